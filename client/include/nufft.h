@@ -1,0 +1,245 @@
+/* libnufft: non-uniform FFTs, run by the nufftd daemon or by an engine inside this process.
+ *
+ *   type 1   f[k] = sum_j c[j] exp(+-i k.x[j])      k from -(n/2) to (n-1)/2 on each axis
+ *   type 2   c[j] = sum_k f[k] exp(+-i k.x[j])      the first axis varies fastest
+ *   type 3   f[k] = sum_j c[j] exp(+-i s[k].x[j])   sign >= 0 means +
+ *
+ * Each array may be in host or GPU memory. Inputs are not changed, and no host pointer is kept. A
+ * call blocks until its result is ready, unless all its values are on a GPU: the result is then
+ * ordered on opts.stream. Any thread may call any function; a plan serves one call at a time.
+ *
+ * Calls return a code from <nufft_status.h>: 0, or 1 for the tolerance warning, or an error.
+ */
+#ifndef NUFFT_H
+#define NUFFT_H
+
+#include <nufft_status.h>
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#ifdef __cplusplus
+#include <complex>
+typedef std::complex<double> nufft_complex;
+typedef std::complex<float> nufftf_complex;
+extern "C" {
+#else
+typedef double _Complex nufft_complex;
+typedef float _Complex nufftf_complex;
+#endif
+
+/* The sentence for the calling thread's last nonzero status. */
+NUFFT_EXPORT const char *nufft_last_error(void);
+
+/* Such as "0.1.0". */
+NUFFT_EXPORT const char *nufft_version(void);
+
+/* ---- Options ---- */
+
+/* Where a blocking call spent its time, in seconds. */
+typedef struct nufft_times {
+  double transfer; /* moving arrays to and from the device, and waiting for a turn */
+  double compute;  /* planning, sorting and transforming */
+} nufft_times;
+
+/* Wherever options are taken, NULL means the defaults. A plan keeps a copy. */
+typedef struct nufft_opts {
+  size_t size;        /* sizeof(nufft_opts) */
+  const char *server; /* for host arrays: "ipc://PATH", "tcp://HOST:PORT", "embedded" or NULL */
+  void *stream;       /* for GPU arrays: a cudaStream_t; NULL is the legacy default stream */
+  int modeord;        /* 0: modes in increasing order; 1: FFT order */
+  nufft_times *times; /* if not NULL, each blocking call fills it */
+  /* If not NULL, a blocking call reports here, on the calling thread, with a fraction from 0 to 1.
+   * A nonzero result cancels the call. */
+  int (*progress)(void *context, double fraction);
+  void *progress_context;
+} nufft_opts;
+typedef nufft_opts nufftf_opts;
+
+/* Inline, so that `size` is that of the header which the program was built with. */
+static inline void nufft_default_opts(nufft_opts *opts) {
+  memset(opts, 0, sizeof *opts);
+  opts->size = sizeof *opts;
+}
+static inline void nufftf_default_opts(nufft_opts *opts) { nufft_default_opts(opts); }
+
+/* ---- Status ---- */
+
+typedef struct nufft_status {
+  size_t size;           /* sizeof(nufft_status), set by the caller */
+  char server[256];      /* an endpoint, or "embedded" */
+  char chosen_by[64];    /* such as "NUFFT_SERVER" */
+  char version[32];      /* of the daemon or the embedded engine */
+  char device[16];       /* "cpu" or "cuda:N" */
+  char description[112]; /* such as "NVIDIA H100 80GB HBM3" */
+  int64_t memory_bytes, memory_peak, memory_limit;
+  int64_t cache_plans, cache_bytes, cache_limit;
+  int64_t cache_hits, cache_misses, cache_evictions;
+  /* A daemon's figures; 0 for the embedded engine. */
+  int64_t clients, handles, jobs_active, jobs_done, jobs_failed;
+  double uptime_seconds;
+} nufft_status;
+
+/* Says where calls on host arrays with these options would run, and how that engine is doing. */
+NUFFT_EXPORT int nufft_get_status(const nufft_opts *opts, nufft_status *status);
+
+/* ---- Plans: many transforms on the same points ---- */
+
+typedef struct nufft_plan_s *nufft_plan;
+typedef struct nufftf_plan_s *nufftf_plan;
+
+/* `modes` has `dim` entries, and is ignored by type 3. Each execute transforms `ntrans` vectors. */
+NUFFT_EXPORT int nufft_makeplan(int type, int dim, const int64_t *modes, int sign, int ntrans,
+                                double tol, nufft_plan *plan, const nufft_opts *opts);
+NUFFT_EXPORT int nufftf_makeplan(int type, int dim, const int64_t *modes, int sign, int ntrans,
+                                 float tol, nufftf_plan *plan, const nufft_opts *opts);
+
+/* Checks and copies `m` points and, for type 3, `n` targets; other arguments are ignored. Blocks;
+ * the arrays may then be changed or freed. After an error the plan has no points. */
+NUFFT_EXPORT int nufft_setpts(nufft_plan plan, int64_t m, const double *x, const double *y,
+                              const double *z, int64_t n, const double *s, const double *t,
+                              const double *u);
+NUFFT_EXPORT int nufftf_setpts(nufftf_plan plan, int64_t m, const float *x, const float *y,
+                               const float *z, int64_t n, const float *s, const float *t,
+                               const float *u);
+
+/* c is [ntrans][m] and f is [ntrans][modes or n]. Type 2 writes c; types 1 and 3 write f. */
+NUFFT_EXPORT int nufft_execute(nufft_plan plan, nufft_complex *c, nufft_complex *f);
+NUFFT_EXPORT int nufftf_execute(nufftf_plan plan, nufftf_complex *c, nufftf_complex *f);
+
+/* The conjugate transpose: the other array is written, and the sign is reversed. */
+NUFFT_EXPORT int nufft_execute_adjoint(nufft_plan plan, nufft_complex *c, nufft_complex *f);
+NUFFT_EXPORT int nufftf_execute_adjoint(nufftf_plan plan, nufftf_complex *c, nufftf_complex *f);
+
+/* Accepts NULL. */
+NUFFT_EXPORT int nufft_destroy(nufft_plan plan);
+NUFFT_EXPORT int nufftf_destroy(nufftf_plan plan);
+
+/* ---- One-shots: nufft{,f}{dimension}d{type}[many]; `many` takes `ntrans` stacked vectors ---- */
+
+NUFFT_EXPORT int nufft1d1(int64_t m, const double *x, const nufft_complex *c, int sign, double tol,
+                          int64_t n1, nufft_complex *f, const nufft_opts *opts);
+NUFFT_EXPORT int nufft1d1many(int ntrans, int64_t m, const double *x, const nufft_complex *c,
+                              int sign, double tol, int64_t n1, nufft_complex *f,
+                              const nufft_opts *opts);
+NUFFT_EXPORT int nufftf1d1(int64_t m, const float *x, const nufftf_complex *c, int sign, float tol,
+                           int64_t n1, nufftf_complex *f, const nufft_opts *opts);
+NUFFT_EXPORT int nufftf1d1many(int ntrans, int64_t m, const float *x, const nufftf_complex *c,
+                               int sign, float tol, int64_t n1, nufftf_complex *f,
+                               const nufft_opts *opts);
+
+NUFFT_EXPORT int nufft1d2(int64_t m, const double *x, nufft_complex *c, int sign, double tol,
+                          int64_t n1, const nufft_complex *f, const nufft_opts *opts);
+NUFFT_EXPORT int nufft1d2many(int ntrans, int64_t m, const double *x, nufft_complex *c, int sign,
+                              double tol, int64_t n1, const nufft_complex *f,
+                              const nufft_opts *opts);
+NUFFT_EXPORT int nufftf1d2(int64_t m, const float *x, nufftf_complex *c, int sign, float tol,
+                           int64_t n1, const nufftf_complex *f, const nufft_opts *opts);
+NUFFT_EXPORT int nufftf1d2many(int ntrans, int64_t m, const float *x, nufftf_complex *c, int sign,
+                               float tol, int64_t n1, const nufftf_complex *f,
+                               const nufft_opts *opts);
+
+NUFFT_EXPORT int nufft1d3(int64_t m, const double *x, const nufft_complex *c, int sign, double tol,
+                          int64_t n, const double *s, nufft_complex *f, const nufft_opts *opts);
+NUFFT_EXPORT int nufft1d3many(int ntrans, int64_t m, const double *x, const nufft_complex *c,
+                              int sign, double tol, int64_t n, const double *s, nufft_complex *f,
+                              const nufft_opts *opts);
+NUFFT_EXPORT int nufftf1d3(int64_t m, const float *x, const nufftf_complex *c, int sign, float tol,
+                           int64_t n, const float *s, nufftf_complex *f, const nufft_opts *opts);
+NUFFT_EXPORT int nufftf1d3many(int ntrans, int64_t m, const float *x, const nufftf_complex *c,
+                               int sign, float tol, int64_t n, const float *s, nufftf_complex *f,
+                               const nufft_opts *opts);
+
+NUFFT_EXPORT int nufft2d1(int64_t m, const double *x, const double *y, const nufft_complex *c,
+                          int sign, double tol, int64_t n1, int64_t n2, nufft_complex *f,
+                          const nufft_opts *opts);
+NUFFT_EXPORT int nufft2d1many(int ntrans, int64_t m, const double *x, const double *y,
+                              const nufft_complex *c, int sign, double tol, int64_t n1, int64_t n2,
+                              nufft_complex *f, const nufft_opts *opts);
+NUFFT_EXPORT int nufftf2d1(int64_t m, const float *x, const float *y, const nufftf_complex *c,
+                           int sign, float tol, int64_t n1, int64_t n2, nufftf_complex *f,
+                           const nufft_opts *opts);
+NUFFT_EXPORT int nufftf2d1many(int ntrans, int64_t m, const float *x, const float *y,
+                               const nufftf_complex *c, int sign, float tol, int64_t n1, int64_t n2,
+                               nufftf_complex *f, const nufft_opts *opts);
+
+NUFFT_EXPORT int nufft2d2(int64_t m, const double *x, const double *y, nufft_complex *c, int sign,
+                          double tol, int64_t n1, int64_t n2, const nufft_complex *f,
+                          const nufft_opts *opts);
+NUFFT_EXPORT int nufft2d2many(int ntrans, int64_t m, const double *x, const double *y,
+                              nufft_complex *c, int sign, double tol, int64_t n1, int64_t n2,
+                              const nufft_complex *f, const nufft_opts *opts);
+NUFFT_EXPORT int nufftf2d2(int64_t m, const float *x, const float *y, nufftf_complex *c, int sign,
+                           float tol, int64_t n1, int64_t n2, const nufftf_complex *f,
+                           const nufft_opts *opts);
+NUFFT_EXPORT int nufftf2d2many(int ntrans, int64_t m, const float *x, const float *y,
+                               nufftf_complex *c, int sign, float tol, int64_t n1, int64_t n2,
+                               const nufftf_complex *f, const nufft_opts *opts);
+
+NUFFT_EXPORT int nufft2d3(int64_t m, const double *x, const double *y, const nufft_complex *c,
+                          int sign, double tol, int64_t n, const double *s, const double *t,
+                          nufft_complex *f, const nufft_opts *opts);
+NUFFT_EXPORT int nufft2d3many(int ntrans, int64_t m, const double *x, const double *y,
+                              const nufft_complex *c, int sign, double tol, int64_t n,
+                              const double *s, const double *t, nufft_complex *f,
+                              const nufft_opts *opts);
+NUFFT_EXPORT int nufftf2d3(int64_t m, const float *x, const float *y, const nufftf_complex *c,
+                           int sign, float tol, int64_t n, const float *s, const float *t,
+                           nufftf_complex *f, const nufft_opts *opts);
+NUFFT_EXPORT int nufftf2d3many(int ntrans, int64_t m, const float *x, const float *y,
+                               const nufftf_complex *c, int sign, float tol, int64_t n,
+                               const float *s, const float *t, nufftf_complex *f,
+                               const nufft_opts *opts);
+
+NUFFT_EXPORT int nufft3d1(int64_t m, const double *x, const double *y, const double *z,
+                          const nufft_complex *c, int sign, double tol, int64_t n1, int64_t n2,
+                          int64_t n3, nufft_complex *f, const nufft_opts *opts);
+NUFFT_EXPORT int nufft3d1many(int ntrans, int64_t m, const double *x, const double *y,
+                              const double *z, const nufft_complex *c, int sign, double tol,
+                              int64_t n1, int64_t n2, int64_t n3, nufft_complex *f,
+                              const nufft_opts *opts);
+NUFFT_EXPORT int nufftf3d1(int64_t m, const float *x, const float *y, const float *z,
+                           const nufftf_complex *c, int sign, float tol, int64_t n1, int64_t n2,
+                           int64_t n3, nufftf_complex *f, const nufft_opts *opts);
+NUFFT_EXPORT int nufftf3d1many(int ntrans, int64_t m, const float *x, const float *y,
+                               const float *z, const nufftf_complex *c, int sign, float tol,
+                               int64_t n1, int64_t n2, int64_t n3, nufftf_complex *f,
+                               const nufft_opts *opts);
+
+NUFFT_EXPORT int nufft3d2(int64_t m, const double *x, const double *y, const double *z,
+                          nufft_complex *c, int sign, double tol, int64_t n1, int64_t n2,
+                          int64_t n3, const nufft_complex *f, const nufft_opts *opts);
+NUFFT_EXPORT int nufft3d2many(int ntrans, int64_t m, const double *x, const double *y,
+                              const double *z, nufft_complex *c, int sign, double tol, int64_t n1,
+                              int64_t n2, int64_t n3, const nufft_complex *f,
+                              const nufft_opts *opts);
+NUFFT_EXPORT int nufftf3d2(int64_t m, const float *x, const float *y, const float *z,
+                           nufftf_complex *c, int sign, float tol, int64_t n1, int64_t n2,
+                           int64_t n3, const nufftf_complex *f, const nufft_opts *opts);
+NUFFT_EXPORT int nufftf3d2many(int ntrans, int64_t m, const float *x, const float *y,
+                               const float *z, nufftf_complex *c, int sign, float tol, int64_t n1,
+                               int64_t n2, int64_t n3, const nufftf_complex *f,
+                               const nufft_opts *opts);
+
+NUFFT_EXPORT int nufft3d3(int64_t m, const double *x, const double *y, const double *z,
+                          const nufft_complex *c, int sign, double tol, int64_t n, const double *s,
+                          const double *t, const double *u, nufft_complex *f,
+                          const nufft_opts *opts);
+NUFFT_EXPORT int nufft3d3many(int ntrans, int64_t m, const double *x, const double *y,
+                              const double *z, const nufft_complex *c, int sign, double tol,
+                              int64_t n, const double *s, const double *t, const double *u,
+                              nufft_complex *f, const nufft_opts *opts);
+NUFFT_EXPORT int nufftf3d3(int64_t m, const float *x, const float *y, const float *z,
+                           const nufftf_complex *c, int sign, float tol, int64_t n, const float *s,
+                           const float *t, const float *u, nufftf_complex *f,
+                           const nufft_opts *opts);
+NUFFT_EXPORT int nufftf3d3many(int ntrans, int64_t m, const float *x, const float *y,
+                               const float *z, const nufftf_complex *c, int sign, float tol,
+                               int64_t n, const float *s, const float *t, const float *u,
+                               nufftf_complex *f, const nufft_opts *opts);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

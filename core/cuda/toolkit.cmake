@@ -1,0 +1,31 @@
+# Decides whether to build the CUDA back end, and for which cards.
+include(CheckLanguage)
+if(NOT DEFINED NUFFT_CUDA)
+  check_language(CUDA)
+endif()
+if(CMAKE_CUDA_COMPILER)
+  set(have_nvcc ON)
+endif()
+option(NUFFT_CUDA "Build the CUDA back end (default: if nvcc is found)" ${have_nvcc})
+
+if(NUFFT_CUDA)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    # The cards in this machine. With none, PTX for each of the kernels' three forms, which the
+    # driver compiles for any card from sm_75 up.
+    execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                    OUTPUT_VARIABLE cards RESULT_VARIABLE no_cards ERROR_QUIET)
+    string(REPLACE "." "" cards "${cards}")
+    string(REGEX MATCHALL "[0-9]+" cards "${cards}")
+    list(FILTER cards EXCLUDE REGEX "^([1-6].|7[0-4])$")
+    list(REMOVE_DUPLICATES cards)
+    if(no_cards OR NOT cards)
+      set(cards 75-virtual 80-virtual 90-virtual)
+    endif()
+    set(CMAKE_CUDA_ARCHITECTURES ${cards} CACHE STRING "CUDA architectures")
+  endif()
+  enable_language(CUDA)
+  find_package(CUDAToolkit 12.1 REQUIRED)
+  message(STATUS "CUDA back end: ${CMAKE_CUDA_ARCHITECTURES}")
+else()
+  message(STATUS "CUDA back end: not built")
+endif()

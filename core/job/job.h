@@ -1,0 +1,128 @@
+// A job describes one call: an operator, its parameters and its named arrays. The protocol, the
+// transport and the scheduler handle jobs through this header alone, and so know no operator.
+//
+// A job is a plain value that borrows its arrays' data. To make one: job_init or job_init_apply,
+// set parameters, job_check (which lists the arrays), then point each array at its data.
+#ifndef NUFFT_JOB_JOB_H
+#define NUFFT_JOB_JOB_H
+
+#include "core/job/error.h"
+
+#include <stdint.h>
+
+enum { JOB_MAX_PARAMETERS = 16, JOB_MAX_ARRAYS = 8, JOB_MAX_RANK = 4 };
+
+// No array is larger, so sums of a few sizes cannot overflow.
+#define JOB_MAX_ARRAY_BYTES ((int64_t)1 << 44)
+
+typedef enum job_verb {
+  JOB_RUN,   // a one-shot: bind and apply, keeping nothing
+  JOB_BIND,  // keep the operator's lasting arrays (a NUFFT's points) as a state
+  JOB_APPLY, // transform data with a state
+} job_verb;
+
+typedef enum job_element {
+  JOB_FLOAT32,
+  JOB_FLOAT64,
+  JOB_COMPLEX64,
+  JOB_COMPLEX128,
+  JOB_ELEMENT_COUNT
+} job_element;
+
+typedef enum job_location {
+  JOB_ELSEWHERE, // host memory or another GPU's: the engine copies it if it must
+  JOB_RESIDENT,  // memory of the device that runs the job
+} job_location;
+
+// Dense and in C order: the last entry of `shape` varies fastest.
+typedef struct job_array {
+  const char *name;
+  job_element element;
+  int rank;
+  int64_t shape[JOB_MAX_RANK];
+  int64_t bytes;
+  bool output;
+  job_location location;
+  void *data;
+} job_array;
+
+typedef enum job_kind {
+  JOB_INTEGER,
+  JOB_REAL,
+  JOB_FLAG,   // 0 or 1, in `integer`
+  JOB_CHOICE, // an index into the parameter's `choices`, in `integer`
+  JOB_SIZES,  // `count` entries of `sizes`
+} job_kind;
+
+typedef struct job_value {
+  bool given;
+  int count;
+  union {
+    int64_t integer;
+    double real;
+    int64_t sizes[JOB_MAX_RANK];
+  };
+} job_value;
+
+typedef struct job_parameter {
+  const char *name;
+  job_kind kind;
+  bool required;
+  bool per_call;              // an apply job may set it; the others are fixed when binding
+  int64_t fallback;           // the `integer` of a parameter that is not given
+  const char *const *choices; // ends with NULL
+} job_parameter;
+
+typedef enum job_operator_id { JOB_OPERATOR_NUFFT, JOB_OPERATOR_COUNT } job_operator_id;
+
+typedef struct job job;
+
+// The half of an operator's row that needs no device. core/operator.h has the other half.
+typedef struct job_operator {
+  job_operator_id id;
+  const char *name;
+  const job_parameter *parameters;
+  int parameter_count;
+  // Checks the parameters and adds the verb's arrays with job_add_array.
+  int (*check)(job *job, job_error *error);
+} job_operator;
+
+struct job {
+  const job_operator *op;
+  job_verb verb;
+  job_value values[JOB_MAX_PARAMETERS]; // in the order of op->parameters
+  int array_count;
+  job_array arrays[JOB_MAX_ARRAYS]; // inputs first
+};
+
+// NULL if there is none of that name.
+const job_operator *job_operator_find(const char *name);
+
+void job_init(job *job, const job_operator *op, job_verb verb);
+
+// Starts an apply job with the parameters of the job that made its state.
+void job_init_apply(job *job, const struct job *bound);
+
+void job_set_integer(job *job, int parameter, int64_t value);
+void job_set_real(job *job, int parameter, double value);
+
+// Checks the parameters and lists the arrays anew, with no data. May return the tolerance warning.
+int job_check(job *job, job_error *error);
+
+// Refuses a checked job in which an array that is not empty has no data.
+int job_check_data(const job *job, job_error *error);
+
+// NULL if the checked job has no such array.
+job_array *job_find_array(job *job, const char *name);
+
+// For operators: appends an array of the given name, element, rank, shape and direction.
+int job_add_array(job *job, job_array array, job_error *error);
+
+// True if the arrays share a byte.
+bool job_arrays_overlap(const job_array *a, const job_array *b);
+
+// NumPy's name for the element, such as "complex64".
+const char *job_element_name(job_element element);
+int64_t job_element_bytes(job_element element);
+
+#endif

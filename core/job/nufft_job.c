@@ -1,0 +1,166 @@
+#include "core/job/nufft_job.h"
+
+#include <math.h>
+#include <stddef.h>
+
+const char *const nufft_coordinate_names[6] = {"x", "y", "z", "s", "t", "u"};
+
+static const char *const precisions[] = {"double", "single", NULL};
+
+static const job_parameter parameter_rows[NUFFT_JOB_PARAMETER_COUNT] = {
+    [NUFFT_JOB_TYPE] = {"type", JOB_INTEGER, .required = true},
+    [NUFFT_JOB_DIM] = {"dim", JOB_INTEGER, .required = true},
+    [NUFFT_JOB_PRECISION] = {"precision", JOB_CHOICE, .choices = precisions},
+    [NUFFT_JOB_TOL] = {"tol", JOB_REAL, .required = true},
+    [NUFFT_JOB_MODES] = {"modes", JOB_SIZES, .required = false},
+    [NUFFT_JOB_POINTS] = {"points", JOB_INTEGER, .required = true},
+    [NUFFT_JOB_TARGETS] = {"targets", JOB_INTEGER, .required = false},
+    [NUFFT_JOB_SIGN] = {"sign", JOB_INTEGER, .per_call = true, .fallback = 1},
+    [NUFFT_JOB_VECTORS] = {"vectors", JOB_INTEGER, .per_call = true, .fallback = 1},
+    [NUFFT_JOB_MODEORD] = {"modeord", JOB_INTEGER, .per_call = true},
+    [NUFFT_JOB_ADJOINT] = {"adjoint", JOB_FLAG, .per_call = true},
+};
+
+static int check_range(const job *job, int parameter, int64_t lowest, int64_t highest, int code,
+                       job_error *error) {
+  int64_t value = job->values[parameter].integer;
+  if (value >= lowest && value <= highest) return NUFFT_OK;
+  return job_fail(error, value < lowest ? NUFFT_ERROR_ARGUMENT : code,
+                  "%s is %lld, but must be from %lld to %lld", parameter_rows[parameter].name,
+                  (long long)value, (long long)lowest, (long long)highest);
+}
+
+static int check_modes(const job *job, job_error *error) {
+  const job_value *modes = &job->values[NUFFT_JOB_MODES];
+  int dim = (int)job->values[NUFFT_JOB_DIM].integer;
+  if (modes->count != dim)
+    return job_fail(error, NUFFT_ERROR_ARGUMENT, "modes has %d entries, but dim is %d",
+                    modes->count, dim);
+  for (int axis = 0; axis < dim; axis++) {
+    int64_t size = modes->sizes[axis];
+    if (size < 0 || size > NUFFT_MAX_AXIS_MODES)
+      return job_fail(error, size < 0 ? NUFFT_ERROR_ARGUMENT : NUFFT_ERROR_SIZE,
+                      "modes[%d] is %lld, but must be from 0 to %lld", axis, (long long)size,
+                      (long long)NUFFT_MAX_AXIS_MODES);
+  }
+  return NUFFT_OK;
+}
+
+static int check_parameters(const job *job, job_error *error) {
+  int status = check_range(job, NUFFT_JOB_TYPE, 1, 3, NUFFT_ERROR_ARGUMENT, error);
+  if (!status) status = check_range(job, NUFFT_JOB_DIM, 1, 3, NUFFT_ERROR_ARGUMENT, error);
+  if (!status) status = check_range(job, NUFFT_JOB_MODEORD, 0, 1, NUFFT_ERROR_ARGUMENT, error);
+  if (!status) status = check_range(job, NUFFT_JOB_VECTORS, 1, INT32_MAX, NUFFT_ERROR_SIZE, error);
+  if (!status)
+    status = check_range(job, NUFFT_JOB_POINTS, 0, NUFFT_MAX_POINTS, NUFFT_ERROR_SIZE, error);
+  if (status) return status;
+  double tol = job->values[NUFFT_JOB_TOL].real;
+  if (!(tol >= 0) || isinf(tol))
+    return job_fail(error, NUFFT_ERROR_ARGUMENT, "tol is %g, but must be finite and not negative",
+                    tol);
+  if (job->values[NUFFT_JOB_TYPE].integer != 3) return check_modes(job, error);
+  return check_range(job, NUFFT_JOB_TARGETS, 0, NUFFT_MAX_POINTS, NUFFT_ERROR_SIZE, error);
+}
+
+static int add_coordinates(job *job, const nufft_parameters *p, job_error *error) {
+  int status = NUFFT_OK;
+  for (int set = 0; set < (p->type == 3 ? 2 : 1); set++)
+    for (int axis = 0; axis < p->dim && !status; axis++) {
+      job_array array = {.name = nufft_coordinate_names[3 * set + axis],
+                         .element = p->single ? JOB_FLOAT32 : JOB_FLOAT64,
+                         .rank = 1,
+                         .shape = {set ? p->targets : p->points}};
+      status = job_add_array(job, array, error);
+    }
+  return status;
+}
+
+static int add_values(job *job, const nufft_parameters *p, job_error *error) {
+  job_element element = p->single ? JOB_COMPLEX64 : JOB_COMPLEX128;
+  job_array c = {.name = "c", .element = element, .rank = 2, .shape = {p->vectors, p->points}};
+  job_array f = {.name = "f", .element = element, .rank = 2, .shape = {p->vectors, p->targets}};
+  if (p->type != 3) {
+    f.rank = 1 + p->dim;
+    for (int axis = 0; axis < p->dim; axis++) f.shape[p->dim - axis] = p->modes[axis];
+  }
+  c.output = (p->type == 2) != p->adjoint;
+  f.output = !c.output;
+  int status = job_add_array(job, c.output ? f : c, error);
+  return status ? status : job_add_array(job, c.output ? c : f, error);
+}
+
+static int check(job *job, job_error *error) {
+  int status = check_parameters(job, error);
+  if (status) return status;
+  nufft_parameters p = nufft_job_parameters(job);
+  if (job->verb != JOB_APPLY) status = add_coordinates(job, &p, error);
+  if (!status) status = add_values(job, &p, error);
+  if (status) return status;
+  // Binding lists no values, but has checked that they could exist.
+  if (job->verb == JOB_BIND) job->array_count -= 2;
+  double asked = job->values[NUFFT_JOB_TOL].real;
+  if (asked >= p.tol) return NUFFT_OK;
+  return job_fail(error, NUFFT_WARNING_TOLERANCE,
+                  "tol is %g, below the %s precision floor; the transform runs at %g", asked,
+                  precisions[p.single], p.tol);
+}
+
+const job_operator nufft_job_operator = {.id = JOB_OPERATOR_NUFFT,
+                                         .name = "nufft",
+                                         .parameters = parameter_rows,
+                                         .parameter_count = NUFFT_JOB_PARAMETER_COUNT,
+                                         .check = check};
+
+int nufft_job_make(job *job, job_verb verb, const nufft_parameters *p, job_error *error) {
+  job_init(job, &nufft_job_operator, verb);
+  job_set_integer(job, NUFFT_JOB_TYPE, p->type);
+  job_set_integer(job, NUFFT_JOB_DIM, p->dim);
+  job_set_integer(job, NUFFT_JOB_PRECISION, p->single ? NUFFT_JOB_SINGLE : NUFFT_JOB_DOUBLE);
+  job_set_real(job, NUFFT_JOB_TOL, p->tol);
+  job_set_integer(job, NUFFT_JOB_POINTS, p->points);
+  job_set_integer(job, NUFFT_JOB_SIGN, p->sign);
+  job_set_integer(job, NUFFT_JOB_VECTORS, p->vectors);
+  job_set_integer(job, NUFFT_JOB_MODEORD, p->modeord);
+  job_set_integer(job, NUFFT_JOB_ADJOINT, p->adjoint);
+  if (p->type == 3) {
+    job_set_integer(job, NUFFT_JOB_TARGETS, p->targets);
+  } else {
+    job_value *modes = &job->values[NUFFT_JOB_MODES];
+    modes->given = true;
+    for (; modes->count < p->dim && modes->count < 3; modes->count++)
+      modes->sizes[modes->count] = p->modes[modes->count];
+  }
+  return job_check(job, error);
+}
+
+static void set_data(job *job, const char *name, const void *data) {
+  job_array *array = job_find_array(job, name);
+  if (array) array->data = (void *)data;
+}
+
+void nufft_job_set_points(job *job, const void *const coordinates[6]) {
+  for (int i = 0; i < 6; i++) set_data(job, nufft_coordinate_names[i], coordinates[i]);
+}
+
+void nufft_job_set_values(job *job, const void *c, const void *f) {
+  set_data(job, "c", c);
+  set_data(job, "f", f);
+}
+
+nufft_parameters nufft_job_parameters(const job *job) {
+  const job_value *values = job->values;
+  nufft_parameters p = {.type = (int)values[NUFFT_JOB_TYPE].integer,
+                        .dim = (int)values[NUFFT_JOB_DIM].integer,
+                        .single = values[NUFFT_JOB_PRECISION].integer == NUFFT_JOB_SINGLE,
+                        .modes = {1, 1, 1},
+                        .points = values[NUFFT_JOB_POINTS].integer,
+                        .vectors = values[NUFFT_JOB_VECTORS].integer,
+                        .sign = values[NUFFT_JOB_SIGN].integer >= 0 ? 1 : -1,
+                        .modeord = (int)values[NUFFT_JOB_MODEORD].integer,
+                        .adjoint = values[NUFFT_JOB_ADJOINT].integer != 0};
+  p.tol = fmax(values[NUFFT_JOB_TOL].real, p.single ? NUFFT_FLOOR_SINGLE : NUFFT_FLOOR_DOUBLE);
+  if (p.type == 3) p.targets = values[NUFFT_JOB_TARGETS].integer;
+  for (int axis = 0; p.type != 3 && axis < p.dim; axis++)
+    p.modes[axis] = values[NUFFT_JOB_MODES].sizes[axis];
+  return p;
+}

@@ -1,0 +1,63 @@
+// The NUFFT as a job: its parameters, limits and arrays.
+//
+//   bind    x, y, z [points]; for type 3 also s, t, u [targets]; the first `dim` of each
+//   apply   c [vectors][points], and f [vectors][n3][n2][n1] or, for type 3, [vectors][targets]
+//   run     all of them
+//
+// c is the input of types 1 and 3, and f of type 2. The adjoint swaps them.
+#ifndef NUFFT_JOB_NUFFT_JOB_H
+#define NUFFT_JOB_NUFFT_JOB_H
+
+#include "core/job/job.h"
+
+// The smallest tolerances that are met. 1e-6f lies just under 1e-6, so both spellings pass.
+#define NUFFT_FLOOR_SINGLE ((double)1e-6F)
+#define NUFFT_FLOOR_DOUBLE 1e-13
+
+// Sorted points and grid cells along an axis are numbered in 32 bits.
+#define NUFFT_MAX_POINTS ((int64_t)INT32_MAX)
+#define NUFFT_MAX_AXIS_MODES ((int64_t)1 << 30)
+
+enum {
+  NUFFT_JOB_TYPE,
+  NUFFT_JOB_DIM,
+  NUFFT_JOB_PRECISION, // NUFFT_JOB_DOUBLE or NUFFT_JOB_SINGLE
+  NUFFT_JOB_TOL,
+  NUFFT_JOB_MODES,
+  NUFFT_JOB_POINTS,
+  NUFFT_JOB_TARGETS,
+  NUFFT_JOB_SIGN,
+  NUFFT_JOB_VECTORS,
+  NUFFT_JOB_MODEORD, // 0: increasing; 1: FFT order
+  NUFFT_JOB_ADJOINT,
+  NUFFT_JOB_PARAMETER_COUNT
+};
+enum { NUFFT_JOB_DOUBLE, NUFFT_JOB_SINGLE };
+
+extern const job_operator nufft_job_operator;
+
+// The parameters as a struct, for C callers and for the engine.
+typedef struct nufft_parameters {
+  int type, dim;
+  bool single;
+  double tol;
+  int64_t modes[3]; // unused by type 3; nufft_job_parameters gives 1 beyond `dim`
+  int64_t points, targets, vectors;
+  int sign, modeord;
+  bool adjoint;
+} nufft_parameters;
+
+// job_init, all the parameters, and job_check.
+int nufft_job_make(job *job, job_verb verb, const nufft_parameters *parameters, job_error *error);
+
+// Points those of the job's arrays that exist at the given data, in the order x, y, z, s, t, u.
+void nufft_job_set_points(job *job, const void *const coordinates[6]);
+void nufft_job_set_values(job *job, const void *c, const void *f);
+
+// Of a checked job. The sign is +1 or -1, and the tolerance is raised to the floor.
+nufft_parameters nufft_job_parameters(const job *job);
+
+// "x", "y", "z", "s", "t", "u".
+extern const char *const nufft_coordinate_names[6];
+
+#endif

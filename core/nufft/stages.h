@@ -1,0 +1,128 @@
+// The NUFFT's stages, as a back end provides them. All that is decided above this table (kernel,
+// grid, type 3 geometry, the order of the stages) is written once, in this folder.
+//
+//   type 1   spread, analyse           type 3    spread, synthesise, interpolate
+//   type 2   synthesise, interpolate   adjoint   the same stages backwards
+//
+// Arrays are resident, dense and interleaved complex, in the working precision, with the first axis
+// fastest and one vector after another. No count is zero. Point sets and spectra do not change once
+// made, and may serve several streams at once. The four stages allocate nothing and do not wait.
+#ifndef NUFFT_CORE_NUFFT_STAGES_H
+#define NUFFT_CORE_NUFFT_STAGES_H
+
+#include "core/backend.h"
+#include "core/nufft/fold.h"
+
+// Points meeting a periodic grid. An axis has an even number of cells, possibly fewer than the
+// kernel's width; axes beyond `dim` have 1.
+typedef struct points_shape {
+  int dim, width;
+  bool single;
+  bool interpolating; // the direction to favour; both must work
+  int64_t count;
+  int64_t cells[3];
+  int64_t vectors; // a hint
+  double filled;   // the share of the grid that the points can reach
+} points_shape;
+
+typedef struct points_layout {
+  points_shape shape;
+  const nufft_kernel *kernel; // lasts as long as the process
+  fold_axis axes[3];
+  fold_factor factor;
+  // Rounding may build up over this many successive additions into one cell. Past it, as where
+  // points pile up, spreading must sum in stages or in a wider type.
+  double max_additions;
+} points_layout;
+
+// The FFT between a grid and its low modes, with the correction for the kernel.
+typedef struct spectrum_shape {
+  int dim;
+  bool single;
+  int64_t modes[3], cells[3];
+} spectrum_shape;
+
+typedef struct stage_arguments {
+  int64_t vectors;
+  int sign;       // of the FFT's exponent; points' factors are conjugated when it is negative
+  bool fft_order; // of the modes; otherwise increasing
+  void *grid;     // analyse may destroy it
+  void *values;   // one per point, or one per mode
+  void *scratch;
+} stage_arguments;
+
+// The first invalid coordinate: lowest axis, then lowest index. `index` is -1 if there is none.
+typedef struct points_fault {
+  int axis;
+  int64_t index;
+} points_fault;
+
+typedef struct points_bounds {
+  double lowest[3], highest[3];
+  points_fault fault; // not finite
+} points_bounds;
+
+typedef struct nufft_stages {
+  // Predicted seconds for `shape->vectors` or `vectors` vectors, or INFINITY for what the back end
+  // cannot run. The planner calls these hundreds of times a plan.
+  double (*points_cost)(const void *device, const points_shape *shape);
+  double (*spectrum_cost)(const void *device, const spectrum_shape *shape, int64_t vectors);
+
+  // A stack is cut into slices whose workspace is about this large.
+  int64_t (*slice_bytes)(const void *device);
+
+  // Reads `dim`, `single` and `count` of the shape. Blocks.
+  int (*points_measure)(const backend_call *call, const points_shape *shape,
+                        const void *const coordinates[3], points_bounds *bounds);
+
+  // Folds and sorts into memory of its own. Blocks. For an invalid coordinate it fills `fault` and
+  // returns NUFFT_ERROR_POINT, leaving the message to the caller.
+  int (*points_create)(const backend_call *call, const points_layout *layout,
+                       const void *const coordinates[3], void **points, points_fault *fault);
+  void (*points_destroy)(const backend_call *call, void *points);
+  const char *(*points_method)(const void *points);
+  // For either direction; does not shrink as `vectors` grows.
+  int64_t (*points_scratch)(const void *points, int64_t vectors);
+
+  // grid[cell] = sum over points of weight * factor * value. Writes every cell.
+  int (*spread)(const backend_call *call, const void *points, const stage_arguments *arguments);
+  // value = factor * sum over cells of weight * grid[cell].
+  int (*interpolate)(const backend_call *call, const void *points,
+                     const stage_arguments *arguments);
+
+  // Blocks. `bytes` is what the cache should count for it.
+  int (*spectrum_create)(const backend_call *call, const spectrum_shape *shape,
+                         const nufft_kernel *kernel, void **spectrum, int64_t *bytes);
+  // Work that uses it may still be running, on any stream.
+  void (*spectrum_destroy)(const backend_call *call, void *spectrum);
+  const char *(*spectrum_method)(const void *spectrum);
+  // Readies FFTs for exactly this many vectors, and gives their scratch size. May be called by
+  // several threads; slow only the first time.
+  int (*spectrum_prepare)(const backend_call *call, void *spectrum, int64_t vectors,
+                          int64_t *scratch_bytes);
+
+  // With T(k) the product over axes of kernel_transform(k / cells), and phase = 2 pi k l / cells:
+  // values[k] = sum over l of grid[l] exp(sign i phase) / T(k).
+  int (*analyse)(const backend_call *call, void *spectrum, const stage_arguments *arguments);
+  // grid[l] = sum over k of values[k] exp(sign i phase) / T(k).
+  int (*synthesise)(const backend_call *call, void *spectrum, const stage_arguments *arguments);
+} nufft_stages;
+
+NUFFT_SHARED int64_t stage_volume(const int64_t sizes[3]) { return sizes[0] * sizes[1] * sizes[2]; }
+
+NUFFT_SHARED int64_t stage_complex_bytes(bool single) { return single ? 8 : 16; }
+
+// The mode k at an index of an axis.
+NUFFT_SHARED int32_t stage_mode(int32_t index, int32_t modes, bool fft_order) {
+  if (!fft_order) return index - modes / 2;
+  return index < modes - modes / 2 ? index : index - modes;
+}
+
+// The index of mode k on an axis, or -1 if the axis does not hold it.
+NUFFT_SHARED int32_t stage_mode_index(int32_t mode, int32_t modes, bool fft_order) {
+  if (mode < -(modes / 2) || mode >= modes - modes / 2) return -1;
+  if (!fft_order) return mode + modes / 2;
+  return mode < 0 ? mode + modes : mode;
+}
+
+#endif
