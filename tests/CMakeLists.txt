@@ -1,0 +1,30 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+# nufft_register_test(NAME COMMAND program args... [LABELS ...] [TIMEOUT seconds])
+# Registers any command with CTest. Exit status 77 shows as a skip.
+function(nufft_register_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TIMEOUT" "COMMAND;LABELS")
+  if(NOT arg_TIMEOUT)
+    set(arg_TIMEOUT 900)
+  endif()
+  add_test(NAME ${name} COMMAND ${arg_COMMAND})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT ${arg_TIMEOUT}
+                                          LABELS "${arg_LABELS}")
+endfunction()
+
+# nufft_add_test(NAME SOURCES ... [LIBRARIES ...] [ARGS ...] [LABELS ...] [TIMEOUT seconds]
+#                [NO_REGISTER])
+# Builds the CMocka program build/tests/NAME and registers it. NO_REGISTER is for a program that
+# runs in several configurations, each given to nufft_register_test.
+function(nufft_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "NO_REGISTER" "TIMEOUT" "SOURCES;LIBRARIES;ARGS;LABELS")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE nufft_test_support ${arg_LIBRARIES})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  if(NOT arg_NO_REGISTER)
+    nufft_register_test(${name} COMMAND ${name} ${arg_ARGS} LABELS ${arg_LABELS}
+                        TIMEOUT ${arg_TIMEOUT})
+  endif()
+endfunction()
+
+add_subdirectory(support)

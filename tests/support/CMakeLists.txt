@@ -1,0 +1,12 @@
+find_package(OpenMP REQUIRED COMPONENTS C)
+
+# A program that uses daemon.h also links `nufft`; the others need not.
+add_library(nufft_test_support STATIC accuracy.c daemon.c oracle.c problem.c random.c testing.c)
+target_include_directories(nufft_test_support PUBLIC
+  ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/client/include ${PROJECT_SOURCE_DIR}/core/job/include)
+target_link_libraries(nufft_test_support PUBLIC PkgConfig::CMOCKA OpenMP::OpenMP_C m)
+
+# A fused multiply-add in the wrong place would break the oracle's exact sums and products.
+set_source_files_properties(oracle.c PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=off")
+
+nufft_add_test(oracle_test SOURCES oracle_test.c)

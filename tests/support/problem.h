@@ -1,0 +1,87 @@
+// One transform with its host arrays, in either precision. Set the parameters, call
+// test_problem_create, and change any array before running it. A problem belongs to one thread.
+#ifndef NUFFT_TESTS_PROBLEM_H
+#define NUFFT_TESTS_PROBLEM_H
+
+#include "tests/support/random.h"
+
+#include <complex.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum test_layout {
+  TEST_UNIFORM,
+  TEST_CLUSTERED,  // a few tight clumps, one of them across the edge of the box
+  TEST_RADIAL,     // spokes through the centre, which is dense
+  TEST_COINCIDENT, // all in one place
+  TEST_CORNERS,    // only on the corners of the box
+} test_layout;
+
+typedef struct test_problem {
+  int type, dim;
+  bool single;
+  bool adjoint; // the direction to run; change it with test_problem_set_direction
+  int sign, modeord;
+  double tol;
+  int64_t modes[3]; // for type 3, the targets' box is this wide; create sets 1 beyond `dim`
+  int64_t points, targets;
+  int64_t vectors;    // create turns 0 into 1
+  test_layout layout; // of the points, in [-pi, pi], and of the targets
+  test_random random; // set it to {seed}
+
+  void *coordinates[6]; // x, y, z, s, t, u; NULL where unused
+  void *c, *f;
+} test_problem;
+
+// Allocates the arrays, lays out the points, and calls test_problem_draw.
+void test_problem_create(test_problem *problem);
+void test_problem_destroy(test_problem *problem);
+
+// Fills the input with new zero-mean random values, and clears the output.
+void test_problem_draw(test_problem *problem);
+
+// Fills the output with NaN, so that a value which is never written shows.
+void test_problem_clear_output(test_problem *problem);
+
+// Sets `adjoint`, and draws.
+void test_problem_set_direction(test_problem *problem, bool adjoint);
+
+// c or f in the role that the type and direction give it. Lengths are those of one vector.
+typedef struct test_values {
+  void *data;
+  int64_t length, bytes; // bytes: of all the vectors
+} test_values;
+test_values test_problem_c(const test_problem *problem);
+test_values test_problem_f(const test_problem *problem);
+test_values test_problem_input(const test_problem *problem);
+test_values test_problem_output(const test_problem *problem);
+bool test_problem_writes_c(const test_problem *problem);
+
+// Of one of the six coordinate arrays; 0 where unused.
+int64_t test_problem_coordinate_bytes(const test_problem *problem, int coordinate);
+
+// Such as "2D type 1 single, 32x32 modes, 1000 uniform points, ...".
+typedef struct test_text {
+  char text[240];
+} test_text;
+test_text test_problem_describe(const test_problem *problem);
+
+// Elements of real and complex arrays of either precision.
+static inline double test_get_real(const void *array, bool single, int64_t index) {
+  return single ? ((const float *)array)[index] : ((const double *)array)[index];
+}
+static inline void test_set_real(void *array, bool single, int64_t index, double value) {
+  if (single)
+    ((float *)array)[index] = (float)value;
+  else
+    ((double *)array)[index] = value;
+}
+static inline double complex test_get(const void *array, bool single, int64_t index) {
+  return single ? ((const float complex *)array)[index] : ((const double complex *)array)[index];
+}
+static inline void test_set(void *array, bool single, int64_t index, double complex value) {
+  test_set_real(array, single, 2 * index, creal(value));
+  test_set_real(array, single, 2 * index + 1, cimag(value));
+}
+
+#endif
