@@ -1,0 +1,33 @@
+// What is particular to cuFINUFFT's C interface: its names, its option struct and its treatment of
+// options. entry_points.c builds a library from a header such as this one. Nothing here has state.
+#ifndef NUFFT_COMPAT_CUFINUFFT_H
+#define NUFFT_COMPAT_CUFINUFFT_H
+
+#include <nufft.h>
+
+// The order and types of the fields are cuFINUFFT's binary interface.
+typedef struct cufinufft_opts {
+  double upsampfac;
+  int gpu_method, gpu_sort;
+  int gpu_binsizex, gpu_binsizey, gpu_binsizez;
+  int gpu_obinsizex, gpu_obinsizey, gpu_obinsizez;
+  int gpu_maxsubprobsize, gpu_kerevalmeth;
+  int gpu_spreadinterponly;
+  int gpu_maxbatchsize, gpu_device_id;
+  void *gpu_stream;
+  int modeord;
+  int gpu_np, debug;
+} cufinufft_opts;
+
+NUFFT_EXPORT void cufinufft_default_opts(cufinufft_opts *opts);
+
+#define DROPIN_NAME(suffix) cufinufft##suffix
+#define DROPIN_LABEL "libcufinufft (nufftd)"
+
+typedef cufinufft_opts dropin_opts;
+typedef int dropin_target_count; // setpts takes the number of type 3 targets as this
+
+// Fills `ours` from `theirs`, which may be NULL. Returns 0, or prints why not and returns a code.
+int dropin_translate_opts(const dropin_opts *theirs, nufft_opts *ours);
+
+#endif

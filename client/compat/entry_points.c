@@ -1,0 +1,88 @@
+// The plan calls and the 36 one-shots of a drop-in. Each forwards to the libnufft function of the
+// same name and arguments, and a plan is libnufft's own handle. DROPIN_INTERFACE names the header
+// that gives the prefix and the option struct. Callers declare these with their own headers.
+#include DROPIN_INTERFACE
+
+#include "client/compat/codes.h"
+
+// Types and parameter lists, which these macros take, cannot be put in parentheses.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+
+// P is empty for double precision and f for single.
+#define PLAN_CALLS(P, real)                                                                        \
+  NUFFT_EXPORT int DROPIN_NAME(P##_makeplan)(int type, int dim, const int64_t *modes, int sign,    \
+                                             int vectors, real tol, nufft##P##_plan *plan,         \
+                                             const dropin_opts *theirs) {                          \
+    nufft_opts opts;                                                                               \
+    if (plan) *plan = NULL;                                                                        \
+    int refusal = dropin_translate_opts(theirs, &opts);                                            \
+    if (refusal) return refusal;                                                                   \
+    return dropin_finish(nufft##P##_makeplan(type, dim, modes, sign, vectors, tol, plan, &opts),   \
+                         dropin_blame_plan(type, dim, modes, vectors));                            \
+  }                                                                                                \
+  NUFFT_EXPORT int DROPIN_NAME(P##_setpts)(nufft##P##_plan plan, int64_t m, const real *x,         \
+                                           const real *y, const real *z, dropin_target_count n,    \
+                                           const real *s, const real *t, const real *u) {          \
+    return dropin_finish(nufft##P##_setpts(plan, m, x, y, z, n, s, t, u),                          \
+                         plan ? dropin_blame_points(m, n, DROPIN_BAD_ARGUMENT) : DROPIN_BAD_PLAN); \
+  }                                                                                                \
+  NUFFT_EXPORT int DROPIN_NAME(P##_execute)(nufft##P##_plan plan, nufft##P##_complex * c,          \
+                                            nufft##P##_complex * f) {                              \
+    return dropin_finish(nufft##P##_execute(plan, c, f),                                           \
+                         plan ? DROPIN_BAD_ARGUMENT : DROPIN_BAD_PLAN);                            \
+  }                                                                                                \
+  NUFFT_EXPORT int DROPIN_NAME(P##_destroy)(nufft##P##_plan plan) {                                \
+    if (!plan) return dropin_refuse(DROPIN_BAD_PLAN, "the plan to destroy is NULL");               \
+    return dropin_finish(nufft##P##_destroy(plan), DROPIN_BAD_PLAN);                               \
+  }
+
+// Parameters or arguments for each axis: AXES_2(int, a, b, c) is `int a, int b`.
+#define AXES_1(type, a, b, c) type a
+#define AXES_2(type, a, b, c) type a, type b
+#define AXES_3(type, a, b, c) type a, type b, type c
+#define UNWRAP(...) __VA_ARGS__
+
+// A one-shot and its `many` form. `parameters` and `arguments` are lists in parentheses.
+#define ONE_SHOT(P, dim, type, parameters, arguments, modes, targets)                              \
+  static int run##P##dim##d##type(int vectors, UNWRAP parameters, const dropin_opts *theirs) {     \
+    nufft_opts opts;                                                                               \
+    int refusal = dropin_translate_opts(theirs, &opts);                                            \
+    if (refusal) return refusal;                                                                   \
+    return dropin_finish(                                                                          \
+        nufft##P##dim##d##type##many(vectors, UNWRAP arguments, &opts),                            \
+        dropin_blame_points(m, targets, dropin_blame_plan(type, dim, modes, vectors)));            \
+  }                                                                                                \
+  NUFFT_EXPORT int DROPIN_NAME(P##dim##d##type##many)(int vectors, UNWRAP parameters,              \
+                                                      const dropin_opts *theirs) {                 \
+    return run##P##dim##d##type(vectors, UNWRAP arguments, theirs);                                \
+  }                                                                                                \
+  NUFFT_EXPORT int DROPIN_NAME(P##dim##d##type)(UNWRAP parameters, const dropin_opts *theirs) {    \
+    return run##P##dim##d##type(1, UNWRAP arguments, theirs);                                      \
+  }
+
+// Types 1 and 2 differ only in which of c and f is const.
+#define GRID_ONE_SHOT(P, real, dim, type, c_type, f_type)                                          \
+  ONE_SHOT(P, dim, type,                                                                           \
+           (int64_t m, AXES_##dim(const real *, x, y, z), c_type * c, int sign, real tol,          \
+            AXES_##dim(int64_t, n1, n2, n3), f_type *f),                                           \
+           (m, AXES_##dim(, x, y, z), c, sign, tol, AXES_##dim(, n1, n2, n3), f),                  \
+           ((int64_t[]){AXES_##dim(, n1, n2, n3)}), 0)
+
+#define ONE_SHOTS(P, real, dim)                                                                    \
+  GRID_ONE_SHOT(P, real, dim, 1, const nufft##P##_complex, nufft##P##_complex)                     \
+  GRID_ONE_SHOT(P, real, dim, 2, nufft##P##_complex, const nufft##P##_complex)                     \
+  ONE_SHOT(P, dim, 3,                                                                              \
+           (int64_t m, AXES_##dim(const real *, x, y, z), const nufft##P##_complex *c, int sign,   \
+            real tol, int64_t n, AXES_##dim(const real *, s, t, u), nufft##P##_complex *f),        \
+           (m, AXES_##dim(, x, y, z), c, sign, tol, n, AXES_##dim(, s, t, u), f), NULL, n)
+
+// NOLINTEND(bugprone-macro-parentheses)
+
+PLAN_CALLS(, double)
+PLAN_CALLS(f, float)
+ONE_SHOTS(, double, 1)
+ONE_SHOTS(, double, 2)
+ONE_SHOTS(, double, 3)
+ONE_SHOTS(f, float, 1)
+ONE_SHOTS(f, float, 2)
+ONE_SHOTS(f, float, 3)
