@@ -1,0 +1,68 @@
+#include "client/cli/console.h"
+
+#include "core/job/error.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <nufft.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+static const double quiet_seconds = 0.5, refresh_seconds = 0.1;
+
+static bool progress_shown;
+
+void console_make_printable(char *text) {
+  for (; *text; text++)
+    if (iscntrl((unsigned char)*text)) *text = '?';
+}
+
+void console_say(const char *format, ...) {
+  char line[2 * PATH_MAX];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(line, sizeof line, format, arguments);
+  va_end(arguments);
+  console_make_printable(line);
+  console_end_progress();
+  fprintf(stderr, "nufft: %s\n", line);
+}
+
+bool console_check(int status) {
+  static bool warned;
+  console_end_progress();
+  if (job_failed(status)) return console_fail("%s", nufft_last_error());
+  if (status && !warned) {
+    console_say("warning: %s", nufft_last_error());
+    warned = true;
+  }
+  return true;
+}
+
+int console_progress(void *label, double fraction) {
+  static double refreshed;
+  double now = console_seconds();
+  if (now < quiet_seconds || now - refreshed < refresh_seconds) return 0;
+  refreshed = now;
+  if (isatty(STDERR_FILENO)) {
+    fprintf(stderr, "\r%s: %3d%% (%.0f s)\033[K", (const char *)label, (int)(100 * fraction), now);
+    progress_shown = true;
+  }
+  return 0;
+}
+
+void console_end_progress(void) {
+  if (progress_shown) fputs("\r\033[K", stderr);
+  progress_shown = false;
+}
+
+double console_seconds(void) {
+  static double start;
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  double seconds = (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+  if (start == 0) start = seconds;
+  return seconds - start;
+}

@@ -1,0 +1,155 @@
+// Any numeric dtype, byte order and strides, to dense real or complex numbers in C order.
+#include "client/cli/npy.h"
+
+#include <math.h>
+#include <string.h>
+
+// Elements converted at a time. A transposition keeps this many lines of its source in the cache.
+enum { RUN = 128 };
+
+static bool is_complex(job_element element) {
+  return element == JOB_COMPLEX64 || element == JOB_COMPLEX128;
+}
+
+// Each number's bits, in this machine's byte order.
+static void load_bits(const npy_array *array, const unsigned char *from, int64_t stride, int count,
+                      uint64_t *bits) {
+#define LOAD(type)                                                                                 \
+  for (int i = 0; i < count; i++) {                                                                \
+    type word;                                                                                     \
+    memcpy(&word, from + i * stride, sizeof word);                                                 \
+    bits[i] = array->swapped ? __builtin_bswap64(word) >> (64 - 8 * sizeof word) : word;           \
+  }
+  switch (array->part_bytes) {
+  case 1:
+    LOAD(uint8_t)
+    break;
+  case 2:
+    LOAD(uint16_t)
+    break;
+  case 4:
+    LOAD(uint32_t)
+    break;
+  default:
+    LOAD(uint64_t)
+  }
+#undef LOAD
+}
+
+static double decode_half(uint64_t bits) {
+  int exponent = (int)(bits >> 10 & 31), fraction = (int)(bits & 1023);
+  double magnitude =
+      exponent ? (fraction + 1024.0) * (1U << exponent) * 0x1p-25 : fraction * 0x1p-24;
+  if (exponent == 31) magnitude = fraction ? NAN : INFINITY;
+  return bits >> 15 ? -magnitude : magnitude;
+}
+
+static double decode_single(uint64_t bits) {
+  union {
+    uint32_t bits;
+    float value;
+  } word = {(uint32_t)bits};
+  return word.value;
+}
+
+static bool decode_integers(const npy_array *array, const uint64_t *bits, int count,
+                            double *values) {
+  uint64_t sign_bit = array->kind == 'i' ? (uint64_t)1 << (8 * array->part_bytes - 1) : 0;
+  for (int i = 0; i < count; i++) {
+    bool negative = bits[i] & sign_bit;
+    uint64_t magnitude = negative ? 2 * sign_bit - bits[i] : bits[i];
+    if (magnitude >> 53 && (magnitude >> __builtin_ctzll(magnitude)) >> 53) return false;
+    values[i] = negative ? -(double)magnitude : (double)magnitude;
+  }
+  return true;
+}
+
+static bool decode(const npy_array *array, const uint64_t *bits, int count, double *values) {
+  if (array->kind != 'f' && array->kind != 'c') return decode_integers(array, bits, count, values);
+  if (array->part_bytes == 8)
+    memcpy(values, bits, count * sizeof *values);
+  else if (array->part_bytes == 4)
+    for (int i = 0; i < count; i++) values[i] = decode_single(bits[i]);
+  else
+    for (int i = 0; i < count; i++) values[i] = decode_half(bits[i]);
+  return true;
+}
+
+// Converts `count` elements that lie `stride` bytes apart, to dense[first] and onwards.
+static bool convert_run(const npy_array *array, const unsigned char *from, int64_t stride,
+                        int count, double scale, job_element element, void *dense, int64_t first) {
+  int parts = is_complex(element) ? 2 : 1;
+  for (int part = 0; part < parts; part++) {
+    uint64_t bits[RUN];
+    double values[RUN];
+    if (part == 1 && array->kind != 'c') {
+      memset(values, 0, sizeof values);
+    } else {
+      load_bits(array, from + part * array->part_bytes, stride, count, bits);
+      if (!decode(array, bits, count, values)) return false;
+    }
+    int64_t start = first * parts + part;
+    if (element == JOB_FLOAT32 || element == JOB_COMPLEX64)
+      for (int i = 0; i < count; i++)
+        ((float *)dense)[start + i * parts] = (float)(scale * values[i]);
+    else
+      for (int i = 0; i < count; i++) ((double *)dense)[start + i * parts] = scale * values[i];
+  }
+  return true;
+}
+
+// The same elements in the same order, on as few axes as possible, but at least one.
+static npy_array merge_axes(const npy_array *array) {
+  npy_array merged = *array;
+  merged.shape = (npy_shape){1, {1}};
+  for (int axis = 0; axis < array->shape.rank; axis++) {
+    int64_t size = array->shape.sizes[axis], stride = array->strides[axis];
+    if (size == 1) continue;
+    int last = merged.shape.rank - 1;
+    if (merged.shape.sizes[last] == 1 || merged.strides[last] == size * stride)
+      merged.shape.sizes[last] *= size;
+    else
+      merged.shape.sizes[merged.shape.rank++] = size;
+    merged.strides[merged.shape.rank - 1] = stride;
+  }
+  return merged;
+}
+
+bool npy_convert(const npy_array *array, double scale, job_element element, void *dense) {
+  int64_t total = npy_shape_count(&array->shape);
+  if (total == 0) return true;
+  npy_array merged = merge_axes(array);
+  const int64_t *sizes = merged.shape.sizes;
+  int last = merged.shape.rank - 1;
+  int64_t rows = total / sizes[last];
+  for (int64_t column = 0; column < sizes[last]; column += RUN) {
+    int count = sizes[last] - column < RUN ? (int)(sizes[last] - column) : RUN;
+    // Several axes remain only in Fortran order, so the rows are visited first axis fastest.
+    for (int64_t row = 0; row < rows; row++) {
+      int64_t rest = row, source = column * merged.strides[last], target = 0;
+      for (int axis = 0; axis < last; axis++) {
+        source += rest % sizes[axis] * merged.strides[axis];
+        target = target * sizes[axis] + rest % sizes[axis];
+        rest /= sizes[axis];
+      }
+      if (!convert_run(array, array->data + source, merged.strides[last], count, scale, element,
+                       dense, target * sizes[last] + column))
+        return false;
+    }
+  }
+  return true;
+}
+
+bool npy_is_dense(const npy_array *array, job_element element) {
+  npy_array merged = merge_axes(array);
+  int64_t bytes = job_element_bytes(element);
+  return array->kind == (is_complex(element) ? 'c' : 'f') && !array->swapped &&
+         array->part_bytes == (is_complex(element) ? bytes / 2 : bytes) && merged.shape.rank == 1 &&
+         merged.strides[0] == bytes && (uintptr_t)array->data % bytes == 0;
+}
+
+npy_array npy_column(const npy_array *array, int64_t index) {
+  npy_array column = *array;
+  column.data += index * array->strides[--column.shape.rank];
+  return column;
+}

@@ -1,0 +1,43 @@
+// The command line, parsed and checked. Its strings point into argv. For the main thread only.
+#ifndef NUFFT_CLI_OPTIONS_H
+#define NUFFT_CLI_OPTIONS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum cli_command {
+  CLI_HELP,
+  CLI_TYPE1, // the three transforms have their type's number
+  CLI_TYPE2,
+  CLI_TYPE3,
+  CLI_STATUS,
+  CLI_DEMO,
+  CLI_VERSION,
+} cli_command;
+
+// The files of a set of points: either one for all the axes, or one for each.
+typedef struct coordinate_paths {
+  const char *combined;
+  const char *axes[3];
+} coordinate_paths;
+
+typedef struct cli_options {
+  cli_command command;
+  const char *server;
+  bool json;
+  int64_t demo_points;
+  coordinate_paths points, targets;
+  const char *input, *output;
+  int mode_count;
+  int64_t modes[3]; // in NumPy's order: the last varies fastest
+  double scale, tol;
+  int sign;
+  bool single, fft_order;
+} cli_options;
+
+// Prints the mistake and returns false if the command line is wrong.
+bool options_parse(int argc, char **argv, cli_options *options);
+
+extern const char options_help[];
+
+#endif

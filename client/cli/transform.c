@@ -1,0 +1,157 @@
+// `nufft type1`, `type2` and `type3`: from the shapes of the files to one plan and one execute.
+#include "client/cli/commands.h"
+#include "client/cli/console.h"
+#include "client/cli/coordinates.h"
+#include "core/job/nufft_job.h"
+
+#include <stdlib.h>
+
+typedef struct transform {
+  coordinates points, targets;
+  input_file input;
+  output_file output;
+  nufft_parameters parameters;
+  npy_shape output_shape;
+  void *result;
+} transform;
+
+// NumPy's last axis varies fastest and the library's first does, so types 1 and 2 hand over their
+// axes in reverse. No data moves.
+static int library_axis(const nufft_parameters *parameters, int axis) {
+  return parameters->type == 3 ? axis : parameters->dim - 1 - axis;
+}
+
+static bool open_inputs(transform *work, const cli_options *options) {
+  if (!coordinates_open(&work->points, &options->points) ||
+      (options->command == CLI_TYPE3 && !coordinates_open(&work->targets, &options->targets)) ||
+      !input_file_open(&work->input, options->input))
+    return false;
+  bool overwrites = input_file_is_at(&work->input, options->output);
+  for (int i = 0; i < 3; i++)
+    overwrites |= input_file_is_at(&work->points.files[i], options->output) ||
+                  input_file_is_at(&work->targets.files[i], options->output);
+  return !overwrites ||
+         console_fail("the output %s is also an input, which would be lost", options->output);
+}
+
+// Splits the input's shape into the stack and, for type 2, the modes.
+static bool split_input(const transform *work, int type, npy_shape *stack, npy_shape *modes) {
+  const npy_shape *shape = &work->input.array.shape, *points = &work->points.shape;
+  *stack = *shape;
+  stack->rank -= type == 2 ? work->points.dim : points->rank;
+  if (type == 2) {
+    if (stack->rank < 0)
+      return console_fail("%s has shape %s, but %dD points need %d axes of modes", work->input.path,
+                          npy_format_shape(shape).text, work->points.dim, work->points.dim);
+    modes->rank = work->points.dim;
+    memcpy(modes->sizes, shape->sizes + stack->rank, modes->rank * sizeof *modes->sizes);
+  } else if (stack->rank < 0 || memcmp(shape->sizes + stack->rank, points->sizes,
+                                       points->rank * sizeof *points->sizes) != 0) {
+    return console_fail("%s has shape %s, but must end in the shape of the points, %s",
+                        work->input.path, npy_format_shape(shape).text,
+                        npy_format_shape(points).text);
+  }
+  return true;
+}
+
+static bool find_output_shape(transform *work, const npy_shape *stack, const npy_shape *one) {
+  npy_shape *shape = &work->output_shape;
+  if (stack->rank + one->rank > NPY_MAX_RANK)
+    return console_fail("the output would have %d axes, but the limit is %d",
+                        stack->rank + one->rank, NPY_MAX_RANK);
+  *shape = *stack;
+  for (int axis = 0; axis < one->rank; axis++) shape->sizes[shape->rank++] = one->sizes[axis];
+  return npy_shape_count(shape) >= 0 ||
+         console_fail("the output's shape %s is too large", npy_format_shape(shape).text);
+}
+
+static bool describe(transform *work, const cli_options *options) {
+  int type = (int)options->command, dim = work->points.dim;
+  if (type == 1 && options->mode_count != dim)
+    return console_fail("the points are %dD, but --modes is %dD", dim, options->mode_count);
+  if (type == 3 && work->targets.dim != dim)
+    return console_fail("the points are %dD, but the targets are %dD", dim, work->targets.dim);
+  npy_shape stack,
+      modes = {options->mode_count, {options->modes[0], options->modes[1], options->modes[2]}};
+  const npy_shape *outputs[] = {[1] = &modes, &work->points.shape, &work->targets.shape};
+  if (!split_input(work, type, &stack, &modes) || !find_output_shape(work, &stack, outputs[type]))
+    return false;
+
+  nufft_parameters *parameters = &work->parameters;
+  int64_t vectors = npy_shape_count(&stack);
+  *parameters = (nufft_parameters){.type = type,
+                                   .dim = dim,
+                                   .single = options->single,
+                                   .tol = options->tol,
+                                   .points = npy_shape_count(&work->points.shape),
+                                   .targets = type == 3 ? npy_shape_count(&work->targets.shape) : 0,
+                                   .vectors = vectors ? vectors : 1, // an empty stack is not run
+                                   .sign = options->sign,
+                                   .modeord = options->fft_order};
+  for (int axis = 0; axis < modes.rank; axis++)
+    parameters->modes[library_axis(parameters, axis)] = modes.sizes[axis];
+  // The library's limits, checked before anything large is read or allocated.
+  job job;
+  job_error error;
+  return !job_failed(nufft_job_make(&job, JOB_RUN, parameters, &error)) ||
+         console_fail("%s", error.message);
+}
+
+// The plan copies the options, so the progress label is changed in place between the calls.
+static bool compute(const transform *work, const void *values, nufft_opts *opts) {
+  const nufft_parameters *p = &work->parameters;
+  const void *x[3] = {0};
+  for (int axis = 0; axis < p->dim; axis++) x[library_axis(p, axis)] = work->points.axes[axis];
+  const void *const *s = work->targets.axes;
+  void *c = p->type == 2 ? work->result : (void *)values;
+  void *f = p->type == 2 ? (void *)values : work->result;
+  char label[16] = "sorting points";
+  opts->progress_context = label;
+  opts->modeord = p->modeord;
+
+  nufft_plan plan = NULL;
+  nufftf_plan single = NULL;
+  int vectors = (int)p->vectors;
+  int status =
+      p->single ? nufftf_makeplan(p->type, p->dim, p->modes, p->sign, vectors, (float)p->tol,
+                                  &single, opts)
+                : nufft_makeplan(p->type, p->dim, p->modes, p->sign, vectors, p->tol, &plan, opts);
+  if (!console_check(status)) return false;
+  status = p->single
+               ? nufftf_setpts(single, p->points, x[0], x[1], x[2], p->targets, s[0], s[1], s[2])
+               : nufft_setpts(plan, p->points, x[0], x[1], x[2], p->targets, s[0], s[1], s[2]);
+  snprintf(label, sizeof label, "transforming");
+  bool done = console_check(status) &&
+              console_check(p->single ? nufftf_execute(single, c, f) : nufft_execute(plan, c, f));
+  if (status == NUFFT_ERROR_POINT && library_axis(p, 0) != 0)
+    console_say("that message names the axes in reverse: its x is your last coordinate");
+  nufftf_destroy(single);
+  nufft_destroy(plan);
+  return done;
+}
+
+static bool run(transform *work, const cli_options *options, nufft_opts *opts) {
+  if (!open_inputs(work, options) || !describe(work, options) ||
+      !output_file_open(&work->output, options->output))
+    return false;
+  job_element element = options->single ? JOB_COMPLEX64 : JOB_COMPLEX128;
+  int64_t count = npy_shape_count(&work->output_shape);
+  work->result = files_allocate(count, element, options->output);
+  if (!work->result || !coordinates_load(&work->points, options->scale, options->single) ||
+      !coordinates_load(&work->targets, 1, options->single))
+    return false;
+  const void *values = input_file_dense(&work->input, &work->input.array, 1, element);
+  return values && (count == 0 || compute(work, values, opts)) &&
+         output_file_commit(&work->output, &work->output_shape, element, work->result);
+}
+
+bool command_transform(const cli_options *options, nufft_opts *opts) {
+  transform work = {0};
+  bool done = run(&work, options, opts);
+  free(work.result);
+  output_file_close(&work.output);
+  input_file_close(&work.input);
+  coordinates_close(&work.targets);
+  coordinates_close(&work.points);
+  return done;
+}
