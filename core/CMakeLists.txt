@@ -1,0 +1,19 @@
+if(NOT EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cpu/CMakeLists.txt)
+  return()
+endif()
+add_subdirectory(cpu)
+
+add_library(nufft_core SHARED
+  cache.c context.c device.c engine.c last_error.c operator.c task.c
+  nufft/accuracy.c nufft/bind.c nufft/design.c nufft/execute.c nufft/geometry.c nufft/plan.c
+  nufft/planner.c nufft/prolate.c nufft/report.c)
+target_include_directories(nufft_core PUBLIC
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/job/include>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+# The sums of two doubles in nufft/fold.h need each product rounded where it is written.
+target_compile_options(nufft_core PRIVATE -ffp-contract=off)
+target_link_libraries(nufft_core PRIVATE nufft_job nufft_cpu Threads::Threads ${CMAKE_DL_LIBS})
+set_target_properties(nufft_core PROPERTIES EXPORT_NAME core SOVERSION 0)
+install(TARGETS nufft_core EXPORT nufft-targets)
+install(FILES include/nufft_core.h TYPE INCLUDE)

@@ -1,0 +1,40 @@
+// The inside of an engine, and the bracket round every use of its device.
+#ifndef NUFFT_CORE_CONTEXT_H
+#define NUFFT_CORE_CONTEXT_H
+
+#include "core/backend.h"
+#include "core/cache.h"
+#include "core/engine.h"
+
+#include <stdatomic.h>
+
+struct nufft_core_engine {
+  const backend *backend;
+  void *device;
+  char name[16];
+  backend_info info;
+  cache *cache;
+  int64_t memory_limit;
+  _Atomic int64_t memory_bytes, memory_peak;
+};
+
+typedef struct context {
+  backend_call call;
+  int entered;
+  job_error unread; // stands in where the caller has no use for an error
+} context;
+
+// Makes the engine's device current on this thread until context_leave. `error` may be NULL.
+const backend_call *context_enter(context *context, nufft_engine *engine, void *stream,
+                                  job_error *error);
+void context_leave(const context *context);
+
+static inline int64_t context_free_bytes(const nufft_engine *engine) {
+  return engine->memory_limit - engine->memory_bytes;
+}
+
+static inline int context_no_host_memory(job_error *error) {
+  return job_fail(error, NUFFT_ERROR_MEMORY, "the host is out of memory");
+}
+
+#endif

@@ -1,0 +1,139 @@
+// From a job's coordinates to a transform: plan the grid, take its plan from the cache, and have
+// the back end fold and sort the points.
+#include "core/context.h"
+#include "core/nufft/geometry.h"
+#include "core/nufft/transform.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// The arrays x, y, z or s, t, u of a job.
+typedef struct coordinate_set {
+  const job_array *arrays;
+  const void *data[3];
+} coordinate_set;
+
+static coordinate_set coordinates_of(const job *job, int dim, bool targets) {
+  coordinate_set set = {.arrays = &job->arrays[targets ? dim : 0]};
+  for (int axis = 0; axis < dim; axis++) set.data[axis] = set.arrays[axis].data;
+  return set;
+}
+
+static int refuse_point(const backend_call *call, const coordinate_set *set, points_fault fault,
+                        double limit) {
+  const backend *backend = call->engine->backend;
+  const job_array *array = &set->arrays[fault.axis];
+  int64_t bytes = job_element_bytes(array->element);
+  union {
+    float narrow;
+    double wide;
+  } copy = {0};
+  int status = backend->copy(call, &copy, (const char *)array->data + fault.index * bytes, bytes);
+  if (!status) status = backend->stream_wait(call);
+  if (status) return status;
+  double value = array->element == JOB_FLOAT32 ? copy.narrow : copy.wide;
+  if (!isfinite(value))
+    return job_fail(call->error, NUFFT_ERROR_POINT, "%s[%lld] is %g, but must be finite",
+                    array->name, (long long)fault.index, value);
+  return job_fail(call->error, NUFFT_ERROR_POINT,
+                  "%s[%lld] is %g, too far from 0 to fold within the tolerance; with these modes "
+                  "the limit is %g",
+                  array->name, (long long)fault.index, value, limit);
+}
+
+static int measure(const backend_call *call, const nufft_parameters *problem, int64_t count,
+                   const coordinate_set *set, points_bounds *bounds) {
+  points_shape shape = {.dim = problem->dim, .single = problem->single, .count = count};
+  int status = call->engine->backend->nufft->points_measure(call, &shape, set->data, bounds);
+  if (status || bounds->fault.index < 0) return status;
+  return refuse_point(call, set, bounds->fault, INFINITY);
+}
+
+static int create_points(const backend_call *call, const points_layout *layout,
+                         const coordinate_set *set, void **points) {
+  points_fault fault = {0};
+  int status = call->engine->backend->nufft->points_create(call, layout, set->data, points, &fault);
+  if (status != NUFFT_ERROR_POINT) return status;
+  return refuse_point(call, set, fault, layout->axes[fault.axis].limit);
+}
+
+static int create_spectrum(const backend_call *call, const void *recipe, void **spectrum,
+                           int64_t *bytes) {
+  const planned *plan = recipe;
+  return call->engine->backend->nufft->spectrum_create(
+      call, &plan->spectrum, &plan->outer.design->kernel, spectrum, bytes);
+}
+
+// The best grid depends on the number of points, so the grid and its kernel extend the key.
+static int acquire_plan(const backend_call *call, const nufft_parameters *problem,
+                        transform *transform) {
+  const planned *plan = &transform->choice.best;
+  const int64_t *modes = plan->spectrum.modes, *cells = plan->spectrum.cells;
+  cache_key key = {{JOB_OPERATOR_NUFFT, problem->dim, problem->type, problem->single, modes[0],
+                    modes[1], modes[2], cells[0], cells[1], cells[2],
+                    (int64_t)(intptr_t)plan->outer.design},
+                   problem->tol};
+  cache_maker maker = {create_spectrum, call->engine->backend->nufft->spectrum_destroy, plan};
+  return cache_acquire(call->engine->cache, call, &key, &maker, &transform->plan);
+}
+
+static int bind_periodic(const backend_call *call, const job *job, const planner *planner,
+                         transform *transform) {
+  int status = planner_choose(planner, &transform->choice, call->error);
+  if (status) return status;
+  coordinate_set points = coordinates_of(job, planner->problem->dim, false);
+  points_layout layout = geometry_periodic(&transform->choice.best);
+  return create_points(call, &layout, &points, &transform->outer);
+}
+
+static int bind_scaled(const backend_call *call, const job *job, planner *planner,
+                       transform *transform) {
+  const nufft_parameters *problem = planner->problem;
+  coordinate_set sources = coordinates_of(job, problem->dim, false);
+  coordinate_set targets = coordinates_of(job, problem->dim, true);
+  points_bounds source_bounds, target_bounds;
+  geometry_boxes boxes;
+  int status = measure(call, problem, problem->points, &sources, &source_bounds);
+  if (!status) status = measure(call, problem, problem->targets, &targets, &target_bounds);
+  if (!status)
+    status = geometry_enclose(problem->dim, &source_bounds, &target_bounds, &boxes, planner->extent,
+                              call->error);
+  if (!status) status = planner_choose(planner, &transform->choice, call->error);
+  if (status) return status;
+  points_layout inner, outer;
+  geometry_scaled(&transform->choice.best, &boxes, &inner, &outer);
+  status = create_points(call, &inner, &sources, &transform->inner);
+  return status ? status : create_points(call, &outer, &targets, &transform->outer);
+}
+
+int transform_bind(const backend_call *call, const job *job, void **state) {
+  nufft_parameters problem = nufft_job_parameters(job);
+  transform *transform = calloc(1, sizeof *transform);
+  if (!transform) return context_no_host_memory(call->error);
+  int status = NUFFT_OK;
+  int64_t outputs = problem.type == 3 ? problem.targets : stage_volume(problem.modes);
+  if (problem.points > 0 && outputs > 0) {
+    const nufft_engine *engine = call->engine;
+    planner planner = {.problem = &problem,
+                       .stages = engine->backend->nufft,
+                       .device = call->device,
+                       .memory_limit = engine->memory_limit};
+    status = problem.type == 3 ? bind_scaled(call, job, &planner, transform)
+                               : bind_periodic(call, job, &planner, transform);
+    if (!status) status = acquire_plan(call, &problem, transform);
+  }
+  if (status)
+    transform_unbind(call, transform);
+  else
+    *state = transform;
+  return status;
+}
+
+void transform_unbind(const backend_call *call, void *state) {
+  transform *transform = state;
+  const nufft_stages *stages = call->engine->backend->nufft;
+  if (transform->inner) stages->points_destroy(call, transform->inner);
+  if (transform->outer) stages->points_destroy(call, transform->outer);
+  if (transform->plan) cache_release(call->engine->cache, call, transform->plan);
+  free(transform);
+}

@@ -1,0 +1,95 @@
+// Runs a bound transform. A stack goes through the workspace in slices, one stage a step.
+#include "core/context.h"
+#include "core/nufft/transform.h"
+
+// The workspace holds a slice's grids, then type 3's inner grids, then the stages' scratch.
+typedef struct workspace_map {
+  int64_t inner, scratch;
+} workspace_map;
+
+static workspace_map map_workspace(const transform *transform, int64_t slice) {
+  const spectrum_shape *shape = &transform->choice.best.spectrum;
+  int64_t bytes = slice * stage_complex_bytes(shape->single);
+  workspace_map map = {.inner = backend_align(bytes * stage_volume(shape->cells))};
+  map.scratch =
+      map.inner + (transform->inner ? backend_align(bytes * stage_volume(shape->modes)) : 0);
+  return map;
+}
+
+static int64_t larger(int64_t a, int64_t b) { return a > b ? a : b; }
+
+static int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
+
+static int64_t points_scratch(const nufft_stages *stages, const transform *transform,
+                              int64_t slice) {
+  return larger(stages->points_scratch(transform->outer, slice),
+                transform->inner ? stages->points_scratch(transform->inner, slice) : 0);
+}
+
+static int stage_count(const transform *transform) { return transform->inner ? 3 : 2; }
+
+int transform_schedule(const backend_call *call, const void *state, const job *job,
+                       operator_schedule *schedule) {
+  const transform *transform = state;
+  *schedule = (operator_schedule){.steps = 1};
+  if (!transform->plan) return NUFFT_OK;
+
+  const nufft_stages *stages = call->engine->backend->nufft;
+  int64_t vectors = job->values[NUFFT_JOB_VECTORS].integer;
+  // A quarter of the free memory leaves room for the FFT's scratch, and for other jobs.
+  int64_t room = context_free_bytes(call->engine) / 4, wanted = stages->slice_bytes(call->device);
+  int64_t each = map_workspace(transform, 1).scratch + points_scratch(stages, transform, 1);
+  int64_t slices = divide_up(vectors, larger(1, (wanted < room ? wanted : room) / each));
+  int64_t slice = divide_up(vectors, slices), last = vectors - (slices - 1) * slice;
+
+  int64_t full_bytes = 0, last_bytes = 0;
+  int status = stages->spectrum_prepare(call, transform->plan->value, slice, &full_bytes);
+  if (!status && last != slice)
+    status = stages->spectrum_prepare(call, transform->plan->value, last, &last_bytes);
+  int64_t scratch =
+      larger(larger(full_bytes, last_bytes), points_scratch(stages, transform, slice));
+  *schedule = (operator_schedule){.workspace_bytes = map_workspace(transform, slice).scratch +
+                                                     backend_align(scratch),
+                                  .steps = slices * stage_count(transform),
+                                  .slice = slice};
+  return status;
+}
+
+static void *vector_of(const job_array *array, int64_t vector) {
+  return (char *)array->data + array->bytes / array->shape[0] * vector;
+}
+
+int transform_step(const backend_call *call, const void *state, const job *job,
+                   const operator_schedule *schedule, void *workspace, int64_t step) {
+  const transform *transform = state;
+  const backend *backend = call->engine->backend;
+  const job_array *input = &job->arrays[job->array_count - 2], *output = input + 1;
+  if (!transform->plan)
+    return output->bytes ? backend->clear(call, output->data, output->bytes) : NUFFT_OK;
+
+  nufft_parameters problem = nufft_job_parameters(job);
+  int count = stage_count(transform), position = (int)(step % count);
+  int64_t first = step / count * schedule->slice, left = problem.vectors - first;
+  workspace_map map = map_workspace(transform, schedule->slice);
+  void *inner_grid = (char *)workspace + map.inner;
+  stage_arguments arguments = {.vectors = left < schedule->slice ? left : schedule->slice,
+                               .sign = problem.adjoint ? -problem.sign : problem.sign,
+                               .fft_order = problem.modeord || transform->inner,
+                               .grid = workspace,
+                               .values = vector_of(position == 0 ? input : output, first),
+                               .scratch = (char *)workspace + map.scratch};
+
+  // Inwards, the stages are: outer points, FFT, inner points. Type 1 and the adjoints of types 2
+  // and 3 run inwards.
+  bool inwards = (problem.type == 1) != problem.adjoint;
+  int stage = inwards ? position : count - 1 - position;
+  const nufft_stages *stages = backend->nufft;
+  if (stage == 1) {
+    if (transform->inner) arguments.values = inner_grid;
+    return (inwards ? stages->analyse : stages->synthesise)(call, transform->plan->value,
+                                                            &arguments);
+  }
+  if (stage == 2) arguments.grid = inner_grid;
+  const void *points = stage == 0 ? transform->outer : transform->inner;
+  return (position == 0 ? stages->spread : stages->interpolate)(call, points, &arguments);
+}

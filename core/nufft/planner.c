@@ -1,0 +1,151 @@
+#include "core/nufft/planner.h"
+
+#include <math.h>
+#include <string.h>
+
+// The largest even size whose cells can be numbered in 32 bits with room for a kernel's overhang.
+static const double max_axis_cells = 15 * 0x1p27;
+
+typedef struct search {
+  const planner *planner;
+  planner_choice *choice;
+  double least_bytes; // of the accurate candidates, whether or not they fit
+} search;
+
+// Eight even sizes an octave, with no factor above 5. The ladder is short so that transforms of
+// nearby sizes share compiled FFTs.
+static double ladder_size(double least) {
+  static const double rungs[] = {32, 36, 40, 45, 48, 50, 54, 60, 64};
+  double size = 0, unit = ldexp(1, ilogb(least) - 5);
+  for (size_t i = 0; i < sizeof rungs / sizeof *rungs; i++) {
+    size = rungs[i] * unit;
+    if (size >= least && size / 2 == floor(size / 2)) break;
+  }
+  return size;
+}
+
+// Type 3's inner grid needs no FFT. It keeps six significant bits, so that similar point sets
+// share a plan.
+static double inner_size(double least) {
+  double unit = fmax(2, ldexp(1, ilogb(least) - 5));
+  return ceil(least / unit) * unit;
+}
+
+static points_shape shape_points(const planner *planner, const kernel_design *design,
+                                 const int64_t cells[3]) {
+  const nufft_parameters *problem = planner->problem;
+  return (points_shape){.dim = problem->dim,
+                        .width = design->kernel.width,
+                        .single = problem->single,
+                        .interpolating = problem->type == 2,
+                        .count = problem->points,
+                        .cells = {cells[0], cells[1], cells[2]},
+                        .vectors = problem->vectors,
+                        .filled = 1};
+}
+
+static void rank(planner_choice *choice, const planned *candidate) {
+  if (isinf(candidate->seconds)) return;
+  choice->candidates++;
+  const planned *best = &choice->best;
+  bool better = candidate->seconds < best->seconds;
+  // Two levels can round to the same grid and width; that is no alternative.
+  bool same = !isinf(best->seconds) && candidate->outer.shape.width == best->outer.shape.width &&
+              !memcmp(candidate->spectrum.cells, best->spectrum.cells, sizeof best->spectrum.cells);
+  const planned *loser = better ? best : candidate;
+  if (!same && loser->seconds < choice->runner_up.seconds) choice->runner_up = *loser;
+  if (better) choice->best = *candidate;
+}
+
+// Sizes the grid of an accurate candidate, whose designs are set, and ranks it if it fits.
+static void consider(search *search, planned *candidate, const double modes[3], int level) {
+  const planner *planner = search->planner;
+  const nufft_parameters *problem = planner->problem;
+  double cells[3] = {1, 1, 1}, bytes = 2.0 * (double)stage_complex_bytes(problem->single);
+  bool numbered = true;
+  for (int axis = 0; axis < problem->dim; axis++) {
+    // The product is rounded down a little, or 4/3 of 3 could come to more than 4.
+    cells[axis] = ladder_size(modes[axis] * design_oversampling[level] * (1 - 1e-12));
+    numbered = numbered && cells[axis] <= max_axis_cells;
+    bytes *= cells[axis]; // the grid, and as much again for the FFT
+  }
+  search->least_bytes = fmin(search->least_bytes, bytes);
+  if (!numbered || bytes > (double)planner->memory_limit) return;
+
+  spectrum_shape *spectrum = &candidate->spectrum;
+  *spectrum = (spectrum_shape){.dim = problem->dim, .single = problem->single};
+  for (int axis = 0; axis < 3; axis++) {
+    spectrum->modes[axis] = (int64_t)modes[axis];
+    spectrum->cells[axis] = (int64_t)cells[axis];
+  }
+  points_shape *outer = &candidate->outer.shape;
+  *outer = shape_points(planner, candidate->outer.design, spectrum->cells);
+  candidate->seconds = planner->stages->spectrum_cost(planner->device, spectrum, problem->vectors);
+  if (problem->type == 3) {
+    outer->count = problem->targets;
+    outer->interpolating = true;
+    outer->filled = pow(2 * candidate->inner.design->kernel.transform.band, problem->dim);
+    candidate->inner.shape = shape_points(planner, candidate->inner.design, spectrum->modes);
+    candidate->seconds += planner->stages->points_cost(planner->device, &candidate->inner.shape);
+  }
+  candidate->seconds += planner->stages->points_cost(planner->device, outer);
+  rank(search->choice, candidate);
+}
+
+// Sets `*design`, which is part of the candidate, to the level's narrowest accurate kernel.
+static bool find_width(const nufft_parameters *problem, int level, planned *candidate,
+                       const kernel_design **design) {
+  int widest = problem->single ? KERNEL_MAX_WIDTH_SINGLE : KERNEL_MAX_WIDTH;
+  for (int width = design_width_bound(level, problem->tol); width <= widest; width++) {
+    *design = design_get(level, width);
+    candidate->accuracy = problem->type == 3 ? accuracy_of_pair(problem, candidate->inner.design,
+                                                                candidate->outer.design)
+                                             : accuracy_of_modes(problem, *design);
+    if (candidate->accuracy.met || candidate->accuracy.rounding_bound)
+      return candidate->accuracy.met;
+  }
+  return false;
+}
+
+static void search_outer(search *search, planned *candidate, const double modes[3]) {
+  for (int level = 0; level < DESIGN_LEVELS; level++)
+    if (find_width(search->planner->problem, level, candidate, &candidate->outer.design))
+      consider(search, candidate, modes, level);
+}
+
+// The sources span 2 extent oversampling / pi cells, and their kernels must not wrap round.
+static void search_inner(search *search) {
+  const planner *planner = search->planner;
+  for (int level = 0; level < DESIGN_LEVELS; level++) {
+    planned candidate = {0};
+    if (!find_width(planner->problem, level, &candidate, &candidate.inner.design)) continue;
+    double modes[3] = {1, 1, 1};
+    for (int axis = 0; axis < planner->problem->dim; axis++)
+      modes[axis] = inner_size(2 * planner->extent[axis] * design_oversampling[level] / M_PI +
+                               candidate.inner.design->kernel.width + 2);
+    search_outer(search, &candidate, modes);
+  }
+}
+
+int planner_choose(const planner *planner, planner_choice *choice, job_error *error) {
+  const nufft_parameters *problem = planner->problem;
+  *choice = (planner_choice){.best.seconds = INFINITY, .runner_up.seconds = INFINITY};
+  search search = {planner, choice, INFINITY};
+  if (problem->type == 3) {
+    search_inner(&search);
+  } else {
+    const int64_t *modes = problem->modes;
+    search_outer(&search, &(planned){0},
+                 (double[3]){(double)modes[0], (double)modes[1], (double)modes[2]});
+  }
+  if (choice->candidates > 0) return NUFFT_OK;
+  const char *cause = problem->type == 3 ? "the ranges of the points and targets" : "the modes";
+  if (search.least_bytes > (double)planner->memory_limit)
+    return job_fail(error, NUFFT_ERROR_MEMORY,
+                    "at tol %g, %s need %s of memory for the grid; the limit is %s", problem->tol,
+                    cause, job_format_bytes(search.least_bytes).text,
+                    job_format_bytes((double)planner->memory_limit).text);
+  return job_fail(error, NUFFT_ERROR_SIZE,
+                  "at tol %g, %s need a grid of %s, whose cells are too many to number in 32 bits",
+                  problem->tol, cause, job_format_bytes(search.least_bytes / 2).text);
+}

@@ -1,0 +1,40 @@
+// Chooses the grids and kernels that meet the tolerance in the least predicted time. Pure
+// arithmetic: it allocates nothing and touches no device.
+#ifndef NUFFT_CORE_NUFFT_PLANNER_H
+#define NUFFT_CORE_NUFFT_PLANNER_H
+
+#include "core/nufft/accuracy.h"
+#include "core/nufft/stages.h"
+
+typedef struct planner {
+  const nufft_parameters *problem; // with no empty array
+  const nufft_stages *stages;
+  const void *device;
+  int64_t memory_limit;
+  // Type 3 only: half the width of the sources' box times half that of the targets'.
+  double extent[3];
+} planner;
+
+// One set of points with its kernel.
+typedef struct planned_points {
+  points_shape shape;
+  const kernel_design *design;
+} planned_points;
+
+typedef struct planned {
+  spectrum_shape spectrum;
+  planned_points outer; // on the FFT's grid: the points of types 1 and 2, the targets of type 3
+  planned_points inner; // type 3's sources, on the grid that the FFT takes as its modes
+  accuracy accuracy;
+  double seconds;
+} planned;
+
+typedef struct planner_choice {
+  planned best, runner_up; // the runner-up's time is infinite if there is none
+  int candidates;
+} planner_choice;
+
+// Fails if no grid that meets the tolerance fits the device.
+int planner_choose(const planner *planner, planner_choice *choice, job_error *error);
+
+#endif

@@ -1,0 +1,46 @@
+// Says what the planner chose, and why.
+#include "core/nufft/transform.h"
+
+#include <stdio.h>
+
+typedef struct plan_text {
+  char text[80];
+} plan_text;
+
+static plan_text describe(const planned *plan) {
+  char grid[40];
+  int length = 0;
+  for (int axis = 0; axis < plan->spectrum.dim; axis++)
+    length += snprintf(grid + length, sizeof grid - (size_t)length, "%s%d", axis ? " x " : "",
+                       (int)plan->spectrum.cells[axis]);
+  plan_text out;
+  snprintf(out.text, sizeof out.text, "%s at width %d (%.3g ms)", grid, plan->outer.shape.width,
+           1e3 * plan->seconds);
+  return out;
+}
+
+void transform_report(const nufft_stages *stages, const transform *transform,
+                      nufft_core_report *report) {
+  if (!transform->plan) {
+    *report = (nufft_core_report){.method = "none",
+                                  .grid = {1, 1, 1},
+                                  .reason = "an array is empty, so there is nothing to sum"};
+    return;
+  }
+  const planner_choice *choice = &transform->choice;
+  const planned *plan = &choice->best;
+  *report = (nufft_core_report){.width = plan->outer.shape.width,
+                                .oversampling = INFINITY,
+                                .error = plan->accuracy.error,
+                                .seconds = plan->seconds};
+  for (int axis = 0; axis < 3; axis++) report->grid[axis] = plan->spectrum.cells[axis];
+  for (int axis = 0; axis < plan->spectrum.dim; axis++)
+    report->oversampling = fmin(report->oversampling, (double)plan->spectrum.cells[axis] /
+                                                          (double)plan->spectrum.modes[axis]);
+  snprintf(report->method, sizeof report->method, "%s; %s", stages->points_method(transform->outer),
+           stages->spectrum_method(transform->plan->value));
+  snprintf(report->reason, sizeof report->reason,
+           "%s is predicted to be the fastest of %d choices that meet the tolerance; next is %s",
+           describe(plan).text, choice->candidates,
+           isinf(choice->runner_up.seconds) ? "none" : describe(&choice->runner_up).text);
+}

@@ -1,0 +1,30 @@
+// The NUFFT operator. bind.c makes its state, execute.c runs it and report.c describes it.
+#ifndef NUFFT_CORE_NUFFT_TRANSFORM_H
+#define NUFFT_CORE_NUFFT_TRANSFORM_H
+
+#include "core/cache.h"
+#include "core/nufft/planner.h"
+#include "core/operator.h"
+
+#include <nufft_core.h>
+
+// One caller's points, and the shared plan for their grid. With an empty array on either side,
+// there is nothing to transform, and all of this is zero.
+typedef struct transform {
+  planner_choice choice;
+  cache_entry *plan;   // its value is the back end's spectrum
+  void *outer, *inner; // the back end's point sets, as in `planned`
+} transform;
+
+// The columns of operator_row.
+int transform_bind(const backend_call *call, const job *job, void **state);
+void transform_unbind(const backend_call *call, void *state);
+int transform_schedule(const backend_call *call, const void *state, const job *job,
+                       operator_schedule *schedule);
+int transform_step(const backend_call *call, const void *state, const job *job,
+                   const operator_schedule *schedule, void *workspace, int64_t step);
+
+void transform_report(const nufft_stages *stages, const transform *transform,
+                      nufft_core_report *report);
+
+#endif

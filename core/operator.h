@@ -1,0 +1,30 @@
+// The half of an operator's row that runs on a device; core/job/job.h has the other half.
+// Jobs arrive checked, with every array resident, aligned to its element and clear of the output.
+#ifndef NUFFT_CORE_OPERATOR_H
+#define NUFFT_CORE_OPERATOR_H
+
+#include "core/backend.h"
+#include "core/job/job.h"
+
+// How one apply job will run.
+typedef struct operator_schedule {
+  int64_t workspace_bytes;
+  int64_t steps;
+  int64_t slice; // how much of the batch goes through the workspace at once
+} operator_schedule;
+
+typedef struct operator_row {
+  // Makes a state from a bind or run job, taking its plan from the engine's cache. Blocks.
+  int (*bind)(const backend_call *call, const job *job, void **state);
+  void (*unbind)(const backend_call *call, void *state);
+  // Reads no array. Blocks only the first time that a plan meets a batch size.
+  int (*schedule)(const backend_call *call, const void *state, const job *job,
+                  operator_schedule *schedule);
+  // Enqueues one step, allocating nothing. The workspace carries data from each to the next.
+  int (*step)(const backend_call *call, const void *state, const job *job,
+              const operator_schedule *schedule, void *workspace, int64_t step);
+} operator_row;
+
+const operator_row *operator_of(const job *job);
+
+#endif
