@@ -1,0 +1,13 @@
+nufft_add_test(npy_test SOURCES npy_test.c ${PROJECT_SOURCE_DIR}/client/cli/npy_convert.c
+               ${PROJECT_SOURCE_DIR}/client/cli/npy_header.c LIBRARIES nufft_job)
+
+# The command itself, over a transform that is slow and slightly wrong.
+add_executable(faulty_nufft faulty_transform.c)
+target_link_libraries(faulty_nufft PRIVATE nufft_cli_objects)
+target_link_options(faulty_nufft PRIVATE LINKER:--wrap=nufft1d1 LINKER:--wrap=nufft_execute)
+set_target_properties(faulty_nufft PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+# Debian's NumPy is for the system's Python, which need not be the first on PATH.
+find_program(NUFFT_PYTHON python3 HINTS /usr/bin REQUIRED)
+nufft_register_test(cli COMMAND ${NUFFT_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli_test.py
+                    --build ${PROJECT_BINARY_DIR})

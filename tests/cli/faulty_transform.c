@@ -1,0 +1,24 @@
+// Linked into a copy of the `nufft` command, to reach what a sound and quick library never shows.
+#include <nufft.h>
+
+#include <unistd.h>
+
+// The linker's --wrap option gives the names.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+__typeof__(nufft1d1) __real_nufft1d1;
+__typeof__(nufft_execute) __real_nufft_execute;
+
+// Misses the demo's tolerance by a factor of two.
+int __wrap_nufft1d1(int64_t m, const double *x, const nufft_complex *c, int sign, double tol,
+                    int64_t n1, nufft_complex *f, const nufft_opts *opts) {
+  int status = __real_nufft1d1(m, x, c, sign, tol, n1, f, opts);
+  for (int64_t k = 0; k < n1; k++) f[k] *= 1 + 2 * tol;
+  return status;
+}
+
+// Takes long enough for a progress line, and for an interrupt to arrive.
+int __wrap_nufft_execute(nufft_plan plan, nufft_complex *c, nufft_complex *f) {
+  sleep(1);
+  return __real_nufft_execute(plan, c, f);
+}
+// NOLINTEND(bugprone-reserved-identifier)
