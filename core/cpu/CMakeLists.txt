@@ -1,0 +1,38 @@
+find_package(OpenMP REQUIRED COMPONENTS C)
+pkg_check_modules(FFTW REQUIRED fftw3 fftw3f)
+
+# FFTW's planner, wisdom and thread count are global. A hidden static copy shares none of them with
+# a host program that also uses FFTW.
+find_library(FFTW_DOUBLE_ARCHIVE libfftw3.a HINTS ${FFTW_LIBRARY_DIRS} REQUIRED)
+find_library(FFTW_SINGLE_ARCHIVE libfftw3f.a HINTS ${FFTW_LIBRARY_DIRS} REQUIRED)
+
+add_library(nufft_cpu STATIC
+  backend.c chunks.c cost.c gridding.c points.c spectrum.c threads.c tiling.c)
+target_link_libraries(nufft_cpu PUBLIC nufft_job
+  PRIVATE OpenMP::OpenMP_C Threads::Threads ${FFTW_DOUBLE_ARCHIVE} ${FFTW_SINGLE_ARCHIVE} m)
+target_link_options(nufft_cpu INTERFACE LINKER:--exclude-libs,libfftw3.a:libfftw3f.a)
+
+set(fused generic/fft.c generic/interpolate.c generic/spread.c generic/weights.c)
+set_source_files_properties(${fused} PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+# fold.h's exact products must not be fused. Without traps, floor and rint vectorise.
+set_source_files_properties(generic/place.c PROPERTIES
+  COMPILE_OPTIONS "-ffp-contract=off;-fno-trapping-math")
+
+# Compiles generic/ in both precisions for one instruction set.
+function(add_cpu_variants instructions vector_bytes)
+  foreach(real float double)
+    set(variant nufft_cpu_${real}_${instructions})
+    add_library(${variant} OBJECT ${fused} generic/place.c generic/routines.c)
+    target_compile_definitions(${variant} PRIVATE VARIANT_NAME=${real}_${instructions}
+      VARIANT_SINGLE=$<STREQUAL:${real},float> VECTOR_BYTES=${vector_bytes})
+    target_compile_options(${variant} PRIVATE -fopenmp-simd ${ARGN})
+    target_include_directories(${variant} PRIVATE ${FFTW_INCLUDE_DIRS})
+    target_link_libraries(${variant} PRIVATE nufft_job)
+    target_sources(nufft_cpu PRIVATE $<TARGET_OBJECTS:${variant}>)
+  endforeach()
+endfunction()
+
+add_cpu_variants(baseline 16)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_cpu_variants(avx2 32 -mavx2 -mfma)
+endif()

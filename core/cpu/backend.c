@@ -1,0 +1,145 @@
+// The CPU as a device: host memory, and streams that finish each call before it returns.
+#include "core/cpu/cost.h"
+#include "core/cpu/points.h"
+#include "core/cpu/spectrum.h"
+#include "core/cpu/threads.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { HUGE_PAGE_BYTES = 2 << 20 };
+
+static const char *choose_routines(cpu_device *device) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+    device->routines[0] = &cpu_routines_double_avx2;
+    device->routines[1] = &cpu_routines_float_avx2;
+    return "AVX2";
+  }
+#endif
+  device->routines[0] = &cpu_routines_double_baseline;
+  device->routines[1] = &cpu_routines_float_baseline;
+  return "128-bit vectors";
+}
+
+static int cpu_open(int ordinal, void **opened, backend_info *info, job_error *error) {
+  (void)ordinal;
+  cpu_device *device = calloc(1, sizeof *device);
+  if (!device) return job_fail(error, NUFFT_ERROR_MEMORY, "no memory is left to open the CPU");
+  const char *instructions = choose_routines(device);
+  device->threads = threads_available();
+  (void)snprintf(info->description, sizeof info->description, "CPU, %d thread%s, %s",
+                 device->threads, device->threads == 1 ? "" : "s", instructions);
+  info->memory_bytes = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  *opened = device;
+  return NUFFT_OK;
+}
+
+static int cpu_enter(void *device) {
+  (void)device;
+  return 0;
+}
+
+static void cpu_leave(void *device, int entered) {
+  (void)device;
+  (void)entered;
+}
+
+// Huge pages make the first touch several times cheaper, and spare the TLB in strided passes.
+static int cpu_allocate(const backend_call *call, int64_t bytes, void **memory) {
+  bool huge = bytes >= HUGE_PAGE_BYTES;
+  if (posix_memalign(memory, huge ? HUGE_PAGE_BYTES : BACKEND_ALIGNMENT, bytes) != 0) {
+    *memory = NULL;
+    return job_fail(call->error, NUFFT_ERROR_MEMORY, "the system refused %s of memory",
+                    job_format_bytes((double)bytes).text);
+  }
+  if (huge) (void)madvise(*memory, bytes, MADV_HUGEPAGE);
+  return NUFFT_OK;
+}
+
+static void cpu_release(const backend_call *call, void *memory, int64_t bytes) {
+  (void)call;
+  (void)bytes;
+  free(memory);
+}
+
+static int cpu_copy(const backend_call *call, void *to, const void *from, int64_t bytes) {
+  (void)call;
+  if (bytes > 0) memmove(to, from, bytes);
+  return NUFFT_OK;
+}
+
+static int cpu_clear(const backend_call *call, void *memory, int64_t bytes) {
+  (void)call;
+  if (bytes > 0) memset(memory, 0, bytes);
+  return NUFFT_OK;
+}
+
+static int cpu_stream_create(const backend_call *call, bool urgent, void **stream) {
+  (void)call;
+  (void)urgent;
+  *stream = NULL;
+  return NUFFT_OK;
+}
+
+static void cpu_stream_destroy(const backend_call *call) { (void)call; }
+
+static int cpu_stream_wait(const backend_call *call) {
+  (void)call;
+  return NUFFT_OK;
+}
+
+// About a last-level cache, so that a slice's grids are still there when the FFT reads them.
+static int64_t cpu_slice_bytes(const void *device) {
+  (void)device;
+  return (int64_t)24 << 20;
+}
+
+// Costs are those of one core, so the planner's choice does not depend on the number of threads.
+static double cpu_points_cost(const void *device, const points_shape *shape) {
+  (void)device;
+  return cost_points(shape);
+}
+
+static double cpu_spectrum_cost(const void *device, const spectrum_shape *shape, int64_t vectors) {
+  (void)device;
+  return (double)vectors * cost_spectrum(shape);
+}
+
+static const nufft_stages stages = {
+    .points_cost = cpu_points_cost,
+    .spectrum_cost = cpu_spectrum_cost,
+    .slice_bytes = cpu_slice_bytes,
+    .points_measure = cpu_points_measure,
+    .points_create = cpu_points_create,
+    .points_destroy = cpu_points_destroy,
+    .points_method = cpu_points_method,
+    .points_scratch = cpu_points_scratch,
+    .spread = cpu_spread,
+    .interpolate = cpu_interpolate,
+    .spectrum_create = cpu_spectrum_create,
+    .spectrum_destroy = cpu_spectrum_destroy,
+    .spectrum_method = cpu_spectrum_method,
+    .spectrum_prepare = cpu_spectrum_prepare,
+    .analyse = cpu_analyse,
+    .synthesise = cpu_synthesise,
+};
+
+const backend cpu_backend = {
+    .host_memory = true,
+    .open = cpu_open,
+    .close = free,
+    .enter = cpu_enter,
+    .leave = cpu_leave,
+    .allocate = cpu_allocate,
+    .release = cpu_release,
+    .copy = cpu_copy,
+    .clear = cpu_clear,
+    .stream_create = cpu_stream_create,
+    .stream_destroy = cpu_stream_destroy,
+    .stream_wait = cpu_stream_wait,
+    .nufft = &stages,
+};

@@ -1,0 +1,100 @@
+// Interpolates a chunk from a copy of its tile, one point at a time. The point's rows are summed in
+// registers and the first axis is reduced last, so loads bound the speed.
+#include "core/cpu/generic/weights.h"
+
+SPECIALISED complex_pair add_cells(vector cells) {
+  quad half;
+  for (int lane = 0; lane < QUAD_LANES; lane++)
+    half[lane] =
+        VECTOR_BYTES == 16 ? cells[lane] : cells[lane] + cells[(lane + QUAD_LANES) % LANES];
+  complex_pair low = {half[0], half[1]}, high = {half[QUAD_LANES - 2], half[QUAD_LANES - 1]};
+  return VARIANT_SINGLE ? low + high : low;
+}
+
+// The sum of `width` rows, each times its weight.
+SPECIALISED void sum_rows(const vector *cells, int64_t stride, const real *weights, int width,
+                          int vectors, vector *sum) {
+#pragma GCC unroll 17
+  for (int k = 0; k < vectors; k++) sum[k] = cells[k] * weights[0];
+#pragma GCC unroll 7
+  for (int64_t j = 1; j < width; j++) {
+    cells += stride;
+#pragma GCC unroll 17
+    for (int k = 0; k < vectors; k++) sum[k] += cells[k] * weights[j * BLOCK_POINTS];
+  }
+}
+
+SPECIALISED void interpolate_points(const chunk_work *work, const point_block *block,
+                                    const real *buffer, real *results, int dim, int width) {
+  const int vectors = row_vectors(width), count = block->count;
+  const int64_t row_stride = work->points->tiling.stride[1] / VECTOR_CELLS;
+  const int64_t plane_stride = work->points->tiling.stride[2] / VECTOR_CELLS;
+  const int64_t record_bytes = work->points->record_bytes;
+  const char *record = block->records;
+  const real *weights = block->weights, *y = axis_weights(block->weights, width, 1);
+  const real *z = axis_weights(block->weights, width, 2);
+  for (int point = 0; point < count; point++, record += record_bytes) {
+    uint32_t cell = ((const point_record *)record)->cell;
+    const vector *cells = (const vector *)buffer + cell / VECTOR_CELLS;
+    vector row[MOST_VECTORS];
+#pragma GCC unroll 17
+    for (int k = 0; k < vectors; k++) row[k] = dim == 1 ? cells[k] : (vector){0};
+    if (dim == 2) sum_rows(cells, row_stride, y + point, width, vectors, row);
+#pragma GCC unroll 1
+    for (int l = 0; dim == 3 && l < width; l++, cells += plane_stride) {
+      vector plane[MOST_VECTORS];
+      sum_rows(cells, row_stride, y + point, width, vectors, plane);
+#pragma GCC unroll 17
+      for (int k = 0; k < vectors; k++) row[k] += plane[k] * z[l * BLOCK_POINTS + point];
+    }
+    vector total = row[0] * row_weights(weights, width, point, cell, 0);
+#pragma GCC unroll 17
+    for (int k = 1; k < vectors; k++) total += row[k] * row_weights(weights, width, point, cell, k);
+    pair_store(results + 2 * (int64_t)point, add_cells(total));
+  }
+}
+
+SPECIALISED void interpolate_width(const chunk_work *work, const point_block *block,
+                                   const real *buffer, real *results, int width) {
+  int dim = work->points->layout.shape.dim;
+  if (dim == 1) interpolate_points(work, block, buffer, results, 1, width);
+  if (dim == 2) interpolate_points(work, block, buffer, results, 2, width);
+  if (dim == 3) interpolate_points(work, block, buffer, results, 3, width);
+}
+
+static void interpolate_block(const chunk_work *work, const point_block *block, real *buffer,
+                              real *values) {
+  const cpu_points *points = work->points;
+  _Alignas(64) real results[2 * BLOCK_POINTS];
+  switch (points->layout.shape.width) {
+#define INTERPOLATE(width)                                                                         \
+  case width:                                                                                      \
+    interpolate_width(work, block, buffer, results, width);                                        \
+    break;
+    EACH_WIDTH(INTERPOLATE)
+  default:
+    __builtin_unreachable();
+  }
+  for (int64_t i = 0; i < block->count; i++) {
+    const point_record *record = block_record(points, block, (int)i);
+    complex_pair value = pair_load(results + 2 * i);
+    if (points->factored) value = pair_multiply(value, record_factor(work, record));
+    pair_store(values + 2 * (int64_t)record->index, value);
+  }
+}
+
+SPECIALISED void copy_strip(real *restrict buffer, real *restrict grid, real *restrict carry,
+                            int64_t offset, int64_t count) {
+  (void)carry;
+  memcpy(buffer + offset, grid, count * sizeof(real));
+}
+
+void VARIANT(interpolate)(const chunk_work *work) {
+  // Cells of zero weight are read too, and stale scratch there could hold a NaN.
+  int64_t halo = work->points->tiling.halo[0];
+  int64_t row_cells =
+      round_up(work->box.extent[0] - halo, VECTOR_CELLS) + round_up(halo, VECTOR_CELLS);
+  for (int index = 0; index < work->vectors; index++)
+    visit_strips(work, index, row_cells, NULL, copy_strip);
+  VARIANT(visit_blocks)(work, interpolate_block);
+}

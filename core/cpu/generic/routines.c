@@ -1,0 +1,14 @@
+#include "core/cpu/generic/variant.h"
+
+const cpu_routines VARIANT(routines) = {
+    .bound = VARIANT(bound),
+    .count = VARIANT(count),
+    .place = VARIANT(place),
+    .spread = VARIANT(spread),
+    .commit = VARIANT(commit),
+    .interpolate = VARIANT(interpolate),
+    .fft_create = VARIANT(fft_create),
+    .fft_destroy = VARIANT(fft_destroy),
+    .fft_block = VARIANT(fft_block),
+    .correct = VARIANT(correct),
+};

@@ -1,0 +1,105 @@
+// Spreads a chunk into its tile's buffer, one point at a time. A point's weighted row stays in
+// registers and is added to each of its width^(dim - 1) rows, so stores bound the speed.
+#include "core/cpu/generic/weights.h"
+
+// Kahan's summation: `error` holds what the last addition lost, and joins the next.
+#define ADD_COMPENSATED(type, sum, error, term)                                                    \
+  do {                                                                                             \
+    type owed = (term) + (error), total = (sum) + owed;                                            \
+    (error) = owed - (total - (sum));                                                              \
+    (sum) = total;                                                                                 \
+  } while (0)
+
+// `errors` is the distance to the buffer of errors, or 0 for plain sums.
+SPECIALISED void add_row(vector *cells, const vector *row, real weight, int vectors,
+                         int64_t errors) {
+#pragma GCC unroll 17
+  for (int k = 0; k < vectors; k++) {
+    if (errors) ADD_COMPENSATED(vector, cells[k], cells[errors + k], row[k] * weight);
+    if (!errors) cells[k] += row[k] * weight;
+  }
+}
+
+SPECIALISED void spread_points(const chunk_work *work, const point_block *block, real *buffer,
+                               const real *strengths, int dim, int width, int64_t errors) {
+  const int vectors = row_vectors(width), count = block->count;
+  const int64_t row_stride = work->points->tiling.stride[1] / VECTOR_CELLS;
+  const int64_t plane_stride = work->points->tiling.stride[2] / VECTOR_CELLS;
+  const int64_t record_bytes = work->points->record_bytes;
+  const char *record = block->records;
+  const real *weights = block->weights, *y = axis_weights(block->weights, width, 1);
+  const real *z = axis_weights(block->weights, width, 2);
+  for (int point = 0; point < count; point++, record += record_bytes) {
+    uint32_t cell = ((const point_record *)record)->cell;
+    vector *cells = (vector *)buffer + cell / VECTOR_CELLS, row[MOST_VECTORS];
+    vector strength = vector_repeat(strengths + 2 * (int64_t)point);
+#pragma GCC unroll 17
+    for (int k = 0; k < vectors; k++)
+      row[k] = strength * row_weights(weights, width, point, cell, k);
+    if (dim == 1) add_row(cells, row, 1, vectors, errors);
+#pragma GCC unroll 1
+    for (int l = 0; dim > 1 && l < (dim == 3 ? width : 1); l++, cells += plane_stride) {
+      vector scaled[MOST_VECTORS], *line = cells;
+#pragma GCC unroll 17
+      for (int k = 0; k < vectors; k++)
+        scaled[k] = dim == 3 ? row[k] * z[l * BLOCK_POINTS + point] : row[k];
+#pragma GCC unroll 4
+      for (int j = 0; j < width; j++, line += row_stride)
+        add_row(line, scaled, y[j * BLOCK_POINTS + point], vectors, errors);
+    }
+  }
+}
+
+SPECIALISED void spread_width(const chunk_work *work, const point_block *block, real *buffer,
+                              const real *strengths, int width) {
+  int dim = work->points->layout.shape.dim;
+  if (work->chunk->crowded) {
+    int64_t errors = work->vectors * work->points->tiling.buffer_cells / VECTOR_CELLS;
+    if (errors == 0) __builtin_unreachable();
+    spread_points(work, block, buffer, strengths, dim, width, errors);
+    return;
+  }
+  if (dim == 1) spread_points(work, block, buffer, strengths, 1, width, 0);
+  if (dim == 2) spread_points(work, block, buffer, strengths, 2, width, 0);
+  if (dim == 3) spread_points(work, block, buffer, strengths, 3, width, 0);
+}
+
+static void spread_block(const chunk_work *work, const point_block *block, real *buffer,
+                         real *values) {
+  const cpu_points *points = work->points;
+  _Alignas(64) real strengths[2 * BLOCK_POINTS];
+  for (int64_t i = 0; i < block->count; i++) {
+    const point_record *record = block_record(points, block, (int)i);
+    complex_pair value = pair_load(values + 2 * (int64_t)record->index);
+    if (points->factored) value = pair_multiply(value, record_factor(work, record));
+    pair_store(strengths + 2 * i, value);
+  }
+  switch (points->layout.shape.width) {
+#define SPREAD(width)                                                                              \
+  case width:                                                                                      \
+    spread_width(work, block, buffer, strengths, width);                                           \
+    break;
+    EACH_WIDTH(SPREAD)
+  default:
+    __builtin_unreachable();
+  }
+}
+
+void VARIANT(spread)(const chunk_work *work) {
+  int64_t buffers = (int64_t)work->vectors * (1 + work->chunk->crowded);
+  memset(work->buffers, 0, buffers * work->points->tiling.buffer_cells * sizeof(complex_pair));
+  VARIANT(visit_blocks)(work, spread_block);
+}
+
+SPECIALISED void add_strip(real *restrict buffer, real *restrict grid, real *restrict carry,
+                           int64_t offset, int64_t count) {
+  if (carry)
+    for (int64_t i = 0; i < count; i++)
+      ADD_COMPENSATED(real, grid[i], carry[offset + i], buffer[offset + i]);
+  else
+    for (int64_t i = 0; i < count; i++) grid[i] += buffer[offset + i];
+}
+
+void VARIANT(commit)(const chunk_work *work, int index, void *carry) {
+  visit_strips(work, index, work->box.extent[0], carry, add_strip);
+}
