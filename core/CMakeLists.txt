@@ -1,6 +1,3 @@
-if(NOT EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cpu/CMakeLists.txt)
-  return()
-endif()
 add_subdirectory(cpu)
 
 add_library(nufft_core SHARED
