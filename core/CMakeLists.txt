@@ -1,4 +1,7 @@
 add_subdirectory(cpu)
+if(NUFFT_CUDA)
+  add_subdirectory(cuda)
+endif()
 
 add_library(nufft_core SHARED
   cache.c context.c device.c engine.c last_error.c operator.c task.c

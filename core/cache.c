@@ -1,7 +1,5 @@
 #include "core/cache.h"
 
-#include "core/context.h"
-
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -119,7 +117,7 @@ int cache_acquire(cache *cache, const backend_call *call, const cache_key *key,
     link_newest(cache, found);
   }
   pthread_mutex_unlock(&cache->lock);
-  if (!found) return context_no_host_memory(call->error);
+  if (!found) return job_no_host_memory(call->error);
 
   if (!hit) {
     int status = fill(cache, call, maker, found);

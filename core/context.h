@@ -33,8 +33,4 @@ static inline int64_t context_free_bytes(const nufft_engine *engine) {
   return engine->memory_limit - engine->memory_bytes;
 }
 
-static inline int context_no_host_memory(job_error *error) {
-  return job_fail(error, NUFFT_ERROR_MEMORY, "the host is out of memory");
-}
-
 #endif

@@ -23,7 +23,7 @@ int nufft_engine_open(const char *device, const nufft_core_limits *given, nufft_
                     (long long)limits.memory_bytes, (long long)limits.cache_bytes);
 
   nufft_engine *engine = calloc(1, sizeof *engine);
-  if (!engine) return context_no_host_memory(error);
+  if (!engine) return job_no_host_memory(error);
   int ordinal = 0;
   status = device_resolve(device, &engine->backend, &ordinal, error);
   if (!status) status = engine->backend->open(ordinal, &engine->device, &engine->info, error);
@@ -36,7 +36,7 @@ int nufft_engine_open(const char *device, const nufft_core_limits *given, nufft_
   engine->cache = cache_create(limits.cache_bytes ? limits.cache_bytes : DEFAULT_CACHE_BYTES);
   if (!engine->cache) {
     nufft_core_engine_destroy(engine);
-    return context_no_host_memory(error);
+    return job_no_host_memory(error);
   }
   *result = engine;
   return NUFFT_OK;

@@ -62,7 +62,7 @@ int nufft_task_create(nufft_engine *engine, const job *job, nufft_state *state, 
   if (job->verb == JOB_APPLY && !state)
     return job_fail(error, NUFFT_ERROR_STATE, "the plan has no points");
   nufft_task *task = malloc(sizeof *task);
-  if (!task) return context_no_host_memory(error);
+  if (!task) return job_no_host_memory(error);
   *task = (nufft_task){.engine = engine, .stream = stream, .job = *job, .state = state};
   for (int i = 0; i < job->array_count; i++)
     if (needs_copy(engine->backend, job, &job->arrays[i])) {
@@ -94,7 +94,7 @@ static int download(const backend_call *call, nufft_task *task) {
 
 static int bind(const backend_call *call, nufft_task *task) {
   nufft_state *state = malloc(sizeof *state);
-  if (!state) return context_no_host_memory(call->error);
+  if (!state) return job_no_host_memory(call->error);
   *state = (nufft_state){.engine = task->engine, .row = operator_of(&task->job)};
   int status = state->row->bind(call, &task->job, &state->value);
   if (status) {

@@ -24,6 +24,10 @@ void job_error_set(job_error *error, int code, const char *format, ...)
 // The same, as an expression that yields the code. A macro, so that analysers see the value.
 #define job_fail(error, code, ...) (job_error_set((error), (code), __VA_ARGS__), (code))
 
+static inline int job_no_host_memory(job_error *error) {
+  return job_fail(error, NUFFT_ERROR_MEMORY, "the host is out of memory");
+}
+
 // True for errors; false for success and for the tolerance warning.
 static inline bool job_failed(int code) { return code > NUFFT_WARNING_TOLERANCE; }
 

@@ -109,7 +109,7 @@ static int bind_scaled(const backend_call *call, const job *job, planner *planne
 int transform_bind(const backend_call *call, const job *job, void **state) {
   nufft_parameters problem = nufft_job_parameters(job);
   transform *transform = calloc(1, sizeof *transform);
-  if (!transform) return context_no_host_memory(call->error);
+  if (!transform) return job_no_host_memory(call->error);
   int status = NUFFT_OK;
   int64_t outputs = problem.type == 3 ? problem.targets : stage_volume(problem.modes);
   if (problem.points > 0 && outputs > 0) {

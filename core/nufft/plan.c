@@ -80,7 +80,7 @@ int nufft_core_plan_create(nufft_core_engine *engine, const nufft_core_spec *giv
   status = nufft_job_make(&job, JOB_BIND, &problem, last_error());
   if (job_failed(status)) return status;
   *result = malloc(sizeof **result);
-  if (!*result) return context_no_host_memory(last_error());
+  if (!*result) return job_no_host_memory(last_error());
   **result = (nufft_core_plan){
       .engine = engine, .problem = problem, .caller_workspace = spec.caller_workspace != 0};
   return status;

@@ -1,0 +1,74 @@
+// Small pieces that every kernel file uses.
+#pragma once
+
+#include <cstdint>
+#include <cuda_runtime.h>
+#include <type_traits>
+
+constexpr unsigned ALL_LANES = 0xffffffffU;
+
+template <class T> struct alignas(2 * sizeof(T)) Complex { T re, im; };
+
+template <class T> __device__ Complex<T> operator+(Complex<T> a, Complex<T> b) {
+  return {a.re + b.re, a.im + b.im};
+}
+template <class T> __device__ Complex<T> operator-(Complex<T> a, Complex<T> b) {
+  return {a.re - b.re, a.im - b.im};
+}
+template <class T> __device__ Complex<T> operator*(Complex<T> a, Complex<T> b) {
+  return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+}
+template <class T> __device__ Complex<T> operator*(Complex<T> a, T b) {
+  return {a.re * b, a.im * b};
+}
+
+// For memory that the kernel does not write, which lets the load move ahead of its stores.
+template <class T> __device__ Complex<T> load_constant(const Complex<T> *value) {
+  auto pair =
+      __ldg(reinterpret_cast<const std::conditional_t<sizeof(T) == 4, float2, double2> *>(value));
+  return {pair.x, pair.y};
+}
+
+template <int N> using Constant = std::integral_constant<int, N>;
+
+// Calls `use` with a value of the working real type.
+template <class Use> cudaError_t with_precision(bool single, Use use) {
+  return single ? use(float()) : use(double());
+}
+
+// Calls `use` with `value` as a compile-time constant, from FIRST to LAST.
+template <int FIRST, int LAST, class Use> cudaError_t with_constant(int value, Use use) {
+  if (value == FIRST) return use(Constant<FIRST>());
+  if constexpr (FIRST < LAST) return with_constant<FIRST + 1, LAST>(value, use);
+  return cudaErrorInvalidValue;
+}
+
+inline int64_t blocks_for(int64_t items, int64_t per_block) {
+  return (items + per_block - 1) / per_block;
+}
+
+// Unlike <<<>>>, this returns its own error, not one that the host program left behind.
+template <class... Parameters, class... Arguments>
+cudaError_t launch(void (*kernel)(Parameters...), int64_t blocks, int threads, size_t shared_bytes,
+                   cudaStream_t stream, const Arguments &...arguments) {
+  if (blocks > INT32_MAX) return cudaErrorInvalidConfiguration;
+  cudaLaunchConfig_t config = {dim3((unsigned)blocks), dim3(threads), shared_bytes, stream};
+  return cudaLaunchKernelEx(&config, kernel, arguments...);
+}
+
+// A block gets more than 48 KiB of shared memory only on request. Threads share the setting, so a
+// kernel must always ask for the same amount.
+template <class Kernel> cudaError_t allow_shared_bytes(Kernel kernel, int bytes) {
+  if (bytes <= 48 << 10) return cudaSuccess;
+  return cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
+}
+
+// Simple kernels take one item a thread.
+constexpr int ITEM_THREADS = 256;
+__device__ inline int64_t item_index() { return (int64_t)blockIdx.x * ITEM_THREADS + threadIdx.x; }
+
+template <class Kernel, class... Arguments>
+cudaError_t launch_items(Kernel kernel, int64_t items, cudaStream_t stream,
+                         const Arguments &...arguments) {
+  return launch(kernel, blocks_for(items, ITEM_THREADS), ITEM_THREADS, 0, stream, arguments...);
+}

@@ -1,0 +1,150 @@
+// The CUDA back end's table: opening a GPU, and its memory and streams.
+#include "core/cuda/device.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static int report(job_error *error, cudaError_t result, const char *doing) {
+  if (result == cudaSuccess) return NUFFT_OK;
+  cudaGetLastError(); // or the next launch would report it again
+  int code = result == cudaErrorMemoryAllocation ? NUFFT_ERROR_MEMORY : NUFFT_ERROR_DEVICE;
+  return job_fail(error, code, "CUDA failed while %s: %s", doing, cudaGetErrorString(result));
+}
+
+int cuda_check(const backend_call *call, cudaError_t result, const char *doing) {
+  return report(call->error, result, doing);
+}
+
+static int attribute(enum cudaDeviceAttr which, int ordinal) {
+  int value = 0;
+  cudaDeviceGetAttribute(&value, which, ordinal);
+  return value;
+}
+
+// The pool keeps freed memory for the next job, up to an eighth of the card. Beyond that, it goes
+// back to the card's other users at the next synchronisation.
+static cudaError_t create_pool(cuda_device *device, size_t card_bytes) {
+  struct cudaMemPoolProps properties = {
+      .allocType = cudaMemAllocationTypePinned,
+      .location = {.type = cudaMemLocationTypeDevice, .id = device->ordinal}};
+  uint64_t kept = card_bytes / 8;
+  cudaError_t result = cudaMemPoolCreate(&device->pool, &properties);
+  if (result) return result;
+  return cudaMemPoolSetAttribute(device->pool, cudaMemPoolAttrReleaseThreshold, &kept);
+}
+
+static void close_device(void *opened) {
+  cuda_device *device = opened;
+  if (device->pool) cudaMemPoolDestroy(device->pool);
+  if (device->context) cuDevicePrimaryCtxRelease(device->ordinal);
+  free(device);
+}
+
+// Restoring a device with cudaSetDevice would create a context on one that was never used.
+static int enter(void *opened) { return cuCtxPushCurrent(((const cuda_device *)opened)->context); }
+
+static void leave(void *opened, int entered) {
+  (void)opened;
+  if (!entered) cuCtxPopCurrent(NULL);
+}
+
+static int open_device(int ordinal, void **opened, backend_info *info, job_error *error) {
+  int count = 0;
+  int status = report(error, cudaGetDeviceCount(&count), "counting the GPUs");
+  if (status) return status;
+  if (ordinal >= count)
+    return job_fail(error, NUFFT_ERROR_DEVICE, "there is no cuda:%d; the GPUs are 0 to %d", ordinal,
+                    count - 1);
+  struct cudaDeviceProp card;
+  status = report(error, cudaGetDeviceProperties(&card, ordinal), "reading the GPU's properties");
+  if (status) return status;
+  if (10 * card.major + card.minor < 75)
+    return job_fail(error, NUFFT_ERROR_DEVICE,
+                    "cuda:%d (%s) is sm_%d%d, but sm_75 is the oldest that works", ordinal,
+                    card.name, card.major, card.minor);
+  snprintf(info->description, sizeof info->description, "%.100s", card.name);
+  info->memory_bytes = (int64_t)card.totalGlobalMem;
+
+  cuda_device *device = malloc(sizeof *device);
+  if (!device) return job_no_host_memory(error);
+  // Memory moves on both edges of its clock, and a copy reaches about 85% of that peak.
+  double transfers = 2e3 * attribute(cudaDevAttrMemoryClockRate, ordinal);
+  *device = (cuda_device){
+      .ordinal = ordinal,
+      .multiprocessors = card.multiProcessorCount,
+      .shared_bytes = (int)card.sharedMemPerBlockOptin,
+      .cache_bytes = card.l2CacheSize,
+      .clocks_per_second = 1e3 * attribute(cudaDevAttrClockRate, ordinal),
+      .bytes_per_second = 0.85 * transfers * card.memoryBusWidth / 8,
+      .double_penalty = attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, ordinal) / 2.0};
+  // The driver's and the runtime's codes agree.
+  status = report(error, (cudaError_t)cuDevicePrimaryCtxRetain(&device->context, ordinal),
+                  "opening the GPU");
+  if (!status) {
+    int entered = enter(device);
+    status = report(error, create_pool(device, card.totalGlobalMem), "creating a memory pool");
+    leave(device, entered);
+  }
+  if (status)
+    close_device(device);
+  else
+    *opened = device;
+  return status;
+}
+
+static int allocate(const backend_call *call, int64_t bytes, void **memory) {
+  const cuda_device *device = call->device;
+  cudaError_t result = cudaMallocFromPoolAsync(memory, (size_t)bytes, device->pool, call->stream);
+  int status = cuda_check(call, result, "allocating memory");
+  if (status != NUFFT_ERROR_MEMORY) return status;
+  *memory = NULL;
+  size_t free_bytes = 0, total_bytes = 0;
+  cudaMemGetInfo(&free_bytes, &total_bytes);
+  return job_fail(call->error, NUFFT_ERROR_MEMORY,
+                  "the job needs %s more memory on cuda:%d, which has %s free",
+                  job_format_bytes((double)bytes).text, device->ordinal,
+                  job_format_bytes((double)free_bytes).text);
+}
+
+static void release(const backend_call *call, void *memory, int64_t bytes) {
+  (void)bytes;
+  cudaFreeAsync(memory, call->stream);
+}
+
+static int copy(const backend_call *call, void *to, const void *from, int64_t bytes) {
+  return cuda_check(call, cudaMemcpyAsync(to, from, (size_t)bytes, cudaMemcpyDefault, call->stream),
+                    "copying an array");
+}
+
+static int clear(const backend_call *call, void *memory, int64_t bytes) {
+  return cuda_check(call, cudaMemsetAsync(memory, 0, (size_t)bytes, call->stream),
+                    "clearing an array");
+}
+
+static int stream_create(const backend_call *call, bool urgent, void **stream) {
+  int lowest = 0, highest = 0;
+  cudaDeviceGetStreamPriorityRange(&lowest, &highest);
+  return cuda_check(call,
+                    cudaStreamCreateWithPriority((cudaStream_t *)stream, cudaStreamNonBlocking,
+                                                 urgent ? highest : lowest),
+                    "creating a stream");
+}
+
+static void stream_destroy(const backend_call *call) { cudaStreamDestroy(call->stream); }
+
+static int stream_wait(const backend_call *call) {
+  return cuda_check(call, cudaStreamSynchronize(call->stream), "waiting for the GPU");
+}
+
+const backend nufft_cuda_backend = {.open = open_device,
+                                    .close = close_device,
+                                    .enter = enter,
+                                    .leave = leave,
+                                    .allocate = allocate,
+                                    .release = release,
+                                    .copy = copy,
+                                    .clear = clear,
+                                    .stream_create = stream_create,
+                                    .stream_destroy = stream_destroy,
+                                    .stream_wait = stream_wait,
+                                    .nufft = &cuda_nufft_stages};

@@ -1,0 +1,30 @@
+// One GPU, as the CUDA back end's other files see it. It does not change once open.
+#ifndef NUFFT_CORE_CUDA_DEVICE_H
+#define NUFFT_CORE_CUDA_DEVICE_H
+
+#include "core/backend.h"
+
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+
+typedef struct cuda_device {
+  int ordinal;
+  CUcontext context; // the primary one, which the host program shares
+  cudaMemPool_t pool;
+  int multiprocessors;
+  int shared_bytes; // the most that one block may have
+  int cache_bytes;  // of L2
+  double clocks_per_second, bytes_per_second;
+  // How many times slower double precision is than single, as a multiple of a data centre card's 2.
+  double double_penalty;
+} cuda_device;
+
+// What one more small kernel adds to a stream.
+#define CUDA_LAUNCH_SECONDS 3e-6
+
+// Turns a CUDA result into a status. `doing` completes "CUDA failed while ...".
+int cuda_check(const backend_call *call, cudaError_t result, const char *doing);
+
+extern const struct nufft_stages cuda_nufft_stages;
+
+#endif

@@ -1,0 +1,107 @@
+// One point on the GPU: its key and places (see tiles.h), its kernel weights and its factor.
+#pragma once
+
+#include "core/cuda/common.cuh"
+#include "core/cuda/tiles.h"
+
+template <class T> using Place = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
+
+template <class T, int DIM> struct alignas(sizeof(T) * (DIM == 2 ? 2 : 1)) Places {
+  Place<T> axis[DIM];
+};
+
+template <class T> constexpr int FRACTION_BITS = 8 * sizeof(T) - PLACE_CELL_BITS;
+
+template <class T> __device__ Place<T> place_make(int cell, double fraction) {
+  constexpr Place<T> ONE = Place<T>(1) << FRACTION_BITS<T>;
+  return Place<T>(cell) * ONE + min(Place<T>(__double2ull_rn(fraction * ONE)), ONE - 1);
+}
+
+template <class T> __device__ int place_cell(Place<T> place) { return place >> FRACTION_BITS<T>; }
+
+// 1 - 2 fraction. Flipping the top bit centres the fraction, so that rounding treats both ends of
+// the cell alike.
+template <class T> __device__ T place_offset(Place<T> place) {
+  constexpr Place<T> TOP = Place<T>(1) << (8 * sizeof(T) - 1);
+  return T(std::make_signed_t<Place<T>>((place << PLACE_CELL_BITS) ^ TOP)) * (-1 / T(TOP));
+}
+
+// The grid can be smaller than a tile, so this may go round more than once.
+__device__ inline int wrap(int cell, int cells) {
+#pragma unroll 1
+  while (cell >= cells) cell -= cells;
+  return cell;
+}
+
+__device__ inline int key_plane(const tiling &tiling, uint32_t key) {
+  return key & ((1U << tiling.plane_bits) - 1);
+}
+
+// The first cell of a key's tile; in 3D, of its column within the slab.
+template <int DIM> __device__ int3 key_origin(const tiling &tiling, uint32_t key) {
+  auto take = [&key](int bits) {
+    int field = key & ((1U << bits) - 1);
+    key >>= bits;
+    return field;
+  };
+  int3 origin = {};
+  if (DIM == 3) take(tiling.plane_bits);
+  origin.x = take(tiling.x_bits) * tiling.bin[0] * (DIM == 1 ? TILE_BINS_1D : 1);
+  if (DIM > 1) origin.y = take(tiling.y_bits) * tiling.bin[1];
+  if (DIM == 3) origin.z = take(tiling.slab_bits) << tiling.plane_bits;
+  return origin;
+}
+
+// The polynomials of kernel.h, for widths 2 PAIRS and 2 PAIRS - 1. As a kernel parameter, their
+// coefficients are operands in constant memory.
+template <class T, int PAIRS> struct Weights {
+  T even[PAIRS][PAIRS + 1], odd[PAIRS][PAIRS + 1];
+  bool odd_width;
+
+  Weights(const nufft_kernel &kernel, double gain) : odd_width(kernel.width % 2) {
+    for (int i = 0; i < PAIRS; i++)
+      for (int k = 0; k <= PAIRS; k++) {
+        even[i][k] = T(gain * kernel.even[i][k]);
+        odd[i][k] = T(gain * kernel.odd[i][k]);
+      }
+  }
+
+  // An odd width leaves the last weight zero.
+  __device__ void evaluate(T u, T (&weights)[2 * PAIRS]) const {
+    T square = u * u, outer = 0;
+#pragma unroll
+    for (int i = 0; i < PAIRS; i++) {
+      T e = even[i][PAIRS], o = odd[i][PAIRS];
+#pragma unroll
+      for (int k = PAIRS - 1; k >= 0; k--) {
+        e = e * square + even[i][k];
+        o = o * square + odd[i][k];
+      }
+      T mirror = e - u * o;
+      weights[i] = e + u * o;
+      weights[2 * PAIRS - 1 - i] = odd_width ? outer : mirror;
+      outer = mirror;
+    }
+  }
+};
+
+// Multiplies a value by the factor of the caller's point `index`.
+template <class T>
+__device__ Complex<T> apply_factor(const tile_points &points, uint32_t index, int sign,
+                                   Complex<T> value) {
+  if (points.factor_reals == 0) return value;
+  if (points.factor_reals == 1) return value * static_cast<const T *>(points.factors)[index];
+  Complex<T> factor = static_cast<const Complex<T> *>(points.factors)[index];
+  return value * Complex<T>{factor.re, sign < 0 ? -factor.im : factor.im};
+}
+
+// Calls `use` with the tiling's real type, dimension and pairs of cells as types.
+template <class Use> cudaError_t with_tiling(const tiling &tiling, Use use) {
+  return with_precision(tiling.single, [&](auto real) {
+    constexpr int WIDEST = sizeof real == 4 ? KERNEL_MAX_WIDTH_SINGLE : KERNEL_MAX_WIDTH;
+    return with_constant<1, 3>(tiling.dim, [&](auto dim) {
+      return with_constant<(KERNEL_MIN_WIDTH + 1) / 2, WIDEST / 2>(
+          (tiling.width + 1) / 2, [&](auto pairs) { return use(real, dim, pairs); });
+    });
+  });
+}
