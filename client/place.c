@@ -1,0 +1,91 @@
+#include "client/place.h"
+
+#include "client/pointer.h"
+#include "client/route.h"
+
+#include <stdlib.h>
+
+int place_for_host(const nufft_opts *opts, place *place, const char **chosen_by, job_error *error) {
+  route route;
+  int status = route_choose(opts->server, &route, error);
+  if (status) return status;
+  *chosen_by = route.chosen_by;
+  return route_is_embedded(&route) ? embedded_find(POINTER_HOST, &place->engine, error)
+                                   : session_find(route.server, &place->session, error);
+}
+
+static int choose(place *place, const job *job, const int *devices, const nufft_opts *opts,
+                  job_error *error) {
+  // Outputs come last, and their GPU is preferred.
+  for (int i = job->array_count - 1; i >= 0; i--)
+    if (devices[i] != POINTER_HOST) return embedded_find(devices[i], &place->engine, error);
+  const char *chosen_by = NULL;
+  return place_for_host(opts, place, &chosen_by, error);
+}
+
+static int run_here(place *place, const job *job, const nufft_opts *opts, job_error *error) {
+  return place->engine ? embedded_run(place->engine, job, &place->state, opts, error)
+                       : remote_run(place->session, job, &place->handle, opts, error);
+}
+
+static int copy_with_gpu(int device, void *to, const job_array *from, const nufft_opts *opts,
+                         job_error *error) {
+  embedded *owner = NULL;
+  int status = embedded_find(device, &owner, error);
+  return status ? status : embedded_copy(owner, opts->stream, to, from->data, from->bytes, error);
+}
+
+// Arrays on a GPU that is not the place's travel through host memory.
+static int run_staged(place *place, const job *original, const int *foreign, const nufft_opts *opts,
+                      job_error *error) {
+  job staged = *original;
+  void *copies[JOB_MAX_ARRAYS] = {0};
+  int status = NUFFT_OK;
+  for (int i = 0; i < original->array_count && !status; i++) {
+    const job_array *array = &original->arrays[i];
+    if (foreign[i] == POINTER_HOST) continue;
+    staged.arrays[i].data = copies[i] = malloc((size_t)array->bytes);
+    if (!copies[i])
+      status =
+          job_fail(error, NUFFT_ERROR_MEMORY, "no host memory for a copy of %s, which takes %s",
+                   array->name, job_format_bytes((double)array->bytes).text);
+    else if (!array->output)
+      status = copy_with_gpu(foreign[i], copies[i], array, opts, error);
+  }
+  if (!status) status = run_here(place, &staged, opts, error);
+  for (int i = 0; i < original->array_count; i++) {
+    if (!status && copies[i] && staged.arrays[i].output)
+      status = copy_with_gpu(foreign[i], original->arrays[i].data, &staged.arrays[i], opts, error);
+    free(copies[i]);
+  }
+  return status;
+}
+
+int place_run(place *place, job *job, const nufft_opts *opts, job_error *error) {
+  int status = job_check_data(job, error);
+  if (status) return status;
+  int devices[JOB_MAX_ARRAYS] = {0};
+  pointer_locate(job, devices);
+  if (job->verb != JOB_APPLY) status = choose(place, job, devices, opts, error);
+  if (status) return status;
+
+  int here = place->engine ? embedded_device(place->engine) : POINTER_HOST;
+  bool staged = false;
+  for (int i = 0; i < job->array_count; i++) {
+    if (devices[i] == POINTER_HOST) continue;
+    if (devices[i] == here) {
+      job->arrays[i].location = JOB_RESIDENT;
+      place->stream = opts->stream;
+      devices[i] = POINTER_HOST;
+    } else {
+      staged = true;
+    }
+  }
+  return staged ? run_staged(place, job, devices, opts, error) : run_here(place, job, opts, error);
+}
+
+void place_release(place *place) {
+  if (place->state) embedded_release(place->engine, place->state, place->stream);
+  if (place->handle.number) remote_release(place->session, place->handle);
+  *place = (struct place){0};
+}

@@ -1,0 +1,100 @@
+#include "client/route.h"
+
+#include "client/process.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char embedded_name[] = "embedded";
+
+bool route_is_embedded(const route *route) { return strcmp(route->server, embedded_name) == 0; }
+
+static int set_route(route *route, const char *server, const char *chosen_by, job_error *error) {
+  int status =
+      strcmp(server, embedded_name) == 0 ? NUFFT_OK : endpoint_check(server, chosen_by, error);
+  if (status) return status;
+  memcpy(route->server, server, strlen(server) + 1);
+  route->chosen_by = chosen_by;
+  return NUFFT_OK;
+}
+
+static char *trim(char *text) {
+  while (isspace((unsigned char)*text)) text++;
+  size_t length = strlen(text);
+  while (length > 0 && isspace((unsigned char)text[length - 1])) text[--length] = '\0';
+  return text;
+}
+
+static int read_setting(char *line, const char *path, int number, route *route, job_error *error) {
+  static const char byte_order_mark[] = "\xEF\xBB\xBF";
+  if (strncmp(line, byte_order_mark, 3) == 0) line += 3;
+  line[strcspn(line, "#")] = '\0';
+  char *value = strchr(line, '=');
+  if (value) *value++ = '\0';
+  const char *key = trim(line);
+  if (!value && !*key) return NUFFT_OK;
+  if (!value || strcmp(key, "server") != 0)
+    return job_fail(error, NUFFT_ERROR_ARGUMENT, "line %d of %s must read \"server = ENDPOINT\"",
+                    number, path);
+  return set_route(route, trim(value), path, error);
+}
+
+static int read_config(const char *path, route *route, job_error *error) {
+  FILE *file = fopen(path, "re");
+  if (!file && errno == ENOENT) return NUFFT_OK;
+  if (!file)
+    return job_fail(error, NUFFT_ERROR_CONNECTION, "cannot read %s: %s", path, strerror(errno));
+  char *line = NULL;
+  size_t capacity = 0;
+  int status = NUFFT_OK;
+  for (int number = 1; !status && getline(&line, &capacity, file) >= 0; number++)
+    status = read_setting(line, path, number, route, error);
+  free(line);
+  fclose(file);
+  return status;
+}
+
+static int try_daemon(const char *endpoint, const char *chosen_by, route *route, job_error *error) {
+  int cause = endpoint_probe(endpoint);
+  if (cause == ENOENT || cause == ECONNREFUSED) return NUFFT_OK;
+  return cause ? endpoint_explain(endpoint, cause, error)
+               : set_route(route, endpoint, chosen_by, error);
+}
+
+int route_discover(const char *config, const char *user, const char *system, route *route,
+                   job_error *error) {
+  route->chosen_by = NULL;
+  int status = read_config(config, route, error);
+  if (!status && !route->chosen_by && user)
+    status = try_daemon(user, "the user's daemon", route, error);
+  if (!status && !route->chosen_by)
+    status = try_daemon(system, "the system's daemon", route, error);
+  if (!status && !route->chosen_by)
+    status = set_route(route, embedded_name, "default: no daemon is listening", error);
+  return status;
+}
+
+int route_choose(const char *named, route *route, job_error *error) {
+  if (named && *named) return set_route(route, named, "opts.server", error);
+  named = getenv("NUFFT_SERVER");
+  if (named && *named) return set_route(route, named, "NUFFT_SERVER", error);
+
+  static struct route discovered;
+  int status = NUFFT_OK;
+  process_lock();
+  if (discovered.chosen_by) {
+    *route = discovered;
+  } else {
+    char user[ENDPOINT_BYTES];
+    job_error no_user_endpoint;
+    bool usable = !endpoint_of_user(false, user, &no_user_endpoint);
+    status = route_discover("/etc/nufft/client.conf", usable ? user : NULL, ENDPOINT_OF_SYSTEM,
+                            route, error);
+    if (!status) discovered = *route;
+  }
+  process_unlock();
+  return status;
+}

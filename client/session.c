@@ -1,0 +1,121 @@
+#include "client/session.h"
+
+#include "client/process.h"
+#include "proto/endpoint.h"
+#include "proto/message.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <zmq.h>
+
+struct session {
+  session *next;
+  char endpoint[ENDPOINT_BYTES];
+  char token[PROTO_SESSION_DIGITS + 1];
+  unsigned generation;
+  void *context;
+  atomic_bool answered;
+  connection *idle; // under the process lock
+};
+
+// Under the process lock. A child keeps its parent's entries but leaves them alone: their I/O
+// threads did not survive the fork, and their descriptors are still the parent's connections.
+static session *sessions;
+
+// `sibling` is a session of this generation, whose context is shared, or NULL.
+static int add_session(const char *endpoint, const session *sibling, job_error *error) {
+  unsigned char random[PROTO_SESSION_DIGITS / 2];
+  session *added = calloc(1, sizeof *added);
+  if (added && getentropy(random, sizeof random) == 0)
+    added->context = sibling ? sibling->context : zmq_ctx_new();
+  if (!added || !added->context) {
+    job_error_set(error, NUFFT_ERROR_CONNECTION, "cannot start a session with %s: %s", endpoint,
+                  strerror(errno));
+    free(added);
+    return NUFFT_ERROR_CONNECTION;
+  }
+  for (size_t i = 0; i < sizeof random; i++) snprintf(added->token + 2 * i, 3, "%02x", random[i]);
+  snprintf(added->endpoint, sizeof added->endpoint, "%s", endpoint);
+  added->generation = process_generation();
+  added->next = sessions;
+  sessions = added;
+  return NUFFT_OK;
+}
+
+int session_find(const char *endpoint, session **found, job_error *error) {
+  process_lock();
+  session *entry = sessions, *sibling = NULL;
+  for (; entry; entry = entry->next) {
+    if (session_is_inherited(entry)) continue;
+    if (strcmp(entry->endpoint, endpoint) == 0) break;
+    sibling = entry;
+  }
+  int status = entry ? NUFFT_OK : add_session(endpoint, sibling, error);
+  if (!status) *found = entry ? entry : sessions;
+  process_unlock();
+  return status;
+}
+
+const char *session_endpoint(const session *session) { return session->endpoint; }
+
+const char *session_token(const session *session) { return session->token; }
+
+bool session_is_inherited(const session *session) {
+  return session->generation != process_generation();
+}
+
+bool session_was_answered(const session *session) { return session->answered; }
+
+static bool set_option(void *socket, int option, int value) {
+  return zmq_setsockopt(socket, option, &value, sizeof value) == 0;
+}
+
+static int open_connection(session *session, connection **opened, job_error *error) {
+  // ZeroMQ would retry in silence. Only a daemon that was there before is worth waiting for.
+  int cause = endpoint_path(session->endpoint) ? endpoint_probe(session->endpoint) : 0;
+  if (cause && (!session->answered || cause == EACCES))
+    return endpoint_explain(session->endpoint, cause, error);
+
+  connection *fresh = calloc(1, sizeof *fresh);
+  if (!fresh) return job_fail(error, NUFFT_ERROR_MEMORY, "no host memory for a connection");
+  const int64_t frame_limit = PROTO_FRAME_LIMIT;
+  void *socket = fresh->socket = zmq_socket(session->context, ZMQ_DEALER);
+  // With ZMQ_IMMEDIATE, what was queued for a dead daemon is not replayed to its successor.
+  if (socket && set_option(socket, ZMQ_LINGER, 0) && set_option(socket, ZMQ_IMMEDIATE, 1) &&
+      set_option(socket, ZMQ_IPV6, endpoint_is_ipv6(session->endpoint)) &&
+      zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &frame_limit, sizeof frame_limit) == 0 &&
+      zmq_connect(socket, session->endpoint) == 0) {
+    *opened = fresh;
+    return NUFFT_OK;
+  }
+  job_error_set(error, NUFFT_ERROR_CONNECTION, "cannot connect to %s: %s", session->endpoint,
+                zmq_strerror(errno));
+  session_discard(fresh);
+  return NUFFT_ERROR_CONNECTION;
+}
+
+int session_borrow(session *session, connection **borrowed, job_error *error) {
+  process_lock();
+  connection *idle = session->idle;
+  if (idle) session->idle = idle->next;
+  process_unlock();
+  *borrowed = idle;
+  return idle ? NUFFT_OK : open_connection(session, borrowed, error);
+}
+
+void session_return(session *session, connection *connection) {
+  session->answered = true;
+  process_lock();
+  connection->next = session->idle;
+  session->idle = connection;
+  process_unlock();
+}
+
+void session_discard(connection *connection) {
+  if (connection->socket) zmq_close(connection->socket);
+  free(connection);
+}

@@ -1,0 +1,143 @@
+#include "proto/fields.h"
+#include "proto/unpack.h"
+
+#include <string.h>
+
+static int decode_fields(const msgpack_object *map, const field *fields, proto_kind kind,
+                         void *record, job_error *error) {
+  int status = NUFFT_OK;
+  for (const field *field = fields; field->key && !status; field++) {
+    if (!((field->required | field->optional) & 1U << kind)) continue;
+    const msgpack_object *value = unpack_find(map, field->key);
+    if (!value && !(field->required & 1U << kind)) continue;
+    void *out = (char *)record + field->offset;
+    if (field->type == FIELD_INTEGER) status = unpack_integer(value, field->key, out, error);
+    if (field->type == FIELD_REAL) status = unpack_real(value, field->key, out, error);
+    if (field->type == FIELD_TEXT) status = unpack_text(value, field->key, out, field->size, error);
+  }
+  return status;
+}
+
+static int decode_value(const msgpack_object *value, const job_parameter *parameter, job_value *out,
+                        job_error *error) {
+  const char *name = parameter->name;
+  out->given = true;
+  switch (parameter->kind) {
+  case JOB_REAL:
+    return unpack_real(value, name, &out->real, error);
+  case JOB_FLAG:
+    return unpack_flag(value, name, &out->integer, error);
+  case JOB_CHOICE:
+    return unpack_choice(value, name, parameter->choices, &out->integer, error);
+  case JOB_SIZES:
+    return unpack_sizes(value, name, out->sizes, &out->count, error);
+  default:
+    return unpack_integer(value, name, &out->integer, error);
+  }
+}
+
+// Unlike other unknown keys, an unknown parameter is refused: ignoring it could change the result.
+static int decode_parameter(const msgpack_object_kv *entry, proto_message *message,
+                            job_error *error) {
+  const job_operator *op = message->op;
+  char name[PROTO_NAME_BYTES];
+  int status = unpack_text(&entry->key, "a parameter's name", name, sizeof name, error);
+  if (status || entry->val.type == MSGPACK_OBJECT_NIL) return status;
+  for (int i = 0; i < op->parameter_count; i++)
+    if (strcmp(op->parameters[i].name, name) == 0)
+      return decode_value(&entry->val, &op->parameters[i], &message->values[i], error);
+  return job_fail(error, NUFFT_ERROR_ARGUMENT, "%s has no parameter \"%s\"", op->name, name);
+}
+
+static int decode_operator(const msgpack_object *map, proto_message *message, job_error *error) {
+  char name[PROTO_NAME_BYTES];
+  int status = unpack_text(unpack_find(map, "operator"), "operator", name, sizeof name, error);
+  if (status) return status;
+  message->op = job_operator_find(name);
+  if (!message->op)
+    return job_fail(error, NUFFT_ERROR_ARGUMENT, "there is no operator \"%s\"", name);
+  const msgpack_object *parameters = unpack_find(map, "parameters");
+  if (!parameters) return NUFFT_OK;
+  status = unpack_expect(parameters, "parameters", MSGPACK_OBJECT_MAP, error);
+  for (uint32_t i = 0; !status && i < parameters->via.map.size; i++)
+    status = decode_parameter(&parameters->via.map.ptr[i], message, error);
+  return status;
+}
+
+static int decode_array(const msgpack_object *map, proto_array *array, job_error *error) {
+  const char *elements[JOB_ELEMENT_COUNT + 1] = {0};
+  for (int i = 0; i < JOB_ELEMENT_COUNT; i++) elements[i] = job_element_name((job_element)i);
+  int64_t element = 0;
+  int status = unpack_expect(map, "each entry of arrays", MSGPACK_OBJECT_MAP, error);
+  if (!status)
+    status = unpack_text(unpack_find(map, "name"), "an array's name", array->name,
+                         sizeof array->name, error);
+  if (!status)
+    status = unpack_choice(unpack_find(map, "type"), "an array's type", elements, &element, error);
+  if (!status)
+    status = unpack_sizes(unpack_find(map, "shape"), "an array's shape", array->shape, &array->rank,
+                          error);
+  array->element = (job_element)element;
+  return status;
+}
+
+static int decode_arrays(const msgpack_object *list, proto_message *message, job_error *error) {
+  if (!list) return NUFFT_OK;
+  int status = unpack_expect(list, "arrays", MSGPACK_OBJECT_ARRAY, error);
+  if (status) return status;
+  if (list->via.array.size > JOB_MAX_ARRAYS)
+    return job_fail(error, NUFFT_ERROR_PROTOCOL, "arrays has %u entries; the limit is %d",
+                    list->via.array.size, JOB_MAX_ARRAYS);
+  message->array_count = (int)list->via.array.size;
+  for (int i = 0; i < message->array_count && !status; i++)
+    status = decode_array(&list->via.array.ptr[i], &message->arrays[i], error);
+  return status;
+}
+
+static int decode_figures(const msgpack_object *map, proto_message *message, job_error *error) {
+  if (!map) return NUFFT_OK;
+  message->has_figures = true;
+  int status = unpack_expect(map, "figures", MSGPACK_OBJECT_MAP, error);
+  return status ? status : decode_fields(map, figure_fields, PROTO_DONE, &message->figures, error);
+}
+
+static int decode_envelope(const msgpack_object *map, proto_message *message, job_error *error) {
+  // The id is read first, so that any error can be addressed, but a wrong version matters more.
+  int status = unpack_integer(unpack_find(map, "id"), "id", &message->id, error);
+  int64_t version = 0, kind = 0;
+  if (unpack_integer(unpack_find(map, "version"), "version", &version, error))
+    return NUFFT_ERROR_PROTOCOL;
+  if (version != PROTO_VERSION)
+    return job_fail(error, NUFFT_ERROR_PROTOCOL,
+                    "the message is of protocol version %lld, but its receiver speaks version %d",
+                    (long long)version, PROTO_VERSION);
+  if (!status) status = unpack_choice(unpack_find(map, "kind"), "kind", kind_names, &kind, error);
+  if (!status) message->kind = (proto_kind)kind;
+  return status;
+}
+
+static int decode_map(const msgpack_object *map, proto_message *message, job_error *error) {
+  int status = decode_envelope(map, message, error);
+  if (!status) status = decode_fields(map, message_fields, message->kind, message, error);
+  if (status) return status;
+  unsigned kind = 1U << message->kind;
+  bool needs_session = message->session[0] || kind & (KIND(BIND) | KIND(APPLY) | KIND(RELEASE));
+  if (needs_session && strspn(message->session, "0123456789abcdefABCDEF") != PROTO_SESSION_DIGITS)
+    return job_fail(error, NUFFT_ERROR_PROTOCOL, "session must be %d random hexadecimal digits",
+                    PROTO_SESSION_DIGITS);
+  if (kind & JOB_KINDS) status = decode_operator(map, message, error);
+  if (kind & KIND(DONE)) status = decode_figures(unpack_find(map, "figures"), message, error);
+  if (!status && kind & (JOB_KINDS | KIND(DONE)))
+    status = decode_arrays(unpack_find(map, "arrays"), message, error);
+  return status;
+}
+
+int proto_decode(const void *data, size_t bytes, proto_message *message, job_error *error) {
+  memset(message, 0, sizeof *message);
+  msgpack_unpacked unpacked;
+  msgpack_unpacked_init(&unpacked);
+  int status = unpack_header(data, bytes, &unpacked, error);
+  if (!status) status = decode_map(&unpacked.data, message, error);
+  msgpack_unpacked_destroy(&unpacked);
+  return status;
+}
