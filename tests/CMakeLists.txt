@@ -28,3 +28,6 @@ function(nufft_add_test name)
 endfunction()
 
 add_subdirectory(support)
+add_subdirectory(conformance)
+add_subdirectory(engine)
+add_subdirectory(gpu)

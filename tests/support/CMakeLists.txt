@@ -1,9 +1,18 @@
 find_package(OpenMP REQUIRED COMPONENTS C)
 
-# A program that uses daemon.h also links `nufft`; the others need not.
-add_library(nufft_test_support STATIC accuracy.c daemon.c oracle.c problem.c random.c testing.c)
+# A program that uses calls.h or daemon.h also links `nufft`, and one that uses core_plan.h links
+# `nufft_core`.
+add_library(nufft_test_support STATIC
+  accuracy.c calls.c core_plan.c daemon.c oracle.c placed.c problem.c random.c testing.c)
+if(NUFFT_CUDA)
+  target_sources(nufft_test_support PRIVATE gpu_cuda.c)
+  target_link_libraries(nufft_test_support PUBLIC CUDA::cudart_static)
+else()
+  target_sources(nufft_test_support PRIVATE gpu_none.c)
+endif()
 target_include_directories(nufft_test_support PUBLIC
-  ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/client/include ${PROJECT_SOURCE_DIR}/core/job/include)
+  ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/client/include ${PROJECT_SOURCE_DIR}/core/include
+  ${PROJECT_SOURCE_DIR}/core/job/include)
 target_link_libraries(nufft_test_support PUBLIC PkgConfig::CMOCKA OpenMP::OpenMP_C m)
 
 # A fused multiply-add in the wrong place would break the oracle's exact sums and products.

@@ -81,9 +81,11 @@ static void note_worst(test_errors *errors, double error, int64_t index) {
 void test_errors_add(test_errors *errors, const test_problem *problem,
                      const test_reference *reference) {
   test_values output = test_problem_output(problem);
-  for (int64_t i = 0; i < 2 * output.length * problem->vectors; i++)
-    if (!isfinite(test_get_real(output.data, problem->single, i)))
-      note_worst(errors, INFINITY, i / 2);
+  int64_t reals = 2 * output.length * problem->vectors, first_bad = reals;
+#pragma omp parallel for reduction(min : first_bad) if (reals > 1 << 22)
+  for (int64_t i = 0; i < reals; i++)
+    if (!isfinite(test_get_real(output.data, problem->single, i)) && i < first_bad) first_bad = i;
+  if (first_bad < reals) note_worst(errors, INFINITY, first_bad / 2);
   for (int64_t v = 0; v < problem->vectors; v++) {
     double exact_power = 0;
     for (int64_t i = 0; i < reference->count; i++) {

@@ -35,6 +35,12 @@ static double place(test_layout layout, int64_t point, uint64_t shape, test_rand
   }
 }
 
+static void create_values(test_problem *problem) {
+  problem->c = test_allocate(test_problem_c(problem).bytes, 1);
+  problem->f = test_allocate(test_problem_f(problem).bytes, 1);
+  test_problem_draw(problem);
+}
+
 void test_problem_create(test_problem *problem) {
   if (problem->vectors == 0) problem->vectors = 1;
   if (problem->type != 3) problem->targets = 0;
@@ -50,15 +56,31 @@ void test_problem_create(test_problem *problem) {
       test_set_real(problem->coordinates[i], problem->single, point,
                     reach * place(problem->layout, point, shape, &problem->random));
   }
-  problem->c = test_allocate(test_problem_c(problem).bytes, 1);
-  problem->f = test_allocate(test_problem_f(problem).bytes, 1);
-  test_problem_draw(problem);
+  create_values(problem);
 }
 
 void test_problem_destroy(test_problem *problem) {
   for (int i = 0; i < 6; i++) free(problem->coordinates[i]);
-  free(problem->c);
-  free(problem->f);
+  test_problem_destroy_twin(problem);
+}
+
+test_problem test_problem_create_twin(test_problem *problem, bool adjoint) {
+  test_problem twin = *problem;
+  twin.adjoint = adjoint;
+  twin.random.state = test_random_bits(&problem->random);
+  create_values(&twin);
+  return twin;
+}
+
+void test_problem_destroy_twin(test_problem *twin) {
+  free(twin->c);
+  free(twin->f);
+}
+
+void test_problem_fill(test_problem *problem, double complex value) {
+  test_values input = test_problem_input(problem);
+  for (int64_t i = 0; i < input.length * problem->vectors; i++)
+    test_set(input.data, problem->single, i, value);
 }
 
 void test_problem_draw(test_problem *problem) {

@@ -37,11 +37,18 @@ typedef struct test_problem {
 void test_problem_create(test_problem *problem);
 void test_problem_destroy(test_problem *problem);
 
+// The same points with values of its own, drawn anew. Free it with test_problem_destroy_twin.
+test_problem test_problem_create_twin(test_problem *problem, bool adjoint);
+void test_problem_destroy_twin(test_problem *twin);
+
 // Fills the input with new zero-mean random values, and clears the output.
 void test_problem_draw(test_problem *problem);
 
 // Fills the output with NaN, so that a value which is never written shows.
 void test_problem_clear_output(test_problem *problem);
+
+// Sets every input to one value.
+void test_problem_fill(test_problem *problem, double complex value);
 
 // Sets `adjoint`, and draws.
 void test_problem_set_direction(test_problem *problem, bool adjoint);

@@ -18,6 +18,13 @@ enum { TEST_SKIPPED = 77 };
 
 #define TEST_COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
 
+// Fails the test unless a call returned `expected`, and shows the library's last message.
+#define assert_status(call, expected, message)                                                     \
+  do {                                                                                             \
+    int returned = (call);                                                                         \
+    if (returned != (expected)) fail_msg("%s returned %d: %s", #call, returned, message);          \
+  } while (0)
+
 // Zeroed memory for free(), never NULL: a test that runs out of memory aborts.
 void *test_allocate(int64_t count, int64_t size);
 

@@ -1,0 +1,137 @@
+// The planner and the GPU's kernels change method with the size of a problem. These tests put each
+// method to work, in both directions, and judge a sample of the outputs.
+#include "tests/conformance/check.h"
+#include "tests/support/kinds.h"
+
+// A kernel widens by a cell for each 0.6 decade or more, so half decades meet every width.
+static const double every_width = 0.5;
+
+typedef struct regime {
+  int64_t modes[3][3]; // for each dimension
+  int64_t points[3];   // for each dimension; 0: enough to be sorted
+  int64_t vectors;
+  test_layout layout;
+  bool type_3;
+} regime;
+
+// Every dimension and precision. A plan runs both ways, so types 1 and 2 take turns.
+static void check_regime(const regime *shape, double step) {
+  for (int kind = 0; kind < KINDS_OF_ONE_TYPE; kind++) {
+    test_problem p = kind_parameters(kind);
+    p.type = shape->type_3 ? 3 : 1 + (kind + (int)shape->layout) % 2;
+    set_modes(&p, shape->modes[p.dim - 1]);
+    p.points = shape->points[p.dim - 1] ? shape->points[p.dim - 1] : sorted_points(p.dim);
+    p.targets = p.points + 17;
+    p.vectors = shape->vectors;
+    p.layout = shape->layout;
+    check_case_down_to_floor(p, step);
+  }
+}
+
+// The CPU has one method, and is slow at these sizes.
+static double gpu_step(double step) { return suite.gpu ? step : 4 * step; }
+
+static void kernels_unsorted(void) {
+  check_regime(&(regime){{{100}, {20, 17}, {9, 8, 10}}, .points = {333, 333, 150}}, 4);
+}
+
+static void kernels_sorted(void) {
+  check_regime(&(regime){{{500}, {40, 33}, {12, 10, 14}}, .layout = TEST_UNIFORM}, 4);
+}
+
+static void kernels_other(void) {
+  check_regime(&(regime){{{20011}, {5, 5003}, {6, 5, 4}}, .points = {100, 100, 100}, .vectors = 3},
+               100);
+  check_regime(
+      &(regime){{{50}, {9, 8}, {4, 3, 5}}, .points = {100, 100, 100}, .vectors = 2, .type_3 = true},
+      100);
+}
+
+static void regime_unsorted(void) {
+  check_regime(&(regime){{{3000}, {70, 45}, {20, 17, 24}}, .points = {20011, 3001, 251}},
+               gpu_step(every_width));
+}
+
+static void sorted(test_layout layout, double step) {
+  check_regime(&(regime){{{30000}, {200, 151}, {33, 40, 27}}, .layout = layout}, gpu_step(step));
+}
+
+static void regime_sorted_uniform(void) { sorted(TEST_UNIFORM, every_width); }
+static void regime_sorted_clustered(void) { sorted(TEST_CLUSTERED, every_width); }
+static void regime_sorted_radial(void) { sorted(TEST_RADIAL, 1); }
+
+static void regime_dense(void) {
+  check_regime(&(regime){{{64}, {16, 13}, {8, 5, 6}},
+                         .points = {300007, 300007, suite.gpu ? 300007 : 50021}},
+               gpu_step(every_width));
+}
+
+static void regime_thin(void) {
+  check_regime(&(regime){{{2}, {1, 900}, {150, 2, 1}}, .layout = TEST_UNIFORM}, gpu_step(2));
+  check_regime(&(regime){{{1}, {900, 3}, {1, 3, 150}}, .layout = TEST_UNIFORM}, gpu_step(2));
+}
+
+static void regime_sparse(void) {
+  check_regime(&(regime){{{400000}, {700, 601}, {80, 72, 75}}, .layout = TEST_UNIFORM},
+               suite.gpu ? every_width : 100);
+  if (suite.gpu)
+    check_regime(&(regime){{{400000}, {700, 601}, {80, 72, 75}}, .points = {500, 500, 500}}, 2);
+}
+
+// Past about 2 million points on a small grid, a GPU sorts window by window.
+static void regime_windows(void) {
+  int64_t points = suite.gpu ? 2300003 : 150001;
+  regime shape = {{{2000}, {64, 50}, {16, 12, 14}}, .points = {points, points, points}};
+  check_regime(&shape, suite.gpu ? 2 : 100);
+}
+
+static void regime_sorted_stacks(void) {
+  check_regime(&(regime){{{3000}, {70, 45}, {20, 17, 12}}, .vectors = 5}, suite.gpu ? 2 : 100);
+}
+
+// The grids of this stack do not fit in one slice, and the last slice is short.
+static void regime_stack_slices(void) {
+  for (int kind = 0; kind < (suite.gpu ? 3 : 1); kind++) {
+    static const int64_t modes[3][3] = {{200000}, {500, 400}, {64, 60, 50}};
+    test_problem p = kind_parameters(kind);
+    set_modes(&p, modes[kind]);
+    p.points = kind == 1 ? 20011 : 60;
+    p.vectors = 37;
+    check_case(p);
+  }
+}
+
+static void regime_type_3(void) {
+  regime shape = {{{20000}, {120, 90}, {20, 16, 24}}, .type_3 = true};
+  if (!suite.gpu) shape.points[0] = shape.points[1] = shape.points[2] = 10007;
+  check_regime(&shape, gpu_step(1));
+}
+
+// Each axis in turn has a length from 2 to past what the engine's own FFT takes.
+static void regime_fft_lengths(void) {
+  int number = 0;
+  for (int64_t length = 2; length < (suite.gpu ? 12000 : 3000); length += 1 + length / 5) {
+    test_problem p = kind_parameters(number % KINDS_WITH_MODES);
+    p.modes[0] = p.modes[1] = p.modes[2] = 3;
+    p.modes[number++ / 3 % p.dim] = length;
+    p.points = 60;
+    check_case_down_to_floor(p, 5);
+  }
+}
+
+const suite_test regime_tests[] = {SUITE_TEST(kernels_unsorted, SMALL),
+                                   SUITE_TEST(kernels_sorted, SMALL),
+                                   SUITE_TEST(kernels_other, SMALL),
+                                   SUITE_TEST(regime_unsorted, STANDARD),
+                                   SUITE_TEST(regime_sorted_uniform, STANDARD),
+                                   SUITE_TEST(regime_sorted_clustered, STANDARD),
+                                   SUITE_TEST(regime_sorted_radial, STANDARD),
+                                   SUITE_TEST(regime_dense, STANDARD),
+                                   SUITE_TEST(regime_thin, STANDARD),
+                                   SUITE_TEST(regime_sparse, STANDARD),
+                                   SUITE_TEST(regime_windows, STANDARD),
+                                   SUITE_TEST(regime_sorted_stacks, STANDARD),
+                                   SUITE_TEST(regime_stack_slices, STANDARD),
+                                   SUITE_TEST(regime_type_3, STANDARD),
+                                   SUITE_TEST(regime_fft_lengths, STANDARD),
+                                   {0}};
