@@ -130,11 +130,11 @@ static void everything_in_one_place(void) {
   for (int kind = 0; kind < KINDS_OF_ONE_TYPE; kind++) {
     test_problem p = kind_parameters(kind);
     // A million of the widest 3D kernels take a CPU too long.
-    p.points = suite.gpu || p.dim < 3 || p.single ? 1000000 : 100000;
+    p.points = suite.thorough || p.dim < 3 || p.single ? 1000000 : 100000;
     p.layout = TEST_COINCIDENT;
     p.modes[0] = p.modes[1] = p.modes[2] = p.dim == 1 ? 32 : p.dim == 2 ? 6 : 3;
     p = make_problem(p);
-    decades range = down_to_floor(&p, suite.gpu ? 4 : 100);
+    decades range = down_to_floor(&p, suite.thorough ? 4 : 100);
     check_both_ways(&p, range);
     // Equal strengths make rounding errors pile up instead of cancelling.
     test_problem_fill(&p, 1);
@@ -165,7 +165,7 @@ static void worst_cell_offset(void) {
     p.points = 1;
     sweep_offsets(p, 17, 1);
     p.points = sorted_points(p.dim);
-    if (suite.gpu) sweep_offsets(p, 5, 2);
+    if (suite.thorough) sweep_offsets(p, 5, 2);
   }
 }
 

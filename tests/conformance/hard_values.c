@@ -22,7 +22,7 @@ static void nan_strengths(void) {
     test_problem p = kind_parameters(i);
     p.vectors = 3;
     p.tol = 1e-4;
-    if (i >= KINDS) p.points = suite.gpu ? sorted_points(p.dim) : 5000;
+    if (i >= KINDS) p.points = suite.thorough ? sorted_points(p.dim) : 5000;
     p = make_problem(p);
     test_values input = test_problem_input(&p), output = test_problem_output(&p);
     test_set(input.data, p.single, input.length + 5, NAN);
@@ -84,7 +84,7 @@ static double error_at_scale(test_problem parameters, double scale) {
 
 static void extreme_scale(void) {
   const double scales[] = {1e-20, 1e20};
-  for (int i = 0; i < KINDS + (suite.gpu ? KINDS_WITH_MODES : 0); i++) {
+  for (int i = 0; i < KINDS + (suite.thorough ? KINDS_WITH_MODES : 0); i++) {
     test_problem p = kind_parameters(i);
     if (!p.single) continue;
     p.tol = 1e-6;
@@ -111,7 +111,7 @@ static void corner_mode(void) {
                                                  .points = counts[i / 2]});
     test_problem_fill(&p, 0);
     test_set(p.f, p.single, 0, 1);
-    check_sweep(&p, down_to_floor(&p, suite.gpu || p.single ? 1 : 4), ANY_INPUT);
+    check_sweep(&p, down_to_floor(&p, suite.thorough || p.single ? 1 : 4), ANY_INPUT);
     test_problem_destroy(&p);
   }
 }
@@ -121,7 +121,7 @@ static void coherent_input(void) {
     test_problem p = kind_parameters(i);
     p.layout = i < KINDS ? TEST_COINCIDENT : TEST_CLUSTERED;
     // A pile that a GPU may leave unsorted, and then sorted clumps.
-    p.points = !suite.gpu ? 10000 : i < KINDS ? 45000 >> 3 * (p.dim - 1) : 200000;
+    p.points = !suite.thorough ? 10000 : i < KINDS ? 45000 >> 3 * (p.dim - 1) : 200000;
     p.targets = 32;
     p = make_problem(p);
     test_problem_fill(&p, 1);

@@ -20,6 +20,7 @@ static const char usage[] =
     "  --small              only the few tests that touch every kernel\n"
     "  --large, --no-large  only, or without, the tests that need many GiB\n"
     "                       (default: with them on a GPU)\n"
+    "  --thorough           larger cases and finer tolerance steps (default: on a GPU)\n"
     "  --seed N             move all random numbers (default: 0)\n"
     "  --cases N            how many random shapes (default: 150)\n"
     "  --list               print the names, and run nothing\n";
@@ -70,16 +71,23 @@ static void run_and_count(void **state) {
 }
 
 static bool parse(int count, char **arguments, options *chosen) {
-  static const struct option known[] = {{"device", 1, NULL, 'd'},     {"daemon", 0, NULL, 'D'},
-                                        {"gpu-arrays", 0, NULL, 'g'}, {"small", 0, NULL, 's'},
-                                        {"large", 0, NULL, 'l'},      {"no-large", 0, NULL, 'n'},
-                                        {"seed", 1, NULL, 'r'},       {"cases", 1, NULL, 'c'},
-                                        {"list", 0, NULL, 'L'},       {0}};
+  static const struct option known[] = {{"device", 1, NULL, 'd'},
+                                        {"daemon", 0, NULL, 'D'},
+                                        {"gpu-arrays", 0, NULL, 'g'},
+                                        {"small", 0, NULL, 's'},
+                                        {"large", 0, NULL, 'l'},
+                                        {"no-large", 0, NULL, 'n'},
+                                        {"seed", 1, NULL, 'r'},
+                                        {"cases", 1, NULL, 'c'},
+                                        {"list", 0, NULL, 'L'},
+                                        {"thorough", 0, NULL, 't'},
+                                        {0}};
   int size = 0;
   for (int option; (option = getopt_long(count, arguments, "", known, NULL)) != -1;) {
     char *rest = "";
     if (option == 'd') chosen->device = optarg;
     if (option == 'D') chosen->daemon = true;
+    if (option == 't') suite.thorough = true;
     if (option == 'L') chosen->list = true;
     if (option == 'g') suite.placement = TEST_ALL_ON_GPU;
     if (option == 'r') suite.seed = strtoull(optarg, &rest, 10);
@@ -89,6 +97,7 @@ static bool parse(int count, char **arguments, options *chosen) {
   }
   chosen->patterns = arguments + optind;
   suite.gpu = strncmp(chosen->device, "cuda:", strlen("cuda:")) == 0;
+  suite.thorough |= suite.gpu;
   chosen->groups[SUITE_SMALL] = size != 'l';
   chosen->groups[SUITE_STANDARD] = size != 'l' && size != 's';
   chosen->groups[SUITE_LARGE] = size == 'l' || (!size && suite.gpu);

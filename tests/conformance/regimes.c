@@ -28,8 +28,8 @@ static void check_regime(const regime *shape, double step) {
   }
 }
 
-// The CPU has one method, and is slow at these sizes.
-static double gpu_step(double step) { return suite.gpu ? step : 4 * step; }
+// A CPU has no time for every width at these sizes.
+static double affordable(double step) { return suite.thorough ? step : 4 * step; }
 
 static void kernels_unsorted(void) {
   check_regime(&(regime){{{100}, {20, 17}, {9, 8, 10}}, .points = {333, 333, 150}}, 4);
@@ -49,11 +49,11 @@ static void kernels_other(void) {
 
 static void regime_unsorted(void) {
   check_regime(&(regime){{{3000}, {70, 45}, {20, 17, 24}}, .points = {20011, 3001, 251}},
-               gpu_step(every_width));
+               affordable(every_width));
 }
 
 static void sorted(test_layout layout, double step) {
-  check_regime(&(regime){{{30000}, {200, 151}, {33, 40, 27}}, .layout = layout}, gpu_step(step));
+  check_regime(&(regime){{{30000}, {200, 151}, {33, 40, 27}}, .layout = layout}, affordable(step));
 }
 
 static void regime_sorted_uniform(void) { sorted(TEST_UNIFORM, every_width); }
@@ -62,36 +62,36 @@ static void regime_sorted_radial(void) { sorted(TEST_RADIAL, 1); }
 
 static void regime_dense(void) {
   check_regime(&(regime){{{64}, {16, 13}, {8, 5, 6}},
-                         .points = {300007, 300007, suite.gpu ? 300007 : 50021}},
-               gpu_step(every_width));
+                         .points = {300007, 300007, suite.thorough ? 300007 : 50021}},
+               affordable(every_width));
 }
 
 static void regime_thin(void) {
-  check_regime(&(regime){{{2}, {1, 900}, {150, 2, 1}}, .layout = TEST_UNIFORM}, gpu_step(2));
-  check_regime(&(regime){{{1}, {900, 3}, {1, 3, 150}}, .layout = TEST_UNIFORM}, gpu_step(2));
+  check_regime(&(regime){{{2}, {1, 900}, {150, 2, 1}}, .layout = TEST_UNIFORM}, affordable(2));
+  check_regime(&(regime){{{1}, {900, 3}, {1, 3, 150}}, .layout = TEST_UNIFORM}, affordable(2));
 }
 
 static void regime_sparse(void) {
   check_regime(&(regime){{{400000}, {700, 601}, {80, 72, 75}}, .layout = TEST_UNIFORM},
-               suite.gpu ? every_width : 100);
-  if (suite.gpu)
+               suite.thorough ? every_width : 100);
+  if (suite.thorough)
     check_regime(&(regime){{{400000}, {700, 601}, {80, 72, 75}}, .points = {500, 500, 500}}, 2);
 }
 
 // Past about 2 million points on a small grid, a GPU sorts window by window.
 static void regime_windows(void) {
-  int64_t points = suite.gpu ? 2300003 : 150001;
+  int64_t points = suite.thorough ? 2300003 : 150001;
   regime shape = {{{2000}, {64, 50}, {16, 12, 14}}, .points = {points, points, points}};
-  check_regime(&shape, suite.gpu ? 2 : 100);
+  check_regime(&shape, suite.thorough ? 2 : 100);
 }
 
 static void regime_sorted_stacks(void) {
-  check_regime(&(regime){{{3000}, {70, 45}, {20, 17, 12}}, .vectors = 5}, suite.gpu ? 2 : 100);
+  check_regime(&(regime){{{3000}, {70, 45}, {20, 17, 12}}, .vectors = 5}, suite.thorough ? 2 : 100);
 }
 
 // The grids of this stack do not fit in one slice, and the last slice is short.
 static void regime_stack_slices(void) {
-  for (int kind = 0; kind < (suite.gpu ? 3 : 1); kind++) {
+  for (int kind = 0; kind < (suite.thorough ? 3 : 1); kind++) {
     static const int64_t modes[3][3] = {{200000}, {500, 400}, {64, 60, 50}};
     test_problem p = kind_parameters(kind);
     set_modes(&p, modes[kind]);
@@ -103,14 +103,14 @@ static void regime_stack_slices(void) {
 
 static void regime_type_3(void) {
   regime shape = {{{20000}, {120, 90}, {20, 16, 24}}, .type_3 = true};
-  if (!suite.gpu) shape.points[0] = shape.points[1] = shape.points[2] = 10007;
-  check_regime(&shape, gpu_step(1));
+  if (!suite.thorough) shape.points[0] = shape.points[1] = shape.points[2] = 10007;
+  check_regime(&shape, affordable(1));
 }
 
 // Each axis in turn has a length from 2 to past what the engine's own FFT takes.
 static void regime_fft_lengths(void) {
   int number = 0;
-  for (int64_t length = 2; length < (suite.gpu ? 12000 : 3000); length += 1 + length / 5) {
+  for (int64_t length = 2; length < (suite.thorough ? 12000 : 3000); length += 1 + length / 5) {
     test_problem p = kind_parameters(number % KINDS_WITH_MODES);
     p.modes[0] = p.modes[1] = p.modes[2] = 3;
     p.modes[number++ / 3 % p.dim] = length;

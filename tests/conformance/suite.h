@@ -9,6 +9,7 @@
 // Fixed before the first test.
 typedef struct suite_configuration {
   bool gpu;
+  bool thorough;    // the larger cases and finer tolerance steps that a GPU has time for
   int placement;    // of the arrays
   nufft_opts opts;  // names the server
   pid_t daemon;     // 0 when embedded

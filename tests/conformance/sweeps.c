@@ -58,8 +58,8 @@ static void thin_slabs(void) {
 static void long_axes(void) {
   static const int64_t shapes[][3] = {{20011},       {20011, 3},    {4, 20011},
                                       {20011, 2, 1}, {1, 20011, 3}, {2, 1, 20011}};
-  check_shapes(shapes, TEST_COUNT(shapes), 2, suite.gpu ? 4 : 100);
-  check_shapes(shapes, suite.gpu ? TEST_COUNT(shapes) : 3, 3, 100);
+  check_shapes(shapes, TEST_COUNT(shapes), 2, suite.thorough ? 4 : 100);
+  check_shapes(shapes, suite.thorough ? TEST_COUNT(shapes) : 3, 3, 100);
 }
 
 static void stacks(void) {
@@ -78,7 +78,7 @@ static void random_shapes(void) {
     test_problem p = kind_parameters((int)test_random_integer(&random, 0, 4 * KINDS - 1));
     for (int axis = 0; axis < p.dim; axis++)
       p.modes[axis] = test_random_size(&random, longest[p.dim - 1]);
-    p.points = test_random_size(&random, p.type == 3 || !suite.gpu ? 20000 : 200000);
+    p.points = test_random_size(&random, p.type == 3 || !suite.thorough ? 20000 : 200000);
     p.targets = test_random_size(&random, 20000);
     p.vectors = test_random_size(&random, 4);
     p.layout = (test_layout)test_random_integer(&random, TEST_UNIFORM, TEST_CORNERS);
