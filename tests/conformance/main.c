@@ -116,9 +116,9 @@ static bool wanted(const suite_test *test, const options *chosen) {
 static int select_tests(const options *chosen, struct CMUnitTest *tests) {
   static const suite_test *const lists[] = {call_tests,       sweep_tests,      regime_tests,
                                             hard_point_tests, hard_value_tests, hard_use_tests,
-                                            real_data_tests,  hard_size_tests};
+                                            real_data_tests,  hard_size_tests,  NULL};
   int count = 0;
-  for (int i = 0; i < TEST_COUNT(lists); i++)
+  for (int i = 0; lists[i]; i++)
     for (const suite_test *test = lists[i]; test->name; test++) {
       if (count == MAX_TESTS) abort();
       if (wanted(test, chosen))

@@ -27,7 +27,7 @@ static void signs_and_mode_orders(void) {
   }
 }
 
-// Each shape (0 ends it), as types 1 to `types` in both precisions.
+// Each shape, whose dimension is its number of entries, as types 1 to `types` in both precisions.
 static void check_shapes(const int64_t (*shapes)[3], int count, int types, double step) {
   for (int i = 0; i < count; i++)
     for (int kind = 0; kind < 2 * types; kind++) {
@@ -58,8 +58,13 @@ static void thin_slabs(void) {
 static void long_axes(void) {
   static const int64_t shapes[][3] = {{20011},       {20011, 3},    {4, 20011},
                                       {20011, 2, 1}, {1, 20011, 3}, {2, 1, 20011}};
-  check_shapes(shapes, TEST_COUNT(shapes), 2, suite.thorough ? 4 : 100);
-  check_shapes(shapes, suite.thorough ? TEST_COUNT(shapes) : 3, 3, 100);
+  // However thin its other axes, a type 3 grid is a few kernels thick: GiB in 3D at the floor.
+  check_shapes(shapes, 3, 3, 4);
+  check_shapes(shapes + 3, 3, 2, 4);
+  test_problem p = make_problem((test_problem){
+      .type = 3, .dim = 3, .single = true, .modes = {1, 20011, 1}, .points = 150, .targets = 150});
+  check_both_ways(&p, (decades){2, 2, 1});
+  test_problem_destroy(&p);
 }
 
 static void stacks(void) {

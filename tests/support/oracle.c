@@ -31,9 +31,9 @@ static double complex unit(double angle) {
 }
 
 // exp(i a.b)
-static double complex exact_phase(int dim, const double *a, const double *b) {
+static double complex exact_phase(const double a[3], const double b[3]) {
   double high = 0, low = 0;
-  for (int axis = 0; axis < dim; axis++) {
+  for (int axis = 0; axis < 3; axis++) {
     double product = a[axis] * b[axis], sum = high + product, part = sum - high;
     low += fma(a[axis], b[axis], -product) + ((high - (sum - part)) + (product - part));
     high = sum;
@@ -44,8 +44,9 @@ static double complex exact_phase(int dim, const double *a, const double *b) {
 static int exponent_sign(const test_problem *p) { return (p->sign >= 0) != p->adjoint ? 1 : -1; }
 
 static void read_point(const test_problem *p, int first, int64_t index, int sign, double out[3]) {
-  for (int axis = 0; axis < p->dim; axis++)
-    out[axis] = sign * test_get_real(p->coordinates[first + axis], p->single, index);
+  for (int axis = 0; axis < 3; axis++)
+    out[axis] =
+        axis < p->dim ? sign * test_get_real(p->coordinates[first + axis], p->single, index) : 0;
 }
 
 static void set_lane(lanes *to, int lane, double complex value) {
@@ -79,7 +80,7 @@ static void table_load(phase_table *table, const test_problem *p, const int64_t 
   for (int lane = 0; lane < used; lane++) {
     double x[3] = {0};
     read_point(p, 0, indices ? indices[first + lane] : first + lane, exponent_sign(p), x);
-    set_lane(&table->product[0], lane, exact_phase(p->dim, lowest, x));
+    set_lane(&table->product[0], lane, exact_phase(lowest, x));
     for (int d = 0; d < table->digits; d++) {
       double scale = (double)((int64_t)1 << table->digit[d].shift);
       set_lane(&table->factor[d][0], lane, 1);
@@ -206,7 +207,7 @@ static void points_to_points(const test_problem *p, int64_t count, const int64_t
       double complex phases[LANES];
       for (int lane = 0; lane < used; lane++) {
         read_point(p, p->adjoint ? 3 : 0, first + lane, 1, from);
-        phases[lane] = exact_phase(p->dim, to, from);
+        phases[lane] = exact_phase(to, from);
       }
       for (int64_t v = 0; v < p->vectors; v++) {
         double complex sum = 0;

@@ -22,11 +22,11 @@ typedef struct test_problem {
   bool single;
   bool adjoint; // the direction to run; change it with test_problem_set_direction
   int sign, modeord;
+  test_layout layout; // of the points, in [-pi, pi], and of the targets
   double tol;
   int64_t modes[3]; // for type 3, the targets' box is this wide; create sets 1 beyond `dim`
   int64_t points, targets;
   int64_t vectors;    // create turns 0 into 1
-  test_layout layout; // of the points, in [-pi, pi], and of the targets
   test_random random; // set it to {seed}
 
   void *coordinates[6]; // x, y, z, s, t, u; NULL where unused
