@@ -1,0 +1,20 @@
+// The claim on an ipc path. ZeroMQ unlinks whatever is at a path before binding it, so a daemon
+// first locks PATH.lock and makes sure that nothing there is in use. Belongs to the main thread.
+#ifndef NUFFT_SERVER_LISTENER_H
+#define NUFFT_SERVER_LISTENER_H
+
+#include "proto/endpoint.h"
+
+typedef struct listener {
+  char endpoint[ENDPOINT_BYTES];
+  bool claimed;
+  int lock;
+} listener;
+
+// Does nothing for TCP, where binding fails by itself.
+int listener_claim(listener *listener, job_error *error);
+
+// Removes the socket and the lock, if they were claimed.
+void listener_release(listener *listener);
+
+#endif
