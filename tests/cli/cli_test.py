@@ -218,7 +218,8 @@ class Files(CommandTest):
         values = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
         values = self.save("c", values[np.isfinite(values)].reshape(-1, 1))
         self.save("x", np.zeros(1))
-        np.testing.assert_allclose(self.transform("type1 -p x.npy -m 1 c.npy"), values, rtol=1e-5)
+        result = self.transform("type1 -p x.npy -m 1 c.npy")
+        np.testing.assert_allclose(result, values.astype(float), rtol=1e-5)
 
     def test_format_versions(self):
         for version in (1, 2, 3):
