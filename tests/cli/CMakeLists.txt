@@ -8,6 +8,5 @@ target_link_options(faulty_nufft PRIVATE LINKER:--wrap=nufft1d1 LINKER:--wrap=nu
 set_target_properties(faulty_nufft PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 # Debian's NumPy is for the system's Python, which need not be the first on PATH.
-find_program(NUFFT_PYTHON python3 HINTS /usr/bin REQUIRED)
-nufft_register_test(cli COMMAND ${NUFFT_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli_test.py
+nufft_register_test(cli COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/cli_test.py
                     --build ${PROJECT_BINARY_DIR})
