@@ -1,0 +1,25 @@
+add_library(nufft_daemon_test_support STATIC common.c)
+target_link_libraries(nufft_daemon_test_support PUBLIC nufft_test_support nufft Threads::Threads)
+
+nufft_add_test(daemon_service_test SOURCES service_test.c LIBRARIES nufft_daemon_test_support)
+nufft_add_test(daemon_faults_test SOURCES faults_test.c LIBRARIES nufft_daemon_test_support)
+nufft_add_test(daemon_scheduler_test
+  SOURCES scheduler_test.c ${PROJECT_SOURCE_DIR}/server/scheduler.c
+  LIBRARIES nufft_job Threads::Threads)
+
+# In a folder of its own, so that nothing else takes it for the driver.
+add_library(fake_driver MODULE fake_driver.c)
+target_link_options(fake_driver PRIVATE LINKER:-soname,libcuda.so.1)
+set_target_properties(fake_driver PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/fake)
+
+set(client ${PROJECT_SOURCE_DIR}/client)
+nufft_add_test(client_placement_test
+  SOURCES placement_test.c ${client}/pointer.c ${client}/process.c ${client}/route.c
+  LIBRARIES nufft_daemon_test_support nufft_proto ${CMAKE_DL_LIBS})
+add_dependencies(client_placement_test fake_driver)
+nufft_register_test(client_pointer_test COMMAND client_placement_test pointers)
+
+# The system's Python, because that is where the distribution's pyzmq is.
+nufft_register_test(daemon_protocol_test
+  COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/protocol_test.py $<TARGET_FILE:nufftd>)
