@@ -142,7 +142,8 @@ static void damaged_headers_are_refused_or_sound(void **state) {
   for (int round = 0; round < 50000; round++) {
     proto_header header = whole;
     for (int i = 0; i <= round % 3; i++)
-      header.data[test_random_bits(&random) % header.bytes] = (char)test_random_bits(&random);
+      header.data[test_random_integer(&random, 0, (int64_t)header.bytes - 1)] =
+          (char)test_random_bits(&random);
     job job;
     if (decode(header.data, header.bytes, &message) || message.kind != PROTO_RUN ||
         job_failed(proto_make_job(&message, NULL, &job, &error)))
