@@ -10,7 +10,7 @@
 enum { LANES = 32, DIGIT_BITS = 4, BASE = 1 << DIGIT_BITS, MAX_DIGITS = 24 };
 
 // With fewer terms, starting threads costs more than it saves.
-static const double parallel_terms = 2e6;
+static const double parallel_terms = 1e6;
 
 typedef struct lanes {
   double re[LANES], im[LANES];
@@ -166,33 +166,46 @@ static void add_scaled(lanes *restrict to, const lanes *a, double complex scale)
   }
 }
 
-static void modes_to_points(const test_problem *p, int64_t count, const int64_t *indices,
-                            long double complex *total) {
+// Adds the modes from `start` to `end` into sums[vector][lane], for the loaded points.
+static void add_modes(phase_table *table, const test_problem *p, int64_t start, int64_t end,
+                      long double complex *sums) {
   // A run of modes is summed in double, and is short enough to lose little by it.
   enum { RUN = 256 };
   int64_t modes = test_problem_f(p).length;
-#pragma omp parallel if (worth_threads(p, count))
-  {
-    phase_table *table = table_create(p);
-    lanes *runs = test_allocate(p->vectors, sizeof *runs);
-#pragma omp for schedule(dynamic) nowait
-    for (int64_t first = 0; first < count; first += LANES) {
-      int used = lanes_used(first, count);
-      table_load(table, p, indices, first, used);
-      for (int64_t mode = 0; mode < modes; mode++) {
-        const lanes *phases = table_phases(table, p, mode);
-        for (int64_t v = 0; v < p->vectors; v++) {
-          add_scaled(&runs[v], phases, test_get(p->f, p->single, v * modes + mode));
-          if ((mode + 1) % RUN && mode + 1 < modes) continue;
-          for (int lane = 0; lane < used; lane++)
-            total[v * count + first + lane] += CMPLX(runs[v].re[lane], runs[v].im[lane]);
-          runs[v] = (lanes){{0}, {0}};
-        }
-      }
+  lanes *runs = test_allocate(p->vectors, sizeof *runs);
+  for (int64_t mode = start; mode < end; mode++) {
+    const lanes *phases = table_phases(table, p, mode);
+    for (int64_t v = 0; v < p->vectors; v++) {
+      add_scaled(&runs[v], phases, test_get(p->f, p->single, v * modes + mode));
+      if ((mode + 1) % RUN && mode + 1 < end) continue;
+      for (int lane = 0; lane < LANES; lane++)
+        sums[v * LANES + lane] += CMPLX(runs[v].re[lane], runs[v].im[lane]);
+      runs[v] = (lanes){{0}, {0}};
     }
-    free(runs);
-    free(table);
   }
+  free(runs);
+}
+
+static void modes_to_points(const test_problem *p, int64_t count, const int64_t *indices,
+                            long double complex *total) {
+  // A small sample of points would occupy few threads, so the modes are shared out too.
+  enum { SHARE = 1 << 14 };
+  int64_t modes = test_problem_f(p).length;
+#pragma omp parallel for collapse(2) schedule(dynamic) if (worth_threads(p, count))
+  for (int64_t first = 0; first < count; first += LANES)
+    for (int64_t start = 0; start < modes; start += SHARE) {
+      int used = lanes_used(first, count);
+      phase_table *table = table_create(p);
+      long double complex *sums = test_allocate(p->vectors * LANES, sizeof *sums);
+      table_load(table, p, indices, first, used);
+      add_modes(table, p, start, start + SHARE < modes ? start + SHARE : modes, sums);
+#pragma omp critical
+      for (int64_t v = 0; v < p->vectors; v++)
+        for (int lane = 0; lane < used; lane++)
+          total[v * count + first + lane] += sums[v * LANES + lane];
+      free(sums);
+      free(table);
+    }
 }
 
 static void points_to_points(const test_problem *p, int64_t count, const int64_t *indices,

@@ -38,7 +38,7 @@ static void plain_sum(test_problem *p) {
 
 static void oracle_matches_a_plain_sum(void **state) {
   (void)state;
-  static const int64_t shapes[3][3] = {{4500}, {33, 18}, {17, 1, 20}};
+  static const int64_t shapes[3][3] = {{17000}, {33, 18}, {17, 1, 20}};
   for (int i = 0; i < 18; i++) {
     const int64_t *modes = shapes[i % 3];
     test_problem p = {.dim = 1 + i % 3,
