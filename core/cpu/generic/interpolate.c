@@ -30,6 +30,7 @@ SPECIALISED void interpolate_points(const chunk_work *work, const point_block *b
   const int64_t row_stride = work->points->tiling.stride[1] / VECTOR_CELLS;
   const int64_t plane_stride = work->points->tiling.stride[2] / VECTOR_CELLS;
   const int64_t record_bytes = work->points->record_bytes;
+  const int planes = dim == 3 ? width : 0;
   const char *record = block->records;
   const real *weights = block->weights, *y = axis_weights(block->weights, width, 1);
   const real *z = axis_weights(block->weights, width, 2);
@@ -41,7 +42,7 @@ SPECIALISED void interpolate_points(const chunk_work *work, const point_block *b
     for (int k = 0; k < vectors; k++) row[k] = dim == 1 ? cells[k] : (vector){0};
     if (dim == 2) sum_rows(cells, row_stride, y + point, width, vectors, row);
 #pragma GCC unroll 1
-    for (int l = 0; dim == 3 && l < width; l++, cells += plane_stride) {
+    for (int l = 0; l < planes; l++, cells += plane_stride) {
       vector plane[MOST_VECTORS];
       sum_rows(cells, row_stride, y + point, width, vectors, plane);
 #pragma GCC unroll 17

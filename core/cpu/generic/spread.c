@@ -26,6 +26,7 @@ SPECIALISED void spread_points(const chunk_work *work, const point_block *block,
   const int64_t row_stride = work->points->tiling.stride[1] / VECTOR_CELLS;
   const int64_t plane_stride = work->points->tiling.stride[2] / VECTOR_CELLS;
   const int64_t record_bytes = work->points->record_bytes;
+  const int planes = dim == 3 ? width : dim - 1; // of `width` rows
   const char *record = block->records;
   const real *weights = block->weights, *y = axis_weights(block->weights, width, 1);
   const real *z = axis_weights(block->weights, width, 2);
@@ -38,7 +39,7 @@ SPECIALISED void spread_points(const chunk_work *work, const point_block *block,
       row[k] = strength * row_weights(weights, width, point, cell, k);
     if (dim == 1) add_row(cells, row, 1, vectors, errors);
 #pragma GCC unroll 1
-    for (int l = 0; dim > 1 && l < (dim == 3 ? width : 1); l++, cells += plane_stride) {
+    for (int l = 0; l < planes; l++, cells += plane_stride) {
       vector scaled[MOST_VECTORS], *line = cells;
 #pragma GCC unroll 17
       for (int k = 0; k < vectors; k++)
