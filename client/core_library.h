@@ -9,9 +9,12 @@
 #define CORE_LIBRARY_FUNCTIONS(X)                                                                  \
   X(engine_open)                                                                                   \
   X(core_engine_destroy)                                                                           \
-  X(core_engine_status) X(engine_stream_create) X(engine_stream_wait) X(engine_copy)               \
-      X(state_destroy) X(task_create) X(task_phase) X(task_step) X(task_progress)                  \
-          X(task_take_state) X(task_destroy)
+  X(core_engine_status)                                                                            \
+  X(engine_stream_create)                                                                          \
+  X(engine_stream_wait)                                                                            \
+  X(engine_copy)                                                                                   \
+  X(state_destroy)                                                                                 \
+  X(task_create) X(task_phase) X(task_step) X(task_progress) X(task_take_state) X(task_destroy)
 
 typedef struct core_library {
 #define CORE_LIBRARY_FIELD(name) __typeof__(nufft_##name) *(name);
