@@ -2,6 +2,7 @@
 
 #include "client/pointer.h"
 #include "client/route.h"
+#include "core/job/clock.h"
 
 #include <stdlib.h>
 
@@ -38,6 +39,7 @@ static int copy_with_gpu(int device, void *to, const job_array *from, const nuff
 // Arrays on a GPU that is not the place's travel through host memory.
 static int run_staged(place *place, const job *original, const int *foreign, const nufft_opts *opts,
                       job_error *error) {
+  double start = job_clock();
   job staged = *original;
   void *copies[JOB_MAX_ARRAYS] = {0};
   int status = NUFFT_OK;
@@ -58,6 +60,7 @@ static int run_staged(place *place, const job *original, const int *foreign, con
       status = copy_with_gpu(foreign[i], original->arrays[i].data, &staged.arrays[i], opts, error);
     free(copies[i]);
   }
+  if (!status && opts->times) opts->times->transfer = job_clock() - start - opts->times->compute;
   return status;
 }
 

@@ -177,6 +177,45 @@ class Protocol(DaemonCase):
         self.client.send("cancel")
         self.assert_fails(CANCELLED, "cancelled")
 
+    def test_output_waits_for_credit(self):
+        parameters, inputs = problem(700_000, type=2)
+        done, _ = self.client.job("bind", parameters, {"x": inputs["x"]})
+        f = np.ones(8, complex)
+        self.client.id += 1
+        keys = {"operator": "nufft", "epoch": done["epoch"], "handle": done["handle"]}
+        self.client.send("apply", [f.tobytes()], arrays=declare({"f": f}), **keys)
+        offsets = []
+        for expected in (8, 9):
+            while len(offsets) < expected:
+                if (header := self.client.receive()[0])["kind"] == "chunk":
+                    offsets.append(header["offset"])
+            time.sleep(0.3)
+            self.client.send("ping")
+            self.assertEqual(self.client.receive()[0]["kind"], "progress")
+            self.client.send("credit", bytes=CHUNK)
+        self.assertEqual(offsets, list(range(0, 9 * CHUNK, CHUNK)))
+
+    @unittest.skipUnless(os.geteuid() == 0, "only root can become another user")
+    def test_a_token_serves_only_its_user(self):
+        parameters, inputs = problem(10)
+        done, _ = self.client.job("bind", parameters, {"x": inputs.pop("x")})
+        for path in (self.folder, self.path.parent, self.path):
+            path.chmod(0o777)
+        for user, expected in ((0, 0), (65534, STATE)):
+            if (child := os.fork()) == 0:
+                status = 99
+                try:
+                    os.setuid(user)
+                    client = self.connect()
+                    client.session = self.client.session
+                    client.job("apply", {}, inputs, epoch=done["epoch"], handle=done["handle"])
+                    status = 0
+                except ServerError as error:
+                    status = error.args[0]
+                finally:
+                    os._exit(status)
+            self.assertEqual(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), expected)
+
     def test_jobs_in_flight_are_limited_and_die_with_their_client(self):
         for _ in range(9):
             self.request(*problem(10))
