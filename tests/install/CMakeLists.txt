@@ -3,7 +3,8 @@ if(NUFFT_SANITIZE)
   set(example_flags -fsanitize=address,undefined)
 endif()
 nufft_register_test(install COMMAND ${CMAKE_COMMAND} -E env CC=${CMAKE_C_COMPILER}
-  CFLAGS=${example_flags} ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${PROJECT_BINARY_DIR})
+  CFLAGS=${example_flags} CMAKE_GENERATOR=${CMAKE_GENERATOR}
+  ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${PROJECT_BINARY_DIR})
 
 # The examples are also compiled here, to hold them to the project's warnings and lint.
 add_library(nufft_examples OBJECT ${PROJECT_SOURCE_DIR}/docs/examples/spectrum.c
