@@ -1,25 +1,45 @@
+// The constants are nanoseconds, fitted to an AMD EPYC core with AVX2. The planner needs only their
+// ratios.
 #include "core/cpu/cost.h"
 
+#include "core/cpu/spectrum.h"
 #include "core/cpu/tiling.h"
+
+// For each point: reaching its value, in the caller's order or out of it, and one term of a
+// polynomial. Then one vector of cells, added or read.
+static const double IN_ORDER = 2.5, SORTED = 6, TERM = 0.17, SPREAD = 0.62, INTERPOLATE = 0.45;
+
+// For each byte of the grid, and of the tiles' buffers.
+static const double GRID_BYTE = 0.05, BUFFER_BYTE = 0.11;
+
+// For each cell in double precision: a pass's copies, each halving of its length, and what a long
+// 1D grid adds for its second pass and twiddle factors.
+static const double PASS = 1.6, HALVING = 0.38, MATRIX = 5;
+static const double SINGLE_SHARE = 0.65;
 
 double cost_points(const points_shape *shape) {
   cpu_tiling tiling = tiling_make(shape);
-  double width = shape->width, lanes = shape->single ? 8 : 4;
-  double across = ceil((2 * width + lanes - 2) / lanes);
+  double width = shape->width, lanes = shape->single ? 8 : 4, vectors = (double)shape->vectors;
   double rows = shape->dim == 1 ? 1 : shape->dim == 2 ? width : width * width;
-  double weights = 0.1 * shape->dim * (width + 1) * (width + 5) / lanes;
-  double point = 2 + weights + (shape->interpolating ? 0.25 : 0.4) * across * rows;
-  double buffers = fmin((double)shape->count, shape->filled * (double)tiling.count);
-  double cells = (double)stage_volume(shape->cells) + buffers * (double)tiling.buffer_cells;
-  return 1e-9 * (double)shape->vectors * ((double)shape->count * point + 4 * cells / lanes);
+  double touched = rows * ceil((2 * width + lanes - 2) / lanes);
+  double point = (tiling.count == 1 ? IN_ORDER : SORTED) +
+                 (shape->interpolating ? INTERPOLATE : SPREAD) * touched;
+  double weights = TERM * shape->dim * (width + 1) * (width + 5) / lanes;
+  double buffers = fmin((double)shape->count, ceil(shape->filled * (double)tiling.count));
+  double memory = (double)stage_complex_bytes(shape->single) *
+                  (GRID_BYTE * (double)stage_volume(shape->cells) +
+                   BUFFER_BYTE * buffers * (double)tiling.buffer_cells);
+  double groups = ceil(vectors / (double)tiling.group);
+  return 1e-9 * ((double)shape->count * (vectors * point + groups * weights) + vectors * memory);
 }
 
 double cost_spectrum(const spectrum_shape *shape) {
-  double size = (double)stage_volume(shape->cells), total = 0;
+  double size = (double)stage_volume(shape->cells),
+         total = spectrum_is_long(shape) ? MATRIX * size : 0;
   for (int axis = 0; axis < shape->dim; axis++) {
     double cells = (double)shape->cells[axis];
-    total += size * (1 + (shape->single ? 0.1 : 0.2) * log2(cells));
+    total += size * (PASS + HALVING * log2(cells));
     size *= (double)shape->modes[axis] / cells;
   }
-  return 1e-9 * total;
+  return 1e-9 * (shape->single ? SINGLE_SHARE : 1) * total;
 }

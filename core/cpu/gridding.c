@@ -9,8 +9,7 @@
 #include <string.h>
 
 enum {
-  GROUP_BYTES = 256 << 10, // a group's buffers stay in the second-level cache
-  SHARED_BLOCKS = 16,      // enough points to pay for bringing each vector's buffer back in
+  SHARED_BLOCKS = 16, // enough points to pay for bringing each vector's buffer back in
   CLEAR_BYTES = 256 << 10,
 };
 
@@ -31,7 +30,7 @@ static gridding gridding_make(const cpu_points *points, int64_t vectors) {
   gridding job = {.points = points};
   job.buffer_bytes = points->tiling.buffer_cells * complex_bytes;
   job.grid_bytes = stage_volume(shape.cells) * complex_bytes;
-  job.group = smaller(vectors, larger(1, GROUP_BYTES / job.buffer_bytes));
+  job.group = smaller(vectors, points->tiling.group);
   job.groups = divide_up(vectors, job.group);
   job.blocks = job.group == 1 ? 1 : smaller(SHARED_BLOCKS, divide_up(shape.count, BLOCK_POINTS));
   job.workers =

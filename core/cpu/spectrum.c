@@ -33,8 +33,12 @@ __attribute__((constructor)) static void guard_planner(void) {
   (void)pthread_atfork(lock_planner, unlock_planner, unlock_planner);
 }
 
-int64_t spectrum_rows(const spectrum_shape *shape) {
-  if (shape->dim > 1 || shape->cells[0] <= LONG_CELLS) return 1;
+bool spectrum_is_long(const spectrum_shape *shape) {
+  return shape->dim == 1 && shape->cells[0] > LONG_CELLS;
+}
+
+static int64_t matrix_rows(const spectrum_shape *shape) {
+  if (!spectrum_is_long(shape)) return 1;
   // Rows have an even length, which keeps them aligned for FFTW.
   int64_t half = shape->cells[0] / 2, rows = (int64_t)sqrt((double)shape->cells[0]);
   while (half % rows != 0) rows--;
@@ -57,7 +61,7 @@ static void add_axis(cpu_spectrum *spectrum, pass_kind kind, int64_t length, int
 
 static void choose_passes(cpu_spectrum *spectrum) {
   const int64_t *cells = spectrum->shape.cells, *modes = spectrum->shape.modes;
-  int64_t rows = spectrum_rows(&spectrum->shape);
+  int64_t rows = matrix_rows(&spectrum->shape);
   if (rows > 1) {
     add_axis(spectrum, PASS_TWISTED, rows, rows, cells[0] / rows);
     add_axis(spectrum, PASS_FOLDED, cells[0] / rows, modes[0], rows);
@@ -88,7 +92,7 @@ static void fill_corrections(const cpu_spectrum *spectrum, const nufft_kernel *k
   int64_t cells = axis->length * (axis->kind == PASS_FOLDED ? axis->lines : 1);
   correcting job = {spectrum->routines, &kernel->transform, cells, axis->modes / 2 + 1, table};
   int64_t tasks = divide_up(job.count, CORRECTION_MODES);
-  threads_run(threads_workers(spectrum->threads, tasks, 1e-8 * (double)job.count), tasks,
+  threads_run(threads_workers(spectrum->threads, tasks, 4e-9 * (double)job.count), tasks,
               correct_task, &job);
   axis->corrections = table;
 }

@@ -52,7 +52,7 @@ int cpu_spectrum_prepare(const backend_call *call, void *handle, int64_t vectors
 int cpu_analyse(const backend_call *call, void *handle, const stage_arguments *arguments);
 int cpu_synthesise(const backend_call *call, void *handle, const stage_arguments *arguments);
 
-// The number of rows if the grid is transformed as a matrix, and otherwise 1.
-int64_t spectrum_rows(const spectrum_shape *shape);
+// Whether the grid is transformed as a matrix.
+bool spectrum_is_long(const spectrum_shape *shape);
 
 #endif

@@ -4,8 +4,8 @@
 
 enum {
   ROW_CELLS = 4, // in the widest vector
-  // A grid this small is one tile: it stays in the second-level cache, and points keep their order.
-  WHOLE_GRID_BYTES = 256 << 10,
+  // What stays in the second-level cache. A 1D grid this small is one tile, and needs no sort.
+  CACHED_BYTES = 256 << 10,
 };
 
 // By precision and dimension. A buffer fits the first-level cache in 1D and 2D, and the second in
@@ -13,9 +13,8 @@ enum {
 static const int SHIFTS[2][3][3] = {{{10}, {5, 5}, {5, 4, 4}}, {{11}, {6, 5}, {5, 4, 4}}};
 
 cpu_tiling tiling_make(const points_shape *shape) {
-  double bytes = (double)stage_complex_bytes(shape->single);
-  for (int axis = 0; axis < shape->dim; axis++) bytes *= (double)shape->cells[axis];
-  bool whole = shape->dim == 1 && bytes <= WHOLE_GRID_BYTES;
+  int64_t complex_bytes = stage_complex_bytes(shape->single);
+  bool whole = shape->dim == 1 && shape->cells[0] * complex_bytes <= CACHED_BYTES;
 
   cpu_tiling tiling = {.count = 1, .buffer_cells = 1};
   for (int axis = 0; axis < 3; axis++) {
@@ -28,6 +27,7 @@ cpu_tiling tiling_make(const points_shape *shape) {
     tiling.buffer_cells *= round_up(side, unit) + round_up(tiling.halo[axis], unit);
     tiling.count *= tiling.tiles[axis];
   }
+  tiling.group = larger(1, CACHED_BYTES / (tiling.buffer_cells * complex_bytes));
   return tiling;
 }
 

@@ -14,6 +14,7 @@ typedef struct cpu_tiling {
   int32_t halo[3];
   int32_t stride[3]; // of the buffer, in cells; rows are whole vectors
   int64_t count, buffer_cells;
+  int64_t group; // the most vectors of a stack that share one evaluation of the weights
 } cpu_tiling;
 
 // The cells that a tile's points can reach, before wrapping.
