@@ -129,7 +129,7 @@ static void fill_twiddles(fft_axis *axis, bool single, double *table) {
   axis->shift = twiddle_shift(axis);
   axis->twiddles = twiddles;
   for (int64_t row = 0; row < axis->length; row++) {
-    double roots[STRIP_BYTES / sizeof(float)];
+    double roots[STRIP_BYTES / sizeof(float)] = {0};
     fill_roots(roots, axis->block, row, cells);
     for (int64_t i = 0; i < 2 * axis->block; i++) {
       if (single) ((float *)twiddles)[2 * row * axis->block + i] = (float)roots[i];

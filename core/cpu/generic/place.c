@@ -134,13 +134,14 @@ bool VARIANT(place)(const point_run *run) {
   point_record *records[BATCH];
   for (int64_t begin = run->begin; begin < run->end; begin += BATCH) {
     if (!fold_batch(run, begin, &batch, true)) return false;
-    for (int i = 0; i < batch.count; i++) {
+    const int count = batch.count;
+    for (int i = 0; i < count; i++) {
       char *record = points->records + run->cursors[batch.tile[i]]++ * points->record_bytes;
       __builtin_prefetch(record + points->record_bytes - 1, 1);
       records[i] = (point_record *)record;
     }
     if (points->factored) factor_batch(&points->layout, &batch);
-    for (int i = 0; i < batch.count; i++) {
+    for (int i = 0; i < count; i++) {
       *records[i] = (point_record){(uint32_t)(begin + i), batch.cell[i]};
       real *tail = (real *)(records[i] + 1);
 #pragma GCC unroll 5
