@@ -1,5 +1,7 @@
 #include "core/device.h"
 
+#include "core/job/module.h"
+
 #include <ctype.h>
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -22,7 +24,7 @@ static int load_cuda(const char *name, const backend **backend, job_error *error
     return job_fail(
         error, NUFFT_ERROR_DEVICE,
         "device %s cannot be used: this machine has no NVIDIA driver, or no visible GPU", name);
-  void *module = dlopen("$ORIGIN/nufft/libnufft_cuda.so", RTLD_NOW | RTLD_LOCAL);
+  void *module = job_open_module("nufft/libnufft_cuda.so");
   *backend = module ? dlsym(module, "nufft_cuda_backend") : NULL;
   if (*backend) return NUFFT_OK;
   return job_fail(

@@ -89,13 +89,13 @@ static void inspect_chunk(const void *context, int64_t task, int worker) {
   cpu_chunk *chunk = &points->chunks[task];
   int32_t *scratch = (int32_t *)(job->scratch + worker * job->worker_bytes);
   if (points->layout.shape.dim == 3) sort_by_row(points, chunk, scratch);
-  double limit = points->layout.max_additions;
+  double limit = points->layout.shape.max_additions;
   chunk->crowded = chunk->count > limit && most_additions(points, chunk, scratch) > limit;
 }
 
 // A cell of the grid takes one addition from each chunk of up to 2^dim tiles.
 static void assign_carries(cpu_points *points, int32_t *per_tile) {
-  double limit = fmax(4, ldexp(points->layout.max_additions, -points->layout.shape.dim));
+  double limit = fmax(4, ldexp(points->layout.shape.max_additions, -points->layout.shape.dim));
   memset(per_tile, 0, points->tiling.count * sizeof *per_tile);
   for (int64_t i = 0; i < points->chunk_count; i++) per_tile[points->chunks[i].tile]++;
   for (int64_t tile = 0; tile < points->tiling.count; tile++)

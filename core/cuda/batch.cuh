@@ -1,9 +1,9 @@
 // What spreading and interpolation share: a block's walk through its chunk of sorted points.
 //
-// The block stages a batch of points in shared memory, one a thread. Each of its warps then goes
-// through the batch in groups that share a tile, and multiplies on the tensor cores. In 3D a window
-// of planes slides up the column with the points, and the warps own its planes in rotation. In 1D
-// and 2D a block is one warp, with one plane.
+// The block stages a batch of points in shared memory, one a thread. Each of its warps then takes
+// the batch in groups of 16, and makes one pass on the tensor cores for each tile that a group
+// touches. In 3D a window of planes slides up the column with the points, and the warps own its
+// planes in rotation. In 1D and 2D a block is one warp, with one plane for each of its vectors.
 //
 // Weights are staged as table[row][point], between rows of zeros. A reader shifts them to their
 // place in the tile by its choice of row, so the zeros are written only once.
@@ -12,23 +12,52 @@
 #include "core/cuda/mma.cuh"
 #include "core/cuda/point.cuh"
 
-// SKEW, the table's row length modulo 32, spreads the rows that a warp reads over the banks.
-template <class T, int DIM, int PAIRS, int SKEW> struct Batch {
+constexpr int GROUP = 16;
+
+// The kernels' compile-time shape.
+template <class Real, int DIMENSION, int CELL_PAIRS, int STACK> struct Form {
+  using T = Real;
+  static constexpr int DIM = DIMENSION, PAIRS = CELL_PAIRS, VECTORS = STACK;
   static constexpr bool SINGLE = sizeof(T) == 4;
   // A warp's planes fill its registers: 16 reals a lane each. The window has planes to spare
-  // beyond the width, so that a group can take points from several.
+  // beyond the width, so that one pass can take points from several.
   static constexpr int WARPS = DIM < 3 ? 1 : SINGLE ? 2 : 4;
   static constexpr int SLOTS = DIM < 3 ? 1 : SINGLE ? PAIRS + 1 : PAIRS < 8 ? PAIRS / 2 + 1 : 4;
   static constexpr int PLANES = WARPS * SLOTS, POINTS = 32 * WARPS;
 
+  // The blocks that a multiprocessor should hold, if a lane needs this many registers beside its
+  // planes.
+  static constexpr int resident(int others) {
+    int registers = SLOTS * VECTORS * 4 * sizeof(T) + others;
+    return (registers <= 128 ? 16 : registers <= 168 ? 12 : 8) / WARPS;
+  }
+};
+
+// The points of one group that share a column and fit the window.
+struct Pass {
+  int group;      // the group's first point in the batch
+  int begin, end; // within the group
+  uint32_t key;   // of the first point
+  int end_plane;  // just past the last plane that they touch
+
+  __device__ bool whole() const { return end - begin == GROUP; }
+  __device__ bool holds(int member) const {
+    return (unsigned)(member - begin) < (unsigned)(end - begin);
+  }
+};
+
+// SKEW, the table's row length modulo 32, spreads the rows that a warp reads over the banks.
+template <class F, int SKEW> struct Batch {
+  using T = typename F::T;
+  static constexpr int DIM = F::DIM, PAIRS = F::PAIRS, POINTS = F::POINTS;
   static constexpr int STRIDE = POINTS + SKEW, LEAD = PAIRS == 2 ? 11 : TILE_CELLS + 1 - 2 * PAIRS;
-  static constexpr int ROWS = LEAD + (DIM == 3 ? 2 * TILE_CELLS + PLANES : DIM * TILE_CELLS);
+  static constexpr int ROWS = LEAD + (DIM == 3 ? 2 * TILE_CELLS + F::PLANES : DIM * TILE_CELLS);
 
   T table[ROWS * STRIDE];
   uint32_t keys[POINTS];
-  // Where the tile's first cell falls in the table for x and y: the point's column, less its first
-  // cell in rows. In 1D, y is the point's bin.
-  short2 starts[POINTS];
+  // A byte for each axis: 255 less the point's first cell in the tile, or its first plane. In 1D
+  // the second byte is its bin.
+  uint32_t shifts[POINTS];
 
   struct Point {
     uint32_t key;
@@ -40,7 +69,7 @@ template <class T, int DIM, int PAIRS, int SKEW> struct Batch {
   }
 
   static __device__ void synchronise() {
-    if (WARPS > 1)
+    if (F::WARPS > 1)
       __syncthreads();
     else
       __syncwarp();
@@ -50,93 +79,143 @@ template <class T, int DIM, int PAIRS, int SKEW> struct Batch {
     static_assert(sizeof table % sizeof(uint4) == 0);
 #pragma unroll
     for (int i = 0; i < (int)(sizeof table / sizeof(uint4)); i += POINTS)
-      if (i + threadIdx.x < sizeof table / sizeof(uint4))
+      if (i + POINTS <= sizeof table / sizeof(uint4) ||
+          i + threadIdx.x < sizeof table / sizeof(uint4))
         reinterpret_cast<uint4 *>(table)[i + threadIdx.x] = {};
   }
 
-  __device__ const T *rows(int axis, int row) const {
-    return table + (LEAD + axis * TILE_CELLS + row) * STRIDE;
-  }
-
-  __device__ void stage(const Weights<T, PAIRS> &kernel, const Point &point) {
+  __device__ void stage(const tiling &tiles, const Weights<T, PAIRS> &kernel, const Point &point) {
     int column = threadIdx.x;
-#pragma unroll
-    for (int axis = 0; axis < DIM; axis++) {
-      T weights[2 * PAIRS];
-      kernel.evaluate(place_offset<T>(point.places.axis[axis]), weights);
-#pragma unroll
-      for (int i = 0; i < 2 * PAIRS; i++)
-        table[(LEAD + axis * TILE_CELLS + i) * STRIDE + column] = weights[i];
-    }
+    T *first = table + LEAD * STRIDE + column, *last = first + (tiles.width - 1) * STRIDE;
+    kernel.evaluate(point.places.axis, [&](int axis, int i, T weight, T mirror) {
+      first[(axis * TILE_CELLS + i) * STRIDE] = weight;
+      last[(axis * TILE_CELLS - i) * STRIDE] = mirror;
+    });
     keys[column] = point.key;
     int x = place_cell<T>(point.places.axis[0]), y = place_cell<T>(point.places.axis[DIM > 1]);
-    starts[column] = DIM == 1 ? make_short2(column - x % TILE_CELLS * STRIDE, x / TILE_CELLS)
-                              : make_short2(column - x * STRIDE, column - y * STRIDE);
+    shifts[column] = DIM == 1 ? (255 - x % TILE_CELLS) | x / TILE_CELLS << 8
+                              : ~(x | y << 8 | (DIM == 3 ? key_plane(tiles, point.key) << 16 : 0));
   }
 
-  // Up to MOST points from `first` that share a column and fit the window.
-  struct Group {
-    int size;
-    uint32_t key;  // of its first point
-    int end_plane; // just past the last plane that it touches
-  };
-
-  template <int MOST>
-  __device__ Group group(const tile_points &points, int first, int staged) const {
-    int index = first + threadIdx.x % MOST;
-    uint32_t head = keys[first], key = keys[min(index, POINTS - 1)];
-    bool fits = key == head;
-    if (DIM == 3 && points.order)
-      fits = key - head <= PLANES - points.tiling.width &&
-             (key ^ head) >> points.tiling.plane_bits == 0;
-    int size = __ffs(__ballot_sync(ALL_LANES, !fits || index >= staged) | 1U << MOST) - 1;
-    if (DIM < 3) return {size, head, 1};
-    return {size, head, key_plane(points.tiling, keys[first + size - 1]) + points.tiling.width};
+  // The byte offset in the table of a column, at a row of an axis, before the point's shift.
+  static __device__ int start(int axis, int row, int column) {
+    return ((LEAD + axis * TILE_CELLS + row - 255) * STRIDE + column) * (int)sizeof(T);
   }
 
-  // The plane that one of this warp's slots holds, once the window starts at a key.
-  static __device__ int slot_plane(const tiling &tiling, int slot, uint32_t key) {
-    if (DIM < 3) return 0;
-    unsigned lowest = key_plane(tiling, key), rotation = slot * WARPS + threadIdx.x / 32;
-    return lowest + PLANES - 1 - (lowest + PLANES - 1 - rotation) % PLANES;
+  // Adds a point's shift to such an offset, in one instruction.
+  template <int AXIS> static __device__ int shifted(int offset, uint32_t shift) {
+    constexpr uint32_t ROW_BYTES = STRIDE * sizeof(T);
+    return AXIS == 2 ? __dp2a_hi(ROW_BYTES, shift, (uint32_t)offset)
+                     : __dp2a_lo(ROW_BYTES << 16 * (AXIS % 2), shift, (uint32_t)offset);
   }
 
-  static __device__ bool same_column(const tiling &tiling, uint32_t a, uint32_t b) {
-    return (DIM < 3 ? a ^ b : (a ^ b) >> tiling.plane_bits) == 0;
+  __device__ T weight(int offset, int rows, int columns) const {
+    return *reinterpret_cast<const T *>(reinterpret_cast<const char *>(table) + offset +
+                                        (rows * STRIDE + columns) * (int)sizeof(T));
+  }
+
+  // A shift that keeps a point outside the pass within the table.
+  static __device__ uint32_t idle_shift(const tiling &tiles, const Pass &pass) {
+    return ~(key_plane(tiles, pass.key) << 16);
+  }
+
+  __device__ Pass pass_from(const tiling &tiles, int first) const {
+    int group = first & -GROUP, begin = first % GROUP;
+    uint32_t head = keys[first], key = keys[group + threadIdx.x % GROUP];
+    bool fits = DIM < 3
+                    ? key == head
+                    : key - head <= F::PLANES - tiles.width && !((key ^ head) & tiles.column_mask);
+    int end = begin + __ffs((__ballot_sync(ALL_LANES, !fits) | 1U << GROUP) >> begin) - 1;
+    return {group, begin, end, head,
+            DIM < 3 ? 1 : key_plane(tiles, keys[group + end - 1]) + tiles.width};
   }
 };
 
-// A block's share of a launch: one chunk of the points, for one vector.
-struct Chunk {
-  uint32_t begin, end;
-  int64_t values_offset, grid_offset;
+// Which column and planes a warp holds.
+template <class F> struct Cursor {
+  const tiling &tiles;
+  uint32_t key;
+  int3 origin = key_origin<F::DIM>(tiles, key);
+  int planes[F::SLOTS];
 
-  __device__ explicit Chunk(const tile_points &points, uint32_t chunks) {
-    uint32_t vector = blockIdx.x / chunks;
-    const int32_t *cells = points.tiling.cells;
-    begin = (blockIdx.x - vector * chunks) * points.chunk;
+  __device__ Cursor(const tiling &tiles, uint32_t key) : tiles(tiles), key(key) {
+#pragma unroll
+    for (int slot = 0; slot < F::SLOTS; slot++) planes[slot] = plane_for(slot, key);
+  }
+
+  __device__ int plane_for(int slot, uint32_t lowest_key) const {
+    if (F::DIM < 3) return 0;
+    unsigned highest = key_plane(tiles, lowest_key) + F::PLANES - 1;
+    return highest - (highest - (slot * F::WARPS + threadIdx.x / 32)) % F::PLANES;
+  }
+
+  // Slides the window up to a key, and calls `retire` for each slot whose plane it leaves. With
+  // `finished`, that is all of them.
+  template <class Retire> __device__ void move_to(uint32_t to, bool finished, Retire retire) {
+    if (to == key && !finished) return;
+    bool leaving = F::DIM < 3 || finished || ((to ^ key) & tiles.column_mask);
+    int lowest = leaving ? INT32_MAX : key_plane(tiles, to);
+#pragma unroll
+    for (int slot = 0; slot < F::SLOTS; slot++)
+      if (planes[slot] < lowest) {
+        retire(slot);
+        planes[slot] = plane_for(slot, to);
+      }
+    key = to;
+    if (leaving) origin = key_origin<F::DIM>(tiles, to);
+  }
+
+  // Where a plane of the column starts in the grid. There may be fewer planes than the width.
+  __device__ int64_t plane_offset(int plane) const {
+    if (F::DIM < 3) return 0;
+    int z = origin.z + plane;
+#pragma unroll 1
+    while (z >= tiles.cells[2]) z -= tiles.cells[2];
+    return (int64_t)z * ((uint32_t)tiles.cells[0] * tiles.cells[1]);
+  }
+};
+
+// How a launch is shared out: each block takes one chunk of the points, for VECTORS vectors.
+struct Share {
+  uint32_t chunks, first_vector;
+  int64_t grid_cells;
+};
+
+struct Chunk {
+  uint32_t vector, begin, end;
+
+  __device__ Chunk(const tile_points &points, Share share, int vectors) {
+    uint32_t round = blockIdx.x / share.chunks;
+    vector = share.first_vector + round * vectors;
+    begin = (blockIdx.x - round * share.chunks) * points.chunk;
     end = min(begin + points.chunk, points.tiling.count);
-    values_offset = (int64_t)vector * points.tiling.count;
-    grid_offset = (int64_t)vector * cells[0] * cells[1] * cells[2];
   }
 
   // This thread's point in the batch at `base`. Threads past the end repeat the last one.
   __device__ uint32_t point(uint32_t base) const { return min(base + threadIdx.x, end - 1); }
 };
 
-// Where a plane of the column at `origin` starts in the grid.
-template <int DIM> __device__ int64_t plane_offset(const tiling &tiling, int3 origin, int plane) {
-  if (DIM < 3) return 0;
-  return (int64_t)wrap(origin.z + plane, tiling.cells[2]) * tiling.cells[0] * tiling.cells[1];
+// Calls `use` with a Form, a Share and its number of blocks: first for as many whole stacks as
+// there are, then for the vectors left over.
+template <class T, int DIM, int PAIRS, class Use>
+cudaError_t with_shares(const tile_points &points, int64_t vectors, Use use) {
+  constexpr int STACK = DIM != 2 ? 1 : sizeof(T) == 4 ? TILE_STACK_SINGLE : TILE_STACK_DOUBLE;
+  const int32_t *cells = points.tiling.cells;
+  Share share = {(uint32_t)blocks_for(points.tiling.count, points.chunk), 0,
+                 (int64_t)cells[0] * cells[1] * cells[2]};
+  int64_t stacks = vectors / STACK, rest = vectors % STACK;
+  cudaError_t result = cudaSuccess;
+  if (stacks) result = use(Form<T, DIM, PAIRS, STACK>(), share, share.chunks * stacks);
+  share.first_vector = stacks * STACK;
+  if (rest && !result) result = use(Form<T, DIM, PAIRS, 1>(), share, share.chunks * rest);
+  return result;
 }
 
 template <class Shared, class Kernel, class... Arguments>
-cudaError_t launch_chunks(Kernel kernel, const tile_points &points, int64_t vectors,
-                          cudaStream_t stream, const Arguments &...arguments) {
+cudaError_t launch_chunks(Kernel kernel, int64_t blocks, cuda_queue queue,
+                          const Arguments &...arguments) {
   static_assert(sizeof(Shared) <= 64 << 10, "the most that sm_75 allows");
-  auto chunks = (uint32_t)blocks_for(points.tiling.count, points.chunk);
   cudaError_t result = allow_shared_bytes(kernel, sizeof(Shared));
-  if (result) return result;
-  return launch(kernel, chunks * vectors, Shared::POINTS, sizeof(Shared), stream, points, chunks,
-                arguments...);
+  return result ? result
+                : launch(kernel, blocks, Shared::POINTS, sizeof(Shared), queue, arguments...);
 }

@@ -1,6 +1,8 @@
 // Small pieces that every kernel file uses.
 #pragma once
 
+#include "core/cuda/queue.h"
+
 #include <cstdint>
 #include <cuda_runtime.h>
 #include <type_traits>
@@ -29,6 +31,18 @@ template <class T> __device__ Complex<T> load_constant(const Complex<T> *value) 
   return {pair.x, pair.y};
 }
 
+// Keeps the compiler from folding a pointer's own sum into every address that is made from it.
+template <class Pointer> __device__ Pointer *settled(Pointer *pointer) {
+  asm("" : "+l"(pointer));
+  __builtin_assume(__isGlobal(pointer));
+  return pointer;
+}
+
+// `index` modulo `count`, for an index under twice that.
+__device__ inline uint32_t wrap(uint32_t index, uint32_t count) {
+  return min(index, index - count);
+}
+
 template <int N> using Constant = std::integral_constant<int, N>;
 
 // Calls `use` with a value of the working real type.
@@ -50,10 +64,26 @@ inline int64_t blocks_for(int64_t items, int64_t per_block) {
 // Unlike <<<>>>, this returns its own error, not one that the host program left behind.
 template <class... Parameters, class... Arguments>
 cudaError_t launch(void (*kernel)(Parameters...), int64_t blocks, int threads, size_t shared_bytes,
-                   cudaStream_t stream, const Arguments &...arguments) {
+                   cuda_queue queue, const Arguments &...arguments) {
   if (blocks > INT32_MAX) return cudaErrorInvalidConfiguration;
-  cudaLaunchConfig_t config = {dim3((unsigned)blocks), dim3(threads), shared_bytes, stream};
+  cudaLaunchAttribute overlap = {cudaLaunchAttributeProgrammaticStreamSerialization};
+  overlap.val.programmaticStreamSerializationAllowed = 1;
+  cudaLaunchConfig_t config = {dim3((unsigned)blocks), dim3(threads), shared_bytes,
+                               queue.stream,           &overlap,      queue.overlapping};
   return cudaLaunchKernelEx(&config, kernel, arguments...);
+}
+
+// Until this returns, an overlapping kernel may read only what was complete when its points were
+// set, and may write nothing.
+__device__ inline void await_earlier_kernels() {
+#if __CUDA_ARCH__ >= 900
+  cudaGridDependencySynchronize();
+  cudaTriggerProgrammaticLaunchCompletion();
+#endif
+}
+
+__device__ inline void prefetch_to_l2(const void *address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
 // A block gets more than 48 KiB of shared memory only on request. Threads share the setting, so a
@@ -68,7 +98,7 @@ constexpr int ITEM_THREADS = 256;
 __device__ inline int64_t item_index() { return (int64_t)blockIdx.x * ITEM_THREADS + threadIdx.x; }
 
 template <class Kernel, class... Arguments>
-cudaError_t launch_items(Kernel kernel, int64_t items, cudaStream_t stream,
+cudaError_t launch_items(Kernel kernel, int64_t items, cuda_queue queue,
                          const Arguments &...arguments) {
-  return launch(kernel, blocks_for(items, ITEM_THREADS), ITEM_THREADS, 0, stream, arguments...);
+  return launch(kernel, blocks_for(items, ITEM_THREADS), ITEM_THREADS, 0, queue, arguments...);
 }

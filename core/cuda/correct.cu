@@ -51,7 +51,7 @@ cudaError_t correct_fill(const spectrum_shape *shape, int axis, const kernel_ser
   return with_precision(shape->single, [&](auto real) {
     using T = decltype(real);
     int64_t count = shape->modes[axis] / 2 + 1;
-    return launch_items(fill<T>, count, stream, *transform, (double)shape->cells[axis], count,
+    return launch_items(fill<T>, count, {stream}, *transform, (double)shape->cells[axis], count,
                         static_cast<T *>(table));
   });
 }
@@ -72,7 +72,7 @@ cudaError_t correct_modes(const spectrum_shape *shape, void *const tables[3], bo
     auto *grid = static_cast<Complex<T> *>(arguments->grid),
          *modes = static_cast<Complex<T> *>(arguments->values);
     return launch(analysing ? correct<T, true> : correct<T, false>,
-                  blocks * to[1] * to[2] * arguments->vectors, threads, 0, stream, axes, blocks,
+                  blocks * to[1] * to[2] * arguments->vectors, threads, 0, {stream}, axes, blocks,
                   arguments->fft_order, analysing ? grid : modes, analysing ? modes : grid);
   });
 }

@@ -1,6 +1,8 @@
 // The CUDA back end's table: opening a GPU, and its memory and streams.
 #include "core/cuda/device.h"
 
+#include "core/cuda/tiles.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -83,6 +85,9 @@ static int open_device(int ordinal, void **opened, backend_info *info, job_error
   if (!status) {
     int entered = enter(device);
     status = report(error, create_pool(device, card.totalGlobalMem), "creating a memory pool");
+    if (!status)
+      status = report(error, tiles_probe(&device->overlapping),
+                      "loading its kernels (was this build made for another card?)");
     leave(device, entered);
   }
   if (status)

@@ -3,6 +3,7 @@
 #define NUFFT_CORE_CUDA_DEVICE_H
 
 #include "core/backend.h"
+#include "core/cuda/queue.h"
 
 #include <cuda.h>
 #include <cuda_runtime_api.h>
@@ -17,6 +18,7 @@ typedef struct cuda_device {
   double clocks_per_second, bytes_per_second;
   // How many times slower double precision is than single, as a multiple of a data centre card's 2.
   double double_penalty;
+  bool overlapping; // see cuda_queue
 } cuda_device;
 
 // What one more small kernel adds to a stream.
@@ -26,5 +28,9 @@ typedef struct cuda_device {
 int cuda_check(const backend_call *call, cudaError_t result, const char *doing);
 
 extern const struct nufft_stages cuda_nufft_stages;
+
+static inline cuda_queue cuda_queue_of(const backend_call *call) {
+  return (cuda_queue){call->stream, ((const cuda_device *)call->device)->overlapping};
+}
 
 #endif

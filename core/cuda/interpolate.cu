@@ -11,10 +11,8 @@
 
 namespace {
 
-template <class T, int DIM, int PAIRS> using Tables = Batch<T, DIM, PAIRS, sizeof(T) == 4 ? 8 : 4>;
-
-template <class T, int DIM, int PAIRS> struct Shared : Tables<T, DIM, PAIRS> {
-  Complex<T> partial[Tables<T, DIM, PAIRS>::WARPS][Tables<T, DIM, PAIRS>::POINTS];
+template <class F> struct Shared : Batch<F, F::SINGLE ? 8 : 4> {
+  Complex<typename F::T> partial[F::VECTORS][F::WARPS][F::POINTS];
 };
 
 // Where results go: to their place in sorted order if `sorted`, else finished, to the caller's.
@@ -35,57 +33,53 @@ template <class T> struct Results {
 
 // This warp's planes of the window. Lane 4 g + t supplies cells t, t + 4, ... of two rows of each,
 // and gets the sums of rows t, t + 4, ... for points g and g + 8.
-template <class T, int DIM, int PAIRS> struct Window {
-  using Block = Shared<T, DIM, PAIRS>;
+template <class F> struct Window {
+  using T = typename F::T;
+  using Block = Shared<F>;
   using Operand = typename Mma<T>::Operand;
-  static constexpr int SLOTS = Block::SLOTS, VALUES = Mma<T>::VALUES, STEPS = 4 / VALUES;
-  static constexpr int GROUP = 16;
+  static constexpr int DIM = F::DIM, VALUES = Mma<T>::VALUES, STEPS = 4 / VALUES;
 
-  const tiling &tiles;
-  const Complex<T> *grid;
+  Cursor<F> cursor;
   int g = threadIdx.x % 32 / 4, t = threadIdx.x % 4;
-  Operand cells[SLOTS][2][2][STEPS]; // by part, then by half of the rows
-  T scales[SLOTS];
-  int planes[SLOTS] = {};
+  Operand cells[F::VECTORS][F::SLOTS][STEPS][4]; // two halves of the rows, for each part
+  T scales[F::VECTORS][F::SLOTS];
   unsigned loaded = 0; // a bit for each slot whose plane is in registers
-  uint32_t key = 0;
 
-  __device__ void move_to(uint32_t to) {
-    if (!Block::same_column(tiles, to, key)) loaded = 0;
-#pragma unroll
-    for (int slot = 0; slot < SLOTS; slot++) {
-      int plane = Block::slot_plane(tiles, slot, to);
-      if (plane != planes[slot]) loaded &= ~(1U << slot);
-      planes[slot] = plane;
-    }
-    key = to;
-  }
-
-  __device__ void load(int slot) {
+  __device__ void load(int slot, const Complex<T> *grid, int64_t grid_cells, bool ahead) {
+    const tiling &tiles = cursor.tiles;
     loaded |= 1U << slot;
-    int3 origin = key_origin<DIM>(tiles, key);
-    const Complex<T> *plane = grid + plane_offset<DIM>(tiles, origin, planes[slot]);
     uint32_t xs[4], ys[2];
 #pragma unroll
-    for (int j = 0; j < 4; j++) xs[j] = wrap(origin.x + t + 4 * j, tiles.cells[0]);
+    for (int j = 0; j < 4; j++) xs[j] = wrap(cursor.origin.x + t + 4 * j, tiles.cells[0]);
 #pragma unroll
     for (int half = 0; half < 2; half++)
-      ys[half] = (uint32_t)wrap(origin.y + 8 * half + g / 2 + 4 * (g % 2), tiles.cells[1]) *
-                 tiles.cells[0];
-    T reals[16];
+      ys[half] =
+          wrap(cursor.origin.y + 8 * half + g / 2 + 4 * (g % 2), tiles.cells[1]) * tiles.cells[0];
+    const Complex<T> *plane = grid + cursor.plane_offset(cursor.planes[slot]);
+    T reals[F::VECTORS][16];
 #pragma unroll
-    for (int i = 0; i < 8; i++) {
-      Complex<T> cell = plane[ys[i / 4] + xs[i % 4]];
-      reals[i] = cell.re;
-      reals[8 + i] = cell.im;
+    for (int i = 0; i < 8 * F::VECTORS; i++) {
+      Complex<T> cell = settled(plane + i / 8 * grid_cells)[ys[i / 4 % 2] + xs[i % 4]];
+      reals[i / 8][i % 8] = cell.re;
+      reals[i / 8][8 + i % 8] = cell.im;
     }
-    typename Mma<T>::template Scale<DIM> scale(reals);
-    scales[slot] = scale.down;
+    // The slot's next plane.
+    if (DIM == 3 && ahead) {
+      plane = settled(grid + cursor.plane_offset(cursor.planes[slot] + F::PLANES));
+      uint32_t x = wrap(cursor.origin.x + 5 * t, tiles.cells[0]);
+      prefetch_to_l2(plane + (ys[0] + x));
+      prefetch_to_l2(plane + (ys[1] + x));
+    }
 #pragma unroll
-    for (int i = 0; i < 16; i++) reals[i] *= scale.up;
+    for (int vector = 0; vector < F::VECTORS; vector++) {
+      typename Mma<T>::template Scale<DIM> scale(reals[vector]);
+      scales[vector][slot] = scale.down;
 #pragma unroll
-    for (int i = 0; i < 16; i += VALUES)
-      cells[slot][i / 8][i / 4 % 2][i % 4 / VALUES] = Operand(reals + i);
+      for (int i = 0; i < 16; i++) reals[vector][i] *= scale.up;
+#pragma unroll
+      for (int i = 0; i < 16; i += VALUES)
+        cells[vector][slot][i % 4 / VALUES][i / 4] = Operand(reals[vector] + i);
+    }
   }
 
   // Sums four values over the four lanes of a row; lane t gets value t.
@@ -99,95 +93,104 @@ template <class T, int DIM, int PAIRS> struct Window {
            __shfl_xor_sync(ALL_LANES, t % 2 ? parts[0] : parts[1], 1);
   }
 
-  __device__ void sum(Block &block, int first, typename Block::Group group) {
-#pragma unroll
-    for (int slot = 0; slot < SLOTS; slot++)
-      if (planes[slot] < group.end_plane && !(loaded >> slot & 1)) load(slot);
-
+  __device__ void sum(Block &block, const Pass &pass) {
     Operand along[2][STEPS];
-    T across[2][4], totals[2][2] = {};
-    int z_starts[2];
+    T across[2][4];
+    int depths[2], column = pass.group + g;
 #pragma unroll
     for (int row = 0; row < 2; row++) {
-      int point = first + min(g + 8 * row, group.size - 1);
-      short2 start = block.starts[point];
+      uint32_t shift = block.shifts[column + 8 * row];
+      if (DIM == 3 && !pass.holds(g + 8 * row)) shift = Block::idle_shift(cursor.tiles, pass);
+      int x = Block::template shifted<0>(Block::start(0, t, column), shift);
+      int y = Block::template shifted<1>(Block::start(0, t, column), shift);
+      depths[row] = Block::template shifted<2>(Block::start(2, 0, column), shift);
       T weights[4];
 #pragma unroll
       for (int j = 0; j < 4; j++) {
-        weights[j] = block.rows(0, t + 4 * j)[start.x];
-        across[row][j] = block.rows(1, t + 4 * j)[start.y];
+        weights[j] = block.weight(x, 4 * j, 8 * row);
+        across[row][j] = block.weight(y, TILE_CELLS + 4 * j, 8 * row);
       }
 #pragma unroll
       for (int step = 0; step < STEPS; step++) along[row][step] = Operand(weights + step * VALUES);
-      if (DIM == 3) z_starts[row] = point - key_plane(tiles, block.keys[point]) * Block::STRIDE;
     }
 
 #pragma unroll
-    for (int slot = 0; slot < SLOTS; slot++) {
-      if (DIM == 3 && planes[slot] >= group.end_plane) continue;
-      T sums[2][2][4] = {};
+    for (int vector = 0; vector < F::VECTORS; vector++) {
+      T totals[2][2] = {};
 #pragma unroll
-      for (int step = 0; step < STEPS; step++)
+      for (int slot = 0; slot < F::SLOTS; slot++) {
+        if (DIM == 3 && cursor.planes[slot] >= pass.end_plane) continue;
+        T sums[4][4] = {};
 #pragma unroll
-        for (int i = 0; i < 4; i++)
-          Mma<T>::add(sums[i / 2][i % 2], along[0][step], along[1][step],
-                      cells[slot][i / 2][i % 2][step]);
+        for (int step = 0; step < STEPS; step++)
+          Mma<T>::add(sums, along[0][step], along[1][step], cells[vector][slot][step]);
 #pragma unroll
-      for (int row = 0; row < 2; row++) {
-        T depth = DIM == 3 ? block.rows(2, planes[slot])[z_starts[row]] : 1;
-        if (Block::SINGLE) depth *= scales[slot];
+        for (int i = 0; i < 4; i++) {
+          int row = i / 2, part = i % 2;
+          T line = sums[2 * part][2 * row] * across[row][0];
 #pragma unroll
-        for (int part = 0; part < 2; part++) {
-          T line = sums[part][0][2 * row] * across[row][0];
-#pragma unroll
-          for (int j = 1; j < 4; j++) line += sums[part][j / 2][2 * row + j % 2] * across[row][j];
-          totals[row][part] += depth * line;
+          for (int j = 1; j < 4; j++)
+            line += sums[2 * part + j / 2][2 * row + j % 2] * across[row][j];
+          if (DIM < 3)
+            totals[row][part] = line;
+          else
+            totals[row][part] += line * (block.weight(depths[row], cursor.planes[slot], 8 * row) *
+                                         (F::SINGLE ? scales[vector][slot] : 1));
         }
       }
+      T total = reduce(totals) * (DIM < 3 && F::SINGLE ? scales[vector][0] : 1);
+      int member = g + 8 * (t / 2);
+      if (pass.holds(member))
+        (&block.partial[vector][threadIdx.x / 32][pass.group + member].re)[t % 2] = total;
     }
-
-    T total = reduce(totals);
-    int member = g + 8 * (t / 2);
-    if (member < group.size) (&block.partial[threadIdx.x / 32][first + member].re)[t % 2] = total;
   }
 };
 
-template <class T, int DIM, int PAIRS>
-__global__ void __launch_bounds__(Shared<T, DIM, PAIRS>::POINTS)
-    interpolate(const __grid_constant__ tile_points points, uint32_t chunks,
-                const __grid_constant__ Weights<T, PAIRS> kernel, const Complex<T> *grid,
-                Results<T> results) {
-  using Block = Shared<T, DIM, PAIRS>;
+template <class F>
+__global__ void __launch_bounds__(F::POINTS, F::resident(F::SINGLE ? 64 : 72))
+    interpolate(const __grid_constant__ tile_points points, Share share,
+                const __grid_constant__ Weights<typename F::T, F::PAIRS> kernel,
+                const Complex<typename F::T> *grid, Results<typename F::T> results) {
+  using Block = Shared<F>;
   extern __shared__ uint4 shared[];
   Block &block = *reinterpret_cast<Block *>(shared);
-  Chunk chunk(points, chunks);
+  const tiling &tiles = points.tiling;
+  Chunk chunk(points, share, F::VECTORS);
+  grid += chunk.vector * share.grid_cells;
+  Window<F> window = {{tiles, points.keys[chunk.begin]}};
   auto point = Block::load(points, chunk.point(chunk.begin));
   block.clear();
   Block::synchronise();
+  await_earlier_kernels();
 
-  Window<T, DIM, PAIRS> window = {points.tiling, grid + chunk.grid_offset};
-  window.move_to(0);
-  for (uint32_t base = chunk.begin; base < chunk.end; base += Block::POINTS) {
-    block.stage(kernel, point);
-    point = Block::load(points, chunk.point(base + Block::POINTS));
+  for (uint32_t base = chunk.begin; base < chunk.end; base += F::POINTS) {
+    block.stage(tiles, kernel, point);
+    point = Block::load(points, chunk.point(base + F::POINTS));
     uint32_t index = results.index(points, chunk.point(base));
     Block::synchronise();
 
-    int staged = min(chunk.end - base, (uint32_t)Block::POINTS);
+    int staged = min(chunk.end - base, (uint32_t)F::POINTS);
     for (int first = 0; first < staged;) {
-      auto group = block.template group<window.GROUP>(points, first, staged);
-      if (group.key != window.key) window.move_to(group.key);
-      window.sum(block, first, group);
-      first += group.size;
+      Pass pass = block.pass_from(tiles, first);
+      window.cursor.move_to(pass.key, false, [&](int slot) { window.loaded &= ~(1U << slot); });
+#pragma unroll
+      for (int slot = 0; slot < F::SLOTS; slot++)
+        if (window.cursor.planes[slot] < pass.end_plane && !(window.loaded >> slot & 1))
+          window.load(slot, grid, share.grid_cells, true);
+      window.sum(block, pass);
+      first = pass.group + pass.end;
     }
     Block::synchronise();
 
-    if (threadIdx.x >= staged) continue;
-    Complex<T> value = block.partial[0][threadIdx.x];
 #pragma unroll
-    for (int warp = 1; warp < Block::WARPS; warp++)
-      value = value + block.partial[warp][threadIdx.x];
-    results.store(points, chunk.values_offset, index, value);
+    for (int vector = 0; vector < F::VECTORS; vector++) {
+      if (threadIdx.x >= staged) break;
+      auto value = block.partial[vector][0][threadIdx.x];
+#pragma unroll
+      for (int warp = 1; warp < F::WARPS; warp++)
+        value = value + block.partial[vector][warp][threadIdx.x];
+      results.store(points, (int64_t)(chunk.vector + vector) * tiles.count, index, value);
+    }
   }
 }
 
@@ -201,16 +204,16 @@ struct Item {
 
 template <class Kernel, class... Arguments>
 cudaError_t launch_points(Kernel kernel, const tile_points &points, int64_t vectors,
-                          cudaStream_t stream, const Arguments &...arguments) {
+                          cuda_queue queue, const Arguments &...arguments) {
   auto blocks = (uint32_t)blocks_for(points.tiling.count, ITEM_THREADS);
-  return launch(kernel, blocks * vectors, ITEM_THREADS, 0, stream, points, blocks, arguments...);
+  return launch(kernel, blocks * vectors, ITEM_THREADS, 0, queue, points, blocks, arguments...);
 }
 
 template <class T, int PAIRS>
 __global__ void __launch_bounds__(ITEM_THREADS)
     interpolate_line(const __grid_constant__ tile_points points, uint32_t blocks,
-                     const __grid_constant__ Weights<T, PAIRS> kernel,
-                     const Complex<T> *__restrict__ grid, Results<T> results) {
+                     const __grid_constant__ Weights<T, PAIRS> kernel, const Complex<T> *grid,
+                     Results<T> results) {
   const tiling &tiles = points.tiling;
   Item item(blocks);
   if (item.point >= tiles.count) return;
@@ -219,18 +222,20 @@ __global__ void __launch_bounds__(ITEM_THREADS)
   int first = key_origin<1>(tiles, points.keys[item.point]).x + cell / TILE_CELLS * tiles.bin[0] +
               cell % TILE_CELLS;
   uint32_t index = results.index(points, item.point);
-  T weights[2 * PAIRS];
-  kernel.evaluate(place_offset<T>(place), weights);
+  await_earlier_kernels();
 
-  grid += (int64_t)item.vector * cells;
+  grid = settled(grid + (int64_t)item.vector * cells);
   Complex<T> value = {};
-  if (first + 2 * PAIRS <= cells) {
-#pragma unroll
-    for (int i = 0; i < 2 * PAIRS; i++) value = value + grid[first + i] * weights[i];
-  } else {
-#pragma unroll
-    for (int i = 0; i < 2 * PAIRS; i++) value = value + grid[wrap(first + i, cells)] * weights[i];
-  }
+  auto sum = [&](auto cell) {
+    kernel.evaluate({place}, [&](int, int i, T weight, T mirror) {
+      value = value + cell(i) * weight;
+      if (i < PAIRS - 1 || tiles.width % 2 == 0) value = value + cell(tiles.width - 1 - i) * mirror;
+    });
+  };
+  if (first + tiles.width <= cells)
+    sum([&](int i) { return (grid + first)[i]; });
+  else
+    sum([&](int i) { return grid[wrap(first + i, cells)]; });
   results.store(points, (int64_t)item.vector * tiles.count, index, value);
 }
 
@@ -241,14 +246,16 @@ __global__ void __launch_bounds__(ITEM_THREADS)
   Item item(blocks);
   if (item.point >= points.tiling.count) return;
   int64_t offset = (int64_t)item.vector * points.tiling.count;
-  results.store(points, offset, item.point, sorted[offset + rank[item.point]]);
+  uint32_t position = rank[item.point];
+  await_earlier_kernels();
+  results.store(points, offset, item.point, sorted[offset + position]);
 }
 
 } // namespace
 
 cudaError_t tiles_interpolate(const tile_points *points, const nufft_kernel *kernel,
                               const stage_arguments *arguments, const uint32_t *rank,
-                              cudaStream_t stream) {
+                              cuda_queue queue) {
   return with_tiling(points->tiling, [&](auto real, auto dim, auto pairs) {
     using T = decltype(real);
     constexpr int DIM = decltype(dim)::value, PAIRS = decltype(pairs)::value;
@@ -259,13 +266,16 @@ cudaError_t tiles_interpolate(const tile_points *points, const nufft_kernel *ker
     int64_t vectors = arguments->vectors;
     cudaError_t result;
     if constexpr (DIM == 1)
-      result = launch_points(interpolate_line<T, PAIRS>, *points, vectors, stream,
+      result = launch_points(interpolate_line<T, PAIRS>, *points, vectors, queue,
                              Weights<T, PAIRS>(*kernel, 1), grid, first);
     else
-      result = launch_chunks<Shared<T, DIM, PAIRS>>(
-          interpolate<T, DIM, PAIRS>, *points, vectors, stream,
-          Weights<T, PAIRS>(*kernel, Mma<T>::GAIN), grid, first);
+      result =
+          with_shares<T, DIM, PAIRS>(*points, vectors, [&](auto form, Share share, int64_t blocks) {
+            using F = decltype(form);
+            return launch_chunks<Shared<F>>(interpolate<F>, blocks, queue, *points, share,
+                                            Weights<T, PAIRS>(*kernel, Mma<T>::GAIN), grid, first);
+          });
     if (result || !rank) return result;
-    return launch_points(unsort<T>, *points, vectors, stream, rank, scratch, finished);
+    return launch_points(unsort<T>, *points, vectors, queue, rank, scratch, finished);
   });
 }

@@ -2,189 +2,245 @@
 // them in frequency, in place in shared memory, one butterfly a thread. The first stage reads
 // global memory and the last writes it, both in natural order, so a pass is bound by that traffic.
 //
-// Neighbouring lanes take neighbouring addresses: along a line of the first axis, and across the
-// lines of the others. The sign + is the sign - between conjugates.
+// Neighbouring lanes take the block's lines, and then neighbouring positions. Whichever of the two
+// is contiguous, a warp then covers whole sectors.
 #include "core/cuda/butterfly.cuh"
 #include "core/cuda/lines.h"
 
 namespace {
 
-// Division by multiplying, exact while both numbers are under 2^16.
+// Division by multiplying, exact while both numbers are under 2^16. The divisor is at least 2.
 struct Divisor {
   uint32_t value, inverse;
   Divisor() = default;
   explicit Divisor(int divisor) : value(divisor), inverse(UINT32_MAX / divisor + 1) {}
-  __device__ int quotient(int n) const { return value == 1 ? n : __umulhi(n, inverse); }
+  __device__ int quotient(int n) const { return __umulhi(n, inverse); }
 };
 
 struct Stage {
-  Divisor butterflies; // in a line
-  Divisor stride;      // between a butterfly's values
-  int twiddles;        // where its table starts
+  int radix, butterflies; // in a line
+  Divisor stride;         // between a butterfly's values
+  int twiddles;           // where its table starts
 };
 
 struct Pass : line_pass {
   Stage stage[LINE_MAX_STAGES];
   Divisor parts;
   int pitch, line_bits;
+  uint32_t rotation; // from a mode's index in increasing order to that in the array
 };
 
-template <class T, bool ACROSS> struct Lines {
+struct Line {
+  int64_t outer;
+  uint32_t inner;
+
+  __device__ Line(const Pass &pass, int64_t number)
+      : outer(number <= UINT32_MAX ? (uint32_t)number / pass.inner : number / pass.inner),
+        inner(number - outer * pass.inner) {}
+};
+
+// One line of an array.
+template <class T> struct Span {
   const Pass &pass;
-  Complex<T> *shared;
-  int count; // of this block's lines that exist
-  int64_t input_start, output_start;
+  const line_array &array;
+  char *start;
+  uint32_t step_bytes;
+  int first_cell, cell_step; // offset, and reversed for the sign +, so as to count modes upwards
 
-  __device__ int input_length() const { return pass.analysing ? pass.plan.cells : pass.plan.modes; }
-  __device__ int output_length() const {
-    return pass.analysing ? pass.plan.modes : pass.plan.cells;
+  __device__ Span(const Pass &pass, const line_array &array, Line line)
+      : pass(pass), array(array),
+        start(settled(static_cast<char *>(array.data) +
+                      (line.outer * array.outer + (int64_t)line.inner * array.inner) *
+                          sizeof(Complex<T>))),
+        step_bytes(array.step * sizeof(Complex<T>)),
+        first_cell(pass.modes / 2 + (pass.sign > 0 ? pass.cells - line.inner * array.cell_inner
+                                                   : line.inner * array.cell_inner)),
+        cell_step(pass.sign > 0 ? -array.cell_step : array.cell_step) {}
+
+  __device__ Complex<T> *at(uint32_t index) const {
+    return reinterpret_cast<Complex<T> *>(start + (uint64_t)index * step_bytes);
   }
 
-  // Across lines, a thread keeps to one line; along them, the starts are those of the first.
-  __device__ Lines(const Pass &pass, Complex<T> *shared) : pass(pass), shared(shared) {
-    int64_t first = (int64_t)blockIdx.x << pass.line_bits;
-    count = min(pass.outer * pass.inner - first, (int64_t)pass.lines);
-    int64_t line = first + (ACROSS ? threadIdx.x & (pass.lines - 1) : 0);
-    int64_t outer = ACROSS ? line / pass.inner : line,
-            inner = ACROSS ? line - outer * pass.inner : 0;
-    input_start = outer * input_length() * pass.inner + inner;
-    output_start = outer * output_length() * pass.inner + inner;
+  // The mode at a position, counted from the lowest. It is held if that is under `pass.modes`.
+  __device__ uint32_t rank(int position) const {
+    return wrap(first_cell + position * cell_step, pass.cells);
+  }
+  __device__ Complex<T> *mode(uint32_t rank) const {
+    return at(wrap(rank + pass.rotation, pass.modes));
+  }
+  __device__ T correction(uint32_t rank) const {
+    return __ldg(static_cast<const T *>(pass.corrections) +
+                 (uint32_t)abs((int)rank - pass.modes / 2));
   }
 
-  __device__ int64_t global_offset(int line, int index, int length) const {
-    return ACROSS ? index * pass.inner : line * length + index;
-  }
-
-  __device__ Complex<T> &cell(int line, int position) const {
-    return shared[ACROSS ? (position << pass.line_bits) + line
-                         : line * pass.pitch * pass.parts.value + position];
-  }
-
-  // The index in the array of modes of a cell of the spectrum, or -1; and its correction.
-  __device__ int mode_index(int cell, T &correction) const {
-    int mode = 2 * cell < pass.plan.cells ? cell : cell - pass.plan.cells;
-    int index = stage_mode_index(mode, pass.plan.modes, pass.fft_order);
-    correction = index >= 0 ? __ldg(static_cast<const T *>(pass.plan.corrections) + abs(mode)) : 0;
-    return index;
-  }
-
-  __device__ Complex<T> scaled(Complex<T> value, T scale) const {
-    return {value.re * scale, value.im * (pass.sign > 0 ? -scale : scale)};
-  }
-
-  template <int RADIX>
-  __device__ void read(Complex<T> (&v)[RADIX], int line, int first, int stride) const {
-    const Complex<T> *input = static_cast<const Complex<T> *>(pass.input) + input_start;
-    if (pass.analysing) {
+  template <int RADIX> __device__ void read(Complex<T> (&v)[RADIX], int first, int stride) const {
+    if (!array.cell_step) {
 #pragma unroll
-      for (int j = 0; j < RADIX; j++)
-        v[j] = scaled(input[global_offset(line, first + j * stride, input_length())], 1);
+      for (int j = 0; j < RADIX; j++) v[j] = *at(first + j * stride);
       return;
     }
 #pragma unroll
     for (int j = 0; j < RADIX; j++) {
-      T correction;
-      int index = mode_index(first + j * stride, correction);
-      v[j] = scaled(index >= 0 ? input[global_offset(line, index, input_length())] : Complex<T>{},
-                    correction);
+      uint32_t index = rank(first + j * stride);
+      v[j] = index < pass.modes ? *mode(index) : Complex<T>{};
     }
+#pragma unroll
+    for (int j = 0; j < RADIX; j++)
+      v[j] = v[j] * correction(min(rank(first + j * stride), pass.modes - 1));
   }
 
-  template <int RADIX>
-  __device__ void write(const Complex<T> (&v)[RADIX], int line, int first, int stride) const {
-    Complex<T> *output = static_cast<Complex<T> *>(pass.output) + output_start;
-    if (!pass.analysing) {
+  template <int RADIX> __device__ void write(Complex<T> (&v)[RADIX], int first, int stride) const {
+    if (!array.cell_step) {
 #pragma unroll
-      for (int j = 0; j < RADIX; j++)
-        output[global_offset(line, first + j * stride, output_length())] = scaled(v[j], 1);
+      for (int j = 0; j < RADIX; j++) *at(first + j * stride) = v[j];
       return;
     }
 #pragma unroll
+    for (int j = 0; j < RADIX; j++)
+      v[j] = v[j] * correction(min(rank(first + j * stride), pass.modes - 1));
+#pragma unroll
     for (int j = 0; j < RADIX; j++) {
-      T correction;
-      int index = mode_index(first + j * stride, correction);
-      if (index >= 0)
-        output[global_offset(line, index, output_length())] = scaled(v[j], correction);
-    }
-  }
-
-  template <int RADIX> __device__ void run(int number) const {
-    const Stage &stage = pass.stage[number];
-    bool first = number == 0, last = number == pass.plan.stages - 1;
-    int butterflies = stage.butterflies.value, stride = stage.stride.value;
-    for (int item = threadIdx.x; item < butterflies << pass.line_bits; item += blockDim.x) {
-      int line = ACROSS ? item & (pass.lines - 1) : stage.butterflies.quotient(item);
-      int index = ACROSS ? item >> pass.line_bits : item - line * butterflies;
-      if (line >= count) break;
-
-      // Later stages give neighbouring lanes the same butterfly of different parts.
-      int position = index, turn = index;
-      if (last) {
-        position = __ldg(pass.plan.finals + index);
-      } else if (!first) {
-        int within = pass.parts.quotient(index), span = stage.stride.quotient(within);
-        turn = within - span * stride;
-        position = (index - within * pass.parts.value) * pass.pitch + span * stride * RADIX + turn;
-      }
-      Complex<T> v[RADIX], *cells = &cell(line, position);
-      int step = (first ? pass.pitch : stride) << (ACROSS ? pass.line_bits : 0);
-      if (first) {
-        read(v, line, index, butterflies);
-      } else {
-#pragma unroll
-        for (int j = 0; j < RADIX; j++) v[j] = cells[j * step];
-      }
-      butterfly(v);
-      if (last) {
-        write(v, line, index, butterflies);
-        continue;
-      }
-      const Complex<T> *twiddles =
-          static_cast<const Complex<T> *>(pass.plan.twiddles) + stage.twiddles + turn;
-      cells[0] = v[0];
-#pragma unroll
-      for (int j = 1; j < RADIX; j++)
-        cells[j * step] = v[j] * load_constant(twiddles + (j - 1) * stride);
+      uint32_t index = rank(first + j * stride);
+      if (index < pass.modes) *mode(index) = v[j];
     }
   }
 };
 
-template <class T, bool ACROSS>
-__global__ void __launch_bounds__(512, sizeof(T) == 4 ? 2 : 1)
+template <class T, int RADIX>
+__device__ void join(Complex<T> (&v)[RADIX], const Pass &pass, Line line, int index,
+                     int butterflies) {
+  const Complex<T> *joins = settled(static_cast<const Complex<T> *>(pass.joins) + line.inner);
+  Complex<T> shared_turn = load_constant(joins + index * pass.inner);
+  v[0] = v[0] * shared_turn;
+#pragma unroll
+  for (int j = 1; j < RADIX; j++)
+    v[j] = v[j] * (shared_turn * load_constant(joins + (butterflies + j) * pass.inner));
+}
+
+template <class T, int RADIX>
+__device__ void run_stage(const Pass &pass, int number, Line line, Complex<T> *shared) {
+  const Stage &stage = pass.stage[number];
+  bool first = number == 0, last = number == pass.plan.stages - 1;
+  int butterflies = stage.butterflies, stride = stage.stride.value;
+  int step = (first ? pass.pitch : stride) << pass.line_bits;
+  for (int index = threadIdx.x >> pass.line_bits; index < butterflies;
+       index += blockDim.x >> pass.line_bits) {
+    // Later stages give neighbouring threads the same butterfly of different parts.
+    int position = index, turn = index;
+    if (last) {
+      position = __ldg(pass.plan.finals + index);
+    } else if (!first) {
+      int within = pass.parts.quotient(index), span = stage.stride.quotient(within);
+      turn = within - span * stride;
+      position = (index - within * pass.parts.value) * pass.pitch + span * stride * RADIX + turn;
+    }
+    Complex<T> v[RADIX], *cells = shared + (position << pass.line_bits);
+    if (first) {
+      Span<T>(pass, pass.input, line).read(v, index, butterflies);
+    } else {
+#pragma unroll
+      for (int j = 0; j < RADIX; j++) v[j] = cells[j * step];
+    }
+    butterfly(v);
+    if (last) {
+      if (pass.joins) join(v, pass, line, index, butterflies);
+      Span<T>(pass, pass.output, line).write(v, index, butterflies);
+      continue;
+    }
+    const Complex<T> *twiddles = static_cast<const Complex<T> *>(pass.plan.twiddles) +
+                                 (uint32_t)(stage.twiddles + line_twiddle_index(RADIX, turn, 1));
+    cells[0] = v[0];
+#pragma unroll
+    for (int j = 1; j < RADIX; j++)
+      cells[j * step] = v[j] * load_constant(twiddles + line_twiddle_index(RADIX, 0, j));
+  }
+}
+
+// Long lines leave room for only a block or two, whose loads would not overlap their arithmetic.
+template <class T> __device__ void prefetch(const Pass &pass, int64_t first_line) {
+  Span<T> span(pass, pass.input, Line(pass, first_line));
+  bool along = pass.input.step == 1 && !pass.input.cell_inner;
+  int count = along ? (pass.input.cell_step ? pass.modes : pass.plan.length) : pass.plan.length;
+  for (int position = threadIdx.x; position < count; position += blockDim.x) {
+    if (along)
+      prefetch_to_l2(span.at(position << pass.line_bits));
+    else if (!pass.input.cell_step)
+      prefetch_to_l2(span.at(position));
+    else if (span.rank(position) < pass.modes)
+      prefetch_to_l2(span.mode(span.rank(position)));
+  }
+}
+
+template <class T, int LARGEST>
+__global__ void __maxnreg__(sizeof(T) == 4 ? (LARGEST == LINE_MAX_RADIX ? 64 : 48)
+                                           : (LARGEST == LINE_MAX_RADIX ? 128 : 80))
     transform(const __grid_constant__ Pass pass) {
   extern __shared__ uint4 shared[];
-  Lines<T, ACROSS> lines(pass, reinterpret_cast<Complex<T> *>(shared));
-  for (int number = 0; number < pass.plan.stages; number++) {
-    if (number > 0) __syncthreads();
-    repeat<LINE_MAX_RADIX + 1, 2>([&](auto radix) {
+  int member = threadIdx.x & (pass.lines - 1);
+  int64_t number = ((int64_t)blockIdx.x << pass.line_bits) + member;
+  bool exists = number < pass.outer * pass.inner;
+  Line line(pass, number);
+  await_earlier_kernels();
+  for (int stage = 0; stage < pass.plan.stages; stage++) {
+    if (stage == 1 && pass.ahead && blockIdx.x + pass.ahead + 1 < gridDim.x)
+      prefetch<T>(pass, (blockIdx.x + pass.ahead) << pass.line_bits);
+    if (stage > 0) __syncthreads();
+    int wanted = exists ? pass.stage[stage].radix : 0;
+    repeat<LARGEST + 1, 2>([&](auto radix) {
       constexpr int RADIX = decltype(radix)::value;
       if constexpr (720 % RADIX == 0) // no factor above 5
-        if (pass.plan.radices[number] == RADIX) lines.template run<RADIX>(number);
+        if (wanted == RADIX)
+          run_stage<T, RADIX>(pass, stage, line, reinterpret_cast<Complex<T> *>(shared) + member);
     });
   }
 }
 
+template <class T>
+__global__ void fill_joins(int butterflies, int rows, uint32_t lines, double cells,
+                           Complex<T> *joins) {
+  int64_t index = item_index(), row = index / lines;
+  if (row >= rows) return;
+  int64_t position = row < butterflies ? row : (row - butterflies) * butterflies;
+  double turns = (double)(position * (index % lines)), sine, cosine;
+  sincospi(-2 * (2 * turns > cells ? turns - cells : turns) / cells, &sine, &cosine);
+  joins[index] = {T(cosine), T(sine)};
+}
+
 } // namespace
 
-cudaError_t lines_transform(const line_pass *given, cudaStream_t stream) {
+cudaError_t lines_fill_joins(const line_plan *plan, bool single, uint32_t lines, void *joins,
+                             cudaStream_t stream) {
+  return with_precision(single, [&](auto real) {
+    using T = decltype(real);
+    int rows = line_join_rows(plan);
+    return launch_items(fill_joins<T>, (int64_t)rows * lines, {stream},
+                        plan->length / plan->radices[plan->stages - 1], rows, lines,
+                        (double)plan->length * lines, static_cast<Complex<T> *>(joins));
+  });
+}
+
+cudaError_t lines_transform(const line_pass *given, cuda_queue queue) {
   Pass pass = {*given};
   const line_plan &plan = pass.plan;
   pass.parts = Divisor(plan.radices[0]);
   pass.pitch = line_pitch(&plan);
   pass.line_bits = __builtin_ctz(pass.lines);
-  for (int number = 0, stride = plan.cells, twiddles = 0; number < plan.stages; number++) {
-    stride /= plan.radices[number];
-    pass.stage[number] = {Divisor(plan.cells / plan.radices[number]), Divisor(stride), twiddles};
-    twiddles += (plan.radices[number] - 1) * stride;
+  pass.rotation = pass.fft_order ? pass.modes - pass.modes / 2 : 0;
+  for (int number = 0, stride = plan.length, twiddles = 0; number < plan.stages; number++) {
+    int radix = plan.radices[number];
+    stride /= radix;
+    pass.stage[number] = {radix, plan.length / radix, Divisor(stride), twiddles};
+    twiddles += line_twiddle_count(radix, stride);
   }
   return with_precision(pass.single, [&](auto real) {
     using T = decltype(real);
-    auto kernel = pass.inner > 1 ? transform<T, true> : transform<T, false>;
+    auto kernel = plan.radices[0] <= LINE_SMALL_RADIX ? transform<T, LINE_SMALL_RADIX>
+                                                      : transform<T, LINE_MAX_RADIX>;
     size_t bytes = line_shared_bytes(&plan, pass.single) * pass.lines;
     cudaError_t result =
         bytes > 48 << 10 ? allow_shared_bytes(kernel, pass.shared_limit) : cudaSuccess;
     if (result) return result;
     return launch(kernel, blocks_for(pass.outer * pass.inner, pass.lines), pass.threads, bytes,
-                  stream, pass);
+                  queue, pass);
   });
 }

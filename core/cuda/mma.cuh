@@ -74,21 +74,27 @@ template <> struct Mma<float> {
 #endif
   }
 
-  static __device__ void add(float (&c)[4], const Operand &top, const Operand &bottom,
-                             const Operand &b) {
-    add_halves(c, top.low, bottom.low, b.high);
-    add_halves(c, top.high, bottom.high, b.low);
-    add_halves(c, top.high, bottom.high, b.high);
+  // N products with the same A. Small terms come first, and the chains are interleaved.
+  template <int N>
+  static __device__ void add(float (&c)[N][4], const Operand &top, const Operand &bottom,
+                             const Operand (&b)[N]) {
+#pragma unroll
+    for (int term = 0; term < 3; term++)
+#pragma unroll
+      for (int n = 0; n < N; n++)
+        add_halves(c[n], term == 0 ? top.low : top.high, term == 0 ? bottom.low : bottom.high,
+                   term == 1 ? b[n].low : b[n].high);
   }
 
   // Tensor cores round sums towards zero, which drifts over a long run. So each product starts
   // from zero, and ordinary arithmetic adds it to the total.
-  static __device__ void add_scaled(float (&total)[4], const Operand &top, const Operand &bottom,
-                                    const Operand &b, float scale) {
-    float c[4] = {};
+  template <int N>
+  static __device__ void add_scaled(float (&total)[N][4], const Operand &top, const Operand &bottom,
+                                    const Operand (&b)[N], float scale) {
+    float c[N][4] = {};
     add(c, top, bottom, b);
 #pragma unroll
-    for (int i = 0; i < 4; i++) total[i] += scale * c[i];
+    for (int i = 0; i < 4 * N; i++) total[i / 4][i % 4] += scale * c[i / 4][i % 4];
   }
 };
 
@@ -123,8 +129,8 @@ template <> struct Mma<double> {
 #endif
   }
 
-  static __device__ void add(double (&c)[4], const Operand &top, const Operand &bottom,
-                             const Operand &b) {
+  static __device__ void add_one(double (&c)[4], const Operand &top, const Operand &bottom,
+                                 const Operand &b) {
 #if __CUDA_ARCH__ >= 900
     asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 "
         "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
@@ -140,8 +146,25 @@ template <> struct Mma<double> {
 #endif
   }
 
-  static __device__ void add_scaled(double (&total)[4], const Operand &top, const Operand &bottom,
-                                    const Operand &b, double) {
+  template <int N>
+  static __device__ void add(double (&c)[N][4], const Operand &top, const Operand &bottom,
+                             const Operand (&b)[N]) {
+#pragma unroll
+    for (int n = 0; n < N; n++) add_one(c[n], top, bottom, b[n]);
+  }
+
+  template <int N>
+  static __device__ void add_scaled(double (&total)[N][4], const Operand &top,
+                                    const Operand &bottom, const Operand (&b)[N], double) {
     add(total, top, bottom, b);
   }
 };
+
+// The operand whose entries are the products of two lists'.
+template <class T, int N>
+__device__ typename Mma<T>::Operand product(const T (&a)[N], const T (&b)[N]) {
+  T products[N];
+#pragma unroll
+  for (int i = 0; i < N; i++) products[i] = a[i] * b[i];
+  return typename Mma<T>::Operand(products);
+}

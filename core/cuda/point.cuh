@@ -26,15 +26,8 @@ template <class T> __device__ T place_offset(Place<T> place) {
   return T(std::make_signed_t<Place<T>>((place << PLACE_CELL_BITS) ^ TOP)) * (-1 / T(TOP));
 }
 
-// The grid can be smaller than a tile, so this may go round more than once.
-__device__ inline int wrap(int cell, int cells) {
-#pragma unroll 1
-  while (cell >= cells) cell -= cells;
-  return cell;
-}
-
 __device__ inline int key_plane(const tiling &tiling, uint32_t key) {
-  return key & ((1U << tiling.plane_bits) - 1);
+  return key & tiling.plane_mask;
 }
 
 // The first cell of a key's tile; in 3D, of its column within the slab.
@@ -55,33 +48,37 @@ template <int DIM> __device__ int3 key_origin(const tiling &tiling, uint32_t key
 // The polynomials of kernel.h, for widths 2 PAIRS and 2 PAIRS - 1. As a kernel parameter, their
 // coefficients are operands in constant memory.
 template <class T, int PAIRS> struct Weights {
-  T even[PAIRS][PAIRS + 1], odd[PAIRS][PAIRS + 1];
-  bool odd_width;
+  struct Term {
+    T even, odd;
+  } terms[PAIRS][PAIRS + 1];
 
-  Weights(const nufft_kernel &kernel, double gain) : odd_width(kernel.width % 2) {
+  Weights(const nufft_kernel &kernel, double gain) {
     for (int i = 0; i < PAIRS; i++)
-      for (int k = 0; k <= PAIRS; k++) {
-        even[i][k] = T(gain * kernel.even[i][k]);
-        odd[i][k] = T(gain * kernel.odd[i][k]);
-      }
+      for (int k = 0; k <= PAIRS; k++)
+        terms[i][k] = {T(gain * kernel.even[i][k]), T(gain * kernel.odd[i][k])};
   }
 
-  // An odd width leaves the last weight zero.
-  __device__ void evaluate(T u, T (&weights)[2 * PAIRS]) const {
-    T square = u * u, outer = 0;
+  // Calls use(axis, i, weight of cell i, weight of cell width - 1 - i). Several axes in double
+  // precision stay a loop, which spares the registers that hold the planes.
+  template <int AXES, class Use>
+  __device__ void evaluate(const Place<T> (&places)[AXES], Use use) const {
+    T u[AXES], square[AXES];
 #pragma unroll
-    for (int i = 0; i < PAIRS; i++) {
-      T e = even[i][PAIRS], o = odd[i][PAIRS];
-#pragma unroll
-      for (int k = PAIRS - 1; k >= 0; k--) {
-        e = e * square + even[i][k];
-        o = o * square + odd[i][k];
-      }
-      T mirror = e - u * o;
-      weights[i] = e + u * o;
-      weights[2 * PAIRS - 1 - i] = odd_width ? outer : mirror;
-      outer = mirror;
+    for (int axis = 0; axis < AXES; axis++) {
+      u[axis] = place_offset<T>(places[axis]);
+      square[axis] = u[axis] * u[axis];
     }
+#pragma unroll(sizeof(T) == 8 && AXES > 1 ? 1 : PAIRS)
+    for (int i = 0; i < PAIRS; i++)
+#pragma unroll
+      for (int axis = 0; axis < AXES; axis++) {
+        Term sum = terms[i][PAIRS];
+#pragma unroll
+        for (int k = PAIRS - 1; k >= 0; k--)
+          sum = {sum.even * square[axis] + terms[i][k].even,
+                 sum.odd * square[axis] + terms[i][k].odd};
+        use(axis, i, sum.even + u[axis] * sum.odd, sum.even - u[axis] * sum.odd);
+      }
   }
 };
 

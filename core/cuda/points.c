@@ -127,7 +127,7 @@ int cuda_points_create(const backend_call *call, const points_layout *layout,
   cuda_points *points = calloc(1, sizeof *points);
   if (!points) return job_no_host_memory(call->error);
   // The planner has seen a finite cost, so the keys fit.
-  tiling_choose(call->device, &layout->shape, layout->max_additions, &points->choice);
+  tiling_choose(call->device, &layout->shape, &points->choice);
   points->kernel = layout->kernel;
   points->arrays.tiling = points->choice.tiling;
   points->arrays.factor_reals = layout->factor.turning ? 2 : layout->factor.dividing;
@@ -147,7 +147,7 @@ int cuda_points_create(const backend_call *call, const points_layout *layout,
   }
   double pile = points->choice.sorted ? fmax(TILE_SHORT_PILE, (double)~found.not_pile)
                                       : (double)layout->shape.count;
-  tiling_allow_for_pile(call->device, pile, layout->max_additions, &points->choice);
+  tiling_allow_for_pile(call->device, pile, layout->shape.max_additions, &points->choice);
   points->arrays.chunk = points->choice.chunk;
   *result = points;
   return NUFFT_OK;
@@ -172,15 +172,11 @@ const char *cuda_points_method(const void *opened) {
   return names[choice->wide][choice->sorted + (choice->tiling.window_shift < 31)];
 }
 
-static int64_t grid_cells(const cuda_points *points, int64_t vectors) {
-  const int32_t *cells = points->choice.tiling.cells;
-  return vectors * cells[0] * cells[1] * cells[2];
-}
-
 int64_t cuda_points_scratch(const void *opened, int64_t vectors) {
   const cuda_points *points = opened;
-  int64_t spreading =
-      points->choice.wide ? grid_cells(points, vectors) * stage_complex_bytes(false) : 0;
+  const int32_t *cells = points->choice.tiling.cells;
+  int64_t wide_bytes = vectors * cells[0] * cells[1] * cells[2] * stage_complex_bytes(false);
+  int64_t spreading = points->choice.wide ? wide_bytes : 0;
   int64_t gathering =
       points->rank ? vectors * points->choice.tiling.count * 2 * real_bytes(points) : 0;
   return spreading > gathering ? spreading : gathering;
@@ -188,22 +184,17 @@ int64_t cuda_points_scratch(const void *opened, int64_t vectors) {
 
 int cuda_spread(const backend_call *call, const void *opened, const stage_arguments *arguments) {
   const cuda_points *points = opened;
-  bool wide = points->choice.wide;
-  int64_t cells = grid_cells(points, arguments->vectors);
-  int64_t bytes = cells * stage_complex_bytes(points->choice.tiling.single && !wide);
-  stage_arguments summing = *arguments;
-  if (wide) summing.grid = arguments->scratch;
-  cudaError_t result = cudaMemsetAsync(summing.grid, 0, (size_t)bytes, call->stream);
-  if (!result) result = tiles_spread(&points->arrays, points->kernel, &summing, wide, call->stream);
-  if (!result && wide) result = tiles_narrow(summing.grid, arguments->grid, cells, call->stream);
-  return cuda_check(call, result, "spreading");
+  return cuda_check(call,
+                    tiles_spread(&points->arrays, points->kernel, arguments, points->choice.wide,
+                                 cuda_queue_of(call)),
+                    "spreading");
 }
 
 int cuda_interpolate(const backend_call *call, const void *opened,
                      const stage_arguments *arguments) {
   const cuda_points *points = opened;
-  return cuda_check(
-      call,
-      tiles_interpolate(&points->arrays, points->kernel, arguments, points->rank, call->stream),
-      "interpolating");
+  return cuda_check(call,
+                    tiles_interpolate(&points->arrays, points->kernel, arguments, points->rank,
+                                      cuda_queue_of(call)),
+                    "interpolating");
 }

@@ -1,166 +1,185 @@
 #include "core/cuda/pruned.h"
 
-#include <stdlib.h>
+#include "core/cuda/radices.h"
 
-// Splits a length into `stages` radices with the least sum, which is the most even split. Returns
-// that sum, or 0 if there is no split. The largest come first.
-static int split_length(int32_t length, int stages, int largest, int *radices) {
-  if (stages == 1) {
-    radices[0] = length;
-    return length <= largest ? length : 0;
-  }
-  int best = 0;
-  for (int radix = 2; radix <= largest && radix < length; radix++) {
-    int rest[LINE_MAX_STAGES];
-    int sum = length % radix ? 0 : split_length(length / radix, stages - 1, radix, rest);
-    if (!sum || (best && radix + sum >= best)) continue;
-    best = radix + sum;
-    radices[0] = radix;
-    for (int i = 1; i < stages; i++) radices[i] = rest[i - 1];
-  }
-  return best;
+// A block that reads across lines must cover whole sectors of memory.
+enum { SECTOR_BYTES = 32 };
+
+static bool fits(const cuda_device *device, int64_t length, int64_t row_bytes) {
+  return length <= LINE_MAX_LENGTH && (length + LINE_MAX_RADIX) * row_bytes <= device->shared_bytes;
 }
 
-// Across lines, a block must cover whole sectors of memory.
-static bool fits(const cuda_device *device, const spectrum_shape *shape, int axis) {
-  int64_t bytes = axis ? 32 : stage_complex_bytes(shape->single);
-  return (shape->cells[axis] + LINE_MAX_RADIX) * bytes <= device->shared_bytes &&
-         shape->cells[axis] <= 8192;
+// The most even split of a long 1D grid: each of its prime factors goes to the shorter side.
+static void split_axis(int64_t cells, int64_t lengths[2]) {
+  lengths[0] = lengths[1] = 1;
+  for (int prime = 5; prime > 1; prime--)
+    for (; prime != 4 && cells % prime == 0; cells /= prime)
+      lengths[lengths[1] < lengths[0]] *= prime;
 }
 
-// The size of the array while `axis` is transformed: earlier axes hold modes, and later ones cells.
-static void pass_extent(const spectrum_shape *shape, int axis, int64_t *inner, int64_t *outer) {
-  *inner = 1;
-  for (int other = 0; other < 3; other++) {
-    if (other < axis) *inner *= shape->modes[other];
-    if (other > axis) *outer *= shape->cells[other];
+// The length of each pass's lines. Returns the number of passes, or 0 if a line is too long.
+static int choose_lengths(const cuda_device *device, const spectrum_shape *shape,
+                          int64_t lengths[3]) {
+  for (int axis = 0; axis < 3; axis++) lengths[axis] = shape->cells[axis];
+  bool first_fits = fits(device, lengths[0], stage_complex_bytes(shape->single));
+  if (shape->dim == 1 && !first_fits) {
+    split_axis(shape->cells[0], lengths);
+    first_fits = fits(device, lengths[0], SECTOR_BYTES);
   }
+  if (!first_fits || !fits(device, lengths[1], SECTOR_BYTES) ||
+      !fits(device, lengths[2], SECTOR_BYTES))
+    return 0;
+  return shape->dim == 1 && lengths[1] > 1 ? 2 : shape->dim;
 }
 
+// While an axis is transformed, earlier axes hold modes and later ones cells.
+static int64_t inner_lines(const spectrum_shape *shape, int axis) {
+  return (axis > 0 ? shape->modes[0] : 1) * (axis > 1 ? shape->modes[1] : 1);
+}
+
+static int64_t outer_lines(const spectrum_shape *shape, int axis) {
+  return (axis < 1 ? shape->cells[1] : 1) * (axis < 2 ? shape->cells[2] : 1);
+}
+
+// The figures are fitted to an H100.
 double pruned_cost(const cuda_device *device, const spectrum_shape *shape, int64_t vectors) {
-  double seconds = 0;
-  for (int axis = 0; axis < shape->dim; axis++) {
-    if (!fits(device, shape, axis) || 0) return INFINITY;
-    int64_t inner = 0, outer = vectors;
-    pass_extent(shape, axis, &inner, &outer);
-    double lines = (double)inner * (double)outer, cells = (double)shape->cells[axis];
-    double bytes =
-        lines * (cells + (double)shape->modes[axis]) * (double)stage_complex_bytes(shape->single);
+  int64_t lengths[3];
+  int passes = choose_lengths(device, shape, lengths);
+  double seconds = passes ? 0 : INFINITY;
+  for (int pass = 0; pass < passes; pass++) {
+    int axis = passes > shape->dim ? 0 : pass;
+    double stacked =
+        (double)vectors * (double)(inner_lines(shape, axis) * outer_lines(shape, axis));
+    double cells = stacked * (double)shape->cells[axis], length = (double)lengths[pass];
+    double others = pass > axis ? cells : stacked * (double)shape->modes[axis];
+    double bytes = (cells + others) * (double)stage_complex_bytes(shape->single);
     // A line keeps to one multiprocessor.
-    double clocks = fmax(lines / device->multiprocessors, 1) * cells *
-                    (shape->single ? 0.7 : 1.2 * device->double_penalty);
+    double clocks = fmax(cells / device->multiprocessors, length) * log2(length) *
+                    (shape->single ? 0.09 : 0.18 * device->double_penalty);
     seconds += CUDA_LAUNCH_SECONDS +
                hypot(bytes / device->bytes_per_second, clocks / device->clocks_per_second);
   }
   return seconds;
 }
 
-static int64_t twiddle_bytes(const spectrum_shape *shape, int axis) {
-  return backend_align(shape->cells[axis] * stage_complex_bytes(shape->single));
+static bool joined(const spectrum_shape *shape, const pruned_fft *fft) {
+  return fft->passes > shape->dim;
 }
 
-int64_t pruned_table_bytes(const spectrum_shape *shape, int axis) {
-  return twiddle_bytes(shape, axis) +
-         backend_align(shape->cells[axis] / 2 * (int64_t)sizeof(int32_t));
-}
-
-static void fill_twiddles(const line_plan *plan, bool single, void *table) {
-  int32_t entry = 0, span = plan->cells;
-  for (int stage = 0; stage + 1 < plan->stages; stage++) {
-    int32_t stride = span / plan->radices[stage];
-    for (int output = 1; output < plan->radices[stage]; output++)
-      for (int32_t turn = 0; turn < stride; turn++) {
-        long double angle = -2 * M_PIl * output * turn / span,
-                    parts[2] = {cosl(angle), sinl(angle)};
-        for (int i = 0; i < 2; i++, entry++)
-          if (single)
-            ((float *)table)[entry] = (float)parts[i];
-          else
-            ((double *)table)[entry] = (double)parts[i];
-      }
-    span = stride;
+int64_t pruned_plan(const cuda_device *device, const spectrum_shape *shape, pruned_fft *fft) {
+  int64_t lengths[3], bytes = 0;
+  fft->passes = choose_lengths(device, shape, lengths);
+  for (int pass = 0; pass < fft->passes; pass++) {
+    fft->lines[pass] = radices_choose((int32_t)lengths[pass]);
+    bytes += radices_table_bytes(&fft->lines[pass], shape->single);
   }
+  if (!joined(shape, fft)) return bytes;
+  return bytes + line_join_rows(&fft->lines[0]) * lengths[1] * stage_complex_bytes(shape->single);
 }
 
-// Decimation in frequency leaves an output's digits reversed.
-static void fill_finals(const line_plan *plan, int32_t *finals) {
-  for (int32_t output = 0; output < plan->cells / plan->radices[plan->stages - 1]; output++) {
-    finals[output] = 0;
-    for (int32_t stage = 0, rest = output, stride = plan->cells; stage + 1 < plan->stages;
-         stage++) {
-      stride /= plan->radices[stage];
-      finals[output] += rest % plan->radices[stage] * (stage ? stride : line_pitch(plan));
-      rest /= plan->radices[stage];
-    }
+int pruned_fill(const backend_call *call, const spectrum_shape *shape, pruned_fft *fft,
+                void *memory) {
+  int status = NUFFT_OK;
+  for (int pass = 0; pass < fft->passes && !status; pass++) {
+    status = radices_fill(call, &fft->lines[pass], shape->single, memory);
+    memory = (char *)memory + radices_table_bytes(&fft->lines[pass], shape->single);
   }
+  if (status || !joined(shape, fft)) return status;
+  fft->joins = memory;
+  return cuda_check(
+      call,
+      lines_fill_joins(&fft->lines[0], shape->single, fft->lines[1].length, memory, call->stream),
+      "filling the FFT's tables");
 }
 
-int pruned_plan(const backend_call *call, const spectrum_shape *shape, int axis, void *memory,
-                line_plan *plan) {
-  *plan = (line_plan){.cells = (int32_t)shape->cells[axis],
-                      .modes = (int32_t)shape->modes[axis],
-                      .stages = 1,
-                      .twiddles = memory,
-                      .finals = (int32_t *)((char *)memory + twiddle_bytes(shape, axis))};
-  // The planner's sizes have no factor above 5, and those that fit split in four at most.
-  while (!split_length(plan->cells, plan->stages, LINE_MAX_RADIX, plan->radices)) plan->stages++;
-
-  size_t bytes = (size_t)pruned_table_bytes(shape, axis);
-  char *tables = calloc(1, bytes);
-  if (!tables) return job_no_host_memory(call->error);
-  fill_twiddles(plan, shape->single, tables);
-  fill_finals(plan, (int32_t *)(tables + twiddle_bytes(shape, axis)));
-  cudaError_t result = cudaMemcpyAsync(memory, tables, bytes, cudaMemcpyHostToDevice, call->stream);
-  free(tables);
-  return cuda_check(call, result, "copying the FFT's tables");
+int64_t pruned_scratch_bytes(const spectrum_shape *shape, const pruned_fft *fft, int64_t vectors) {
+  int64_t values = joined(shape, fft) ? shape->cells[0]
+                   : shape->dim > 1   ? shape->modes[0] * outer_lines(shape, 0)
+                                      : 0;
+  return vectors * values * stage_complex_bytes(shape->single);
 }
 
-int64_t pruned_scratch_bytes(const spectrum_shape *shape, int64_t vectors) {
-  if (shape->dim == 1) return 0;
-  return vectors * shape->modes[0] * shape->cells[1] * shape->cells[2] *
-         stage_complex_bytes(shape->single);
-}
-
-// Small blocks overlap their loads with each other's arithmetic. Across lines, a block takes
-// enough for 64 bytes a row if it can; and where lines are few, they go to many blocks.
+// Small blocks overlap their loads with each other's arithmetic, but rows across lines are read
+// best in whole cache lines. Where lines are few, they go to many blocks.
 static void choose_block(const cuda_device *device, line_pass *pass) {
-  int64_t line_bytes = line_shared_bytes(&pass->plan, pass->single);
-  int64_t value_bytes = stage_complex_bytes(pass->single), total = pass->outer * pass->inner;
-  int least = pass->inner > 1 ? (int)(32 / value_bytes) : 1;
-  pass->lines = least;
-  for (int more = 2 * least; more <= 128 && total / more >= 2L * device->multiprocessors;
+  const line_plan *plan = &pass->plan;
+  int64_t line_bytes = line_shared_bytes(plan, pass->single),
+          value_bytes = stage_complex_bytes(pass->single);
+  int64_t total = pass->outer * pass->inner, butterflies = plan->length / plan->radices[0];
+  bool across = pass->inner > 1;
+  pass->lines = across ? (int)(SECTOR_BYTES / value_bytes) : 1;
+  for (int more = 2 * pass->lines; more <= 128 && total / more >= 2L * device->multiprocessors;
        more *= 2) {
-    bool narrow = pass->inner > 1 && more * value_bytes <= 64;
-    if (more * line_bytes > (narrow ? device->shared_bytes / 2 - 1024 : 34 * 1024)) break;
+    bool wanted = pass->lines * butterflies < 96 || (across && more * value_bytes <= 128);
+    if (!wanted || more * line_bytes > device->shared_bytes / 3 - 1024) break;
     pass->lines = more;
   }
-  // Enough threads for the first stage, in as few equal rounds as possible.
-  int items = pass->plan.cells / pass->plan.radices[0] * pass->lines;
-  int unit = pass->lines > 32 ? pass->lines : 32, rounds = (items + 511) / 512;
+  // Enough threads for the first stage in as few equal rounds as possible; on a device that is not
+  // full, enough for the last.
+  bool full = total / pass->lines > 4L * device->multiprocessors;
+  int items = plan->length / plan->radices[full ? 0 : plan->stages - 1] * pass->lines;
+  int unit = pass->lines > 32 ? pass->lines : 32,
+      rounds = (items + LINE_MAX_THREADS - 1) / LINE_MAX_THREADS;
   pass->threads = ((items + rounds - 1) / rounds + unit - 1) / unit * unit;
+  int64_t resident = device->shared_bytes / (pass->lines * line_bytes);
+  pass->ahead =
+      resident <= 4 && pass->lines * value_bytes <= 64
+          ? (int64_t)(1 * device->multiprocessors * (resident > 1 && pass->single ? 2 : 1))
+          : 0;
 }
 
-int pruned_run(const backend_call *call, const spectrum_shape *shape, const line_plan plans[3],
-               bool analysing, const stage_arguments *arguments) {
-  const cuda_device *device = call->device;
-  // Axis a takes the array from stop a to stop a + 1, or back.
+// Axis a takes the array from stop a to stop a + 1, or back.
+static void aim_at_axis(const spectrum_shape *shape, int axis, bool analysing,
+                        const stage_arguments *arguments, line_pass *pass) {
   void *stops[4] = {arguments->grid, arguments->scratch, arguments->grid};
   stops[shape->dim] = arguments->values;
+  uint32_t inner = pass->inner = (uint32_t)inner_lines(shape, axis);
+  pass->outer = arguments->vectors * outer_lines(shape, axis);
+  line_array cells = {stops[axis], shape->cells[axis] * inner, .inner = 1, .step = inner};
+  line_array modes = {stops[axis + 1], shape->modes[axis] * inner, .inner = 1, .step = inner,
+                      .cell_step = 1};
+  pass->input = analysing ? cells : modes;
+  pass->output = analysing ? modes : cells;
+}
+
+// The first pass transforms the matrix's columns. The second transforms its rows, and transposes.
+static void aim_at_matrix(const spectrum_shape *shape, const pruned_fft *fft, bool second,
+                          bool analysing, const stage_arguments *arguments, line_pass *pass) {
+  int64_t cells = shape->cells[0];
+  int32_t lines = fft->lines[!second].length;
+  pass->inner = lines;
+  pass->outer = arguments->vectors;
+  pass->joins = second ? NULL : fft->joins;
+  line_array end = {arguments->grid, cells, .inner = 1, .step = lines};
+  if (second == analysing)
+    end = (line_array){arguments->values, shape->modes[0], .step = 1, .cell_inner = 1,
+                       .cell_step = lines};
+  void *middle = analysing ? arguments->grid : arguments->scratch;
+  pass->input = second ? (line_array){middle, cells, .inner = pass->plan.length, .step = 1} : end;
+  pass->output = second ? end : (line_array){middle, cells, .inner = 1, .step = lines};
+}
+
+int pruned_run(const backend_call *call, const spectrum_shape *shape, const pruned_fft *fft,
+               void *const corrections[3], bool analysing, const stage_arguments *arguments) {
+  const cuda_device *device = call->device;
   cudaError_t result = cudaSuccess;
-  for (int step = 0; step < shape->dim && !result; step++) {
-    int axis = analysing ? step : shape->dim - 1 - step;
-    line_pass pass = {.plan = plans[axis],
+  for (int step = 0; step < fft->passes && !result; step++) {
+    int number = analysing || joined(shape, fft) ? step : fft->passes - 1 - step;
+    int axis = joined(shape, fft) ? 0 : number;
+    line_pass pass = {.plan = fft->lines[number],
                       .single = shape->single,
-                      .analysing = analysing,
+                      .cells = (int32_t)shape->cells[axis],
+                      .modes = (int32_t)shape->modes[axis],
                       .fft_order = arguments->fft_order,
                       .sign = arguments->sign,
-                      .outer = arguments->vectors,
-                      .shared_limit = device->shared_bytes,
-                      .input = stops[axis + !analysing],
-                      .output = stops[axis + analysing]};
-    pass_extent(shape, axis, &pass.inner, &pass.outer);
+                      .corrections = corrections[axis],
+                      .shared_limit = device->shared_bytes};
+    if (joined(shape, fft))
+      aim_at_matrix(shape, fft, number == 1, analysing, arguments, &pass);
+    else
+      aim_at_axis(shape, axis, analysing, arguments, &pass);
     choose_block(device, &pass);
-    result = lines_transform(&pass, call->stream);
+    result = lines_transform(&pass, cuda_queue_of(call));
   }
   return cuda_check(call, result, "running the FFT");
 }

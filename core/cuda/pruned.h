@@ -1,23 +1,29 @@
-// Plans and runs the pruned FFT of lines.h, axis by axis.
+// The pruned FFT: one pass of lines.h for each axis, over only the lines that hold wanted modes.
+// It moves about half the bytes of a whole FFT and a separate correction, and compiles nothing. A
+// long 1D grid is taken as a matrix, in two joined passes.
 #ifndef NUFFT_CORE_CUDA_PRUNED_H
 #define NUFFT_CORE_CUDA_PRUNED_H
 
 #include "core/cuda/device.h"
 #include "core/cuda/lines.h"
 
-// Predicted seconds, or INFINITY if an axis is too long for shared memory.
+typedef struct pruned_fft {
+  int passes;
+  line_plan lines[3];
+  void *joins;
+} pruned_fft;
+
+// Predicted seconds, or INFINITY if an axis is too long.
 double pruned_cost(const cuda_device *device, const spectrum_shape *shape, int64_t vectors);
 
-// The bytes of an axis's twiddles and finals.
-int64_t pruned_table_bytes(const spectrum_shape *shape, int axis);
+// Returns the size of its tables, which pruned_fill then makes at `memory`.
+int64_t pruned_plan(const cuda_device *device, const spectrum_shape *shape, pruned_fft *fft);
+int pruned_fill(const backend_call *call, const spectrum_shape *shape, pruned_fft *fft,
+                void *memory);
 
-// Plans an axis, with those tables at `memory`; the caller sets its corrections.
-int pruned_plan(const backend_call *call, const spectrum_shape *shape, int axis, void *memory,
-                line_plan *plan);
+int64_t pruned_scratch_bytes(const spectrum_shape *shape, const pruned_fft *fft, int64_t vectors);
 
-int64_t pruned_scratch_bytes(const spectrum_shape *shape, int64_t vectors);
-
-int pruned_run(const backend_call *call, const spectrum_shape *shape, const line_plan plans[3],
-               bool analysing, const stage_arguments *arguments);
+int pruned_run(const backend_call *call, const spectrum_shape *shape, const pruned_fft *fft,
+               void *const corrections[3], bool analysing, const stage_arguments *arguments);
 
 #endif

@@ -113,7 +113,7 @@ __global__ void arrange(const __grid_constant__ tile_points points,
   uint32_t source = points.order[index];
   static_cast<Places<T, DIM> *>(points.places)[index] = unsorted[source];
   if (rank) rank[source] = index;
-  if (sizeof(T) == 4) note_pile(points.keys, index, points.tiling.count, findings);
+  note_pile(points.keys, index, points.tiling.count, findings);
 }
 
 template <class Use> cudaError_t with_real_and_dim(const tiling &tiles, Use use) {
@@ -130,7 +130,7 @@ cudaError_t tiles_measure(const points_shape *shape, tile_coordinates coordinate
     using T = decltype(real);
     cudaError_t result = cudaSuccess;
     for (int axis = 0; axis < shape->dim && !result; axis++)
-      result = launch_items(measure<T>, blocks_for(shape->count, MEASURED_PER_THREAD), stream,
+      result = launch_items(measure<T>, blocks_for(shape->count, MEASURED_PER_THREAD), {stream},
                             static_cast<const T *>(coordinates.axes[axis]), axis,
                             (uint32_t)shape->count, findings);
     return result;
@@ -140,7 +140,7 @@ cudaError_t tiles_measure(const points_shape *shape, tile_coordinates coordinate
 cudaError_t tiles_fold(const tile_points *points, const points_layout *layout,
                        tile_coordinates coordinates, tile_findings *findings, cudaStream_t stream) {
   return with_real_and_dim(points->tiling, [&](auto real, auto dim) {
-    return launch_items(fold<decltype(real), decltype(dim)::value>, points->tiling.count, stream,
+    return launch_items(fold<decltype(real), decltype(dim)::value>, points->tiling.count, {stream},
                         *points, *layout, coordinates, findings);
   });
 }
@@ -162,7 +162,7 @@ cudaError_t tiles_arrange(const tile_points *points, const void *unsorted_places
   return with_real_and_dim(points->tiling, [&](auto real, auto dim) {
     using T = decltype(real);
     constexpr int DIM = decltype(dim)::value;
-    return launch_items(arrange<T, DIM>, points->tiling.count, stream, *points,
+    return launch_items(arrange<T, DIM>, points->tiling.count, {stream}, *points,
                         static_cast<const Places<T, DIM> *>(unsorted_places), rank, findings);
   });
 }

@@ -5,14 +5,15 @@
 // A plane stays in registers until the points move on, and is then added to the grid atomically,
 // whole cache lines at a time. In 1D, ky selects the point's bin among the tile's four.
 //
-// 3D is bound by the tensor cores and by issuing instructions; 1D and 2D mostly by the random
-// gather of the strengths, which is why each is fetched a batch ahead.
+// 3D is bound by the tensor cores and by issuing instructions; 1D and 2D also by the random gather
+// of the strengths, which is why each is fetched a batch ahead.
 #include "core/cuda/batch.cuh"
 
 namespace {
 
-template <class T, int DIM, int PAIRS> struct Shared : Batch<T, DIM, PAIRS, 4> {
-  Complex<T> strengths[Batch<T, DIM, PAIRS, 4>::POINTS];
+template <class F> struct Shared : Batch<F, 4> {
+  Complex<typename F::T> strengths[F::VECTORS][F::POINTS];
+  typename F::T scales[F::VECTORS][F::WARPS]; // what undoes the scaling of each warp's strengths
 };
 
 // Which cells a lane's rows and columns stand for. They are chosen so that its four sums are two
@@ -28,179 +29,236 @@ template <class T> struct Lane {
   __device__ int part() const { return SINGLE ? g % 2 : g / 2 % 2; }
 };
 
-template <int DIM>
-__device__ uint32_t cell_offset(const tiling &tiling, int3 origin, int x, int y) {
-  if (DIM == 1) return wrap(origin.x + y * tiling.bin[0] + x, tiling.cells[0]);
-  return (uint32_t)wrap(origin.y + y, tiling.cells[1]) * tiling.cells[0] +
-         wrap(origin.x + x, tiling.cells[0]);
+template <int DIM> __device__ uint32_t cell_offset(const tiling &tiles, int3 origin, int x, int y) {
+  if (DIM == 1) return wrap(origin.x + y * tiles.bin[0] + x, tiles.cells[0]);
+  return wrap(origin.y + y, tiles.cells[1]) * tiles.cells[0] + wrap(origin.x + x, tiles.cells[0]);
 }
 
-// Adds the four rows of cells from `y`, skipping zeros, which sparse points leave many of.
-template <int DIM>
-__device__ void add_to_grid(const float (&sums)[4], void *grid, int64_t plane, bool wide,
-                            const tiling &tiling, int3 origin, int y) {
-  Lane<float> lane;
-  if (sums[0] == 0 && sums[1] == 0 && sums[2] == 0 && sums[3] == 0) return;
-  int64_t cell = plane + cell_offset<DIM>(tiling, origin, 2 * lane.g, y + lane.t);
-  float pair[4];
-#pragma unroll
-  for (int i = 0; i < 4; i++) pair[i] = lane.g < 4 ? sums[i] : sums[i ^ 2];
-  if (wide) {
-#pragma unroll
-    for (int i = 0; i < 4; i++) atomicAdd(static_cast<double *>(grid) + 2 * cell + i, pair[i]);
-    return;
-  }
-  float *reals = static_cast<float *>(grid) + 2 * cell;
+__device__ void add_pair(Complex<double> *cells, float4 pair) {
+  atomicAdd(&cells[0].re, pair.x);
+  atomicAdd(&cells[0].im, pair.y);
+  atomicAdd(&cells[1].re, pair.z);
+  atomicAdd(&cells[1].im, pair.w);
+}
+
+__device__ void add_pair(Complex<float> *cells, float4 pair) {
 #if __CUDA_ARCH__ >= 900
-  atomicAdd(reinterpret_cast<float4 *>(reals), make_float4(pair[0], pair[1], pair[2], pair[3]));
+  atomicAdd(reinterpret_cast<float4 *>(cells), pair);
 #else
-#pragma unroll
-  for (int i = 0; i < 4; i++) atomicAdd(reals + i, pair[i]);
+  atomicAdd(&cells[0].re, pair.x);
+  atomicAdd(&cells[0].im, pair.y);
+  atomicAdd(&cells[1].re, pair.z);
+  atomicAdd(&cells[1].im, pair.w);
 #endif
 }
 
-template <int DIM>
-__device__ void add_to_grid(const double (&sums)[4], void *grid, int64_t plane, bool,
-                            const tiling &tiling, int3 origin, int y) {
-  Lane<double> lane;
-  double *reals = static_cast<double *>(grid) + 2 * plane + lane.t % 2;
+// Adds a plane's sums to the grid, skipping zeros, which sparse points leave many of.
+template <int DIM, int STRIPS, class Sum>
+__device__ void add_plane(const float (&sums)[STRIPS][4], Complex<Sum> *plane, const tiling &tiles,
+                          int3 origin) {
+  Lane<float> lane;
+  plane = settled(plane);
 #pragma unroll
-  for (int i = 0; i < 4; i++) {
-    int64_t cell =
-        cell_offset<DIM>(tiling, origin, lane.g + 8 * (i / 2), y + lane.t / 2 + 2 * (i % 2));
-    if (sums[i] != 0) atomicAdd(reals + 2 * cell, sums[i]);
+  for (int strip = 0; strip < STRIPS; strip++) {
+    const float(&s)[4] = sums[strip];
+    Complex<Sum> *cells = plane + cell_offset<DIM>(tiles, origin, 2 * lane.g, 4 * strip + lane.t);
+    float4 pair = lane.g < 4 ? float4{s[0], s[1], s[2], s[3]} : float4{s[2], s[3], s[0], s[1]};
+    if (__float_as_uint(s[0]) | __float_as_uint(s[1]) | __float_as_uint(s[2]) |
+        __float_as_uint(s[3]))
+      add_pair(cells, pair);
   }
 }
 
-// This warp's planes of the window.
-template <class T, int DIM, int PAIRS> struct Window {
-  using Block = Shared<T, DIM, PAIRS>;
-  using Operand = typename Mma<T>::Operand;
-  static constexpr int SLOTS = Block::SLOTS, STRIPS = DIM == 1 ? 1 : 4, VALUES = Mma<T>::VALUES;
+template <int DIM, int STRIPS>
+__device__ void add_plane(const double (&sums)[STRIPS][4], Complex<double> *plane,
+                          const tiling &tiles, int3 origin) {
+  Lane<double> lane;
+  auto *parts = settled(reinterpret_cast<double(*)[2]>(&plane->re + lane.t % 2));
+#pragma unroll
+  for (int strip = 0; strip < STRIPS; strip++) {
+    const double(&s)[4] = sums[strip];
+    if (!(__double_as_longlong(s[0]) | __double_as_longlong(s[1]) | __double_as_longlong(s[2]) |
+          __double_as_longlong(s[3])))
+      continue;
+#pragma unroll
+    for (int i = 0; i < 4; i++) {
+      int x = lane.g + 8 * (i / 2), y = 4 * strip + lane.t / 2 + 2 * (i % 2);
+      atomicAdd(parts[cell_offset<DIM>(tiles, origin, x, y)], s[i]);
+    }
+  }
+}
 
-  const tiling &tiles;
-  void *grid;
-  int64_t grid_offset;
+struct Grid {
+  void *cells;
   bool wide;
-  T sums[SLOTS][STRIPS][4] = {};
-  int planes[SLOTS] = {};
-  unsigned filled = 0; // a bit for each slot that holds something
-  uint32_t key = 0;
+};
 
-  __device__ void flush(int slot) {
-    if (!(filled >> slot & 1)) return;
-    filled ^= 1U << slot;
-    int3 origin = key_origin<DIM>(tiles, key);
-    int64_t plane = grid_offset + plane_offset<DIM>(tiles, origin, planes[slot]);
+// This warp's planes of the window.
+template <class F> struct Window {
+  using T = typename F::T;
+  using Block = Shared<F>;
+  using Operand = typename Mma<T>::Operand;
+  static constexpr int DIM = F::DIM, STRIPS = DIM == 1 ? 1 : 4, VALUES = Mma<T>::VALUES;
+
+  Cursor<F> cursor;
+  T sums[F::VECTORS][F::SLOTS][STRIPS][4] = {};
+
+  __device__ void flush(int slot, Grid grid, int64_t start, int64_t grid_cells) {
+    start += cursor.plane_offset(cursor.planes[slot]);
 #pragma unroll
-    for (int strip = 0; strip < STRIPS; strip++) {
-      add_to_grid<DIM>(sums[slot][strip], grid, plane, wide, tiles, origin, 4 * strip);
+    for (int vector = 0; vector < F::VECTORS; vector++, start += grid_cells) {
+      T(&plane)[STRIPS][4] = sums[vector][slot];
+      if (F::SINGLE && grid.wide)
+        add_plane<DIM>(plane, static_cast<Complex<double> *>(grid.cells) + start, cursor.tiles,
+                       cursor.origin);
+      else
+        add_plane<DIM>(plane, static_cast<Complex<T> *>(grid.cells) + start, cursor.tiles,
+                       cursor.origin);
 #pragma unroll
-      for (int i = 0; i < 4; i++) sums[slot][strip][i] = 0;
+      for (int i = 0; i < 4 * STRIPS; i++) plane[i / 4][i % 4] = 0;
     }
   }
 
-  __device__ void move_to(uint32_t to, bool leaving) {
-#pragma unroll
-    for (int slot = 0; slot < SLOTS; slot++) {
-      int plane = Block::slot_plane(tiles, slot, to);
-      if (leaving || plane != planes[slot]) flush(slot);
-      planes[slot] = plane;
-    }
-    key = to;
-  }
-
-  __device__ void add(const Block &block, int first, typename Block::Group group) {
+  // One product's depth of the pass's group, from its member `first`.
+  __device__ void add(const Block &block, const Pass &pass, int first) {
     Lane<T> lane;
-    T strengths[VALUES], top[VALUES], bottom[VALUES], across[STRIPS][VALUES];
-    int z_starts[VALUES];
+    int column = pass.group + first + lane.t;
+    T strengths[F::VECTORS][VALUES];
+    uint32_t shifts[VALUES];
 #pragma unroll
     for (int j = 0; j < VALUES; j++) {
-      bool inside = lane.t + 4 * j < group.size;
-      int point = first + (inside ? lane.t + 4 * j : 0);
-      short2 start = block.starts[point];
-      T strength = (&block.strengths[point].re)[lane.part()];
-      strengths[j] = inside && (DIM > 1 || start.y == lane.y()) ? strength : 0;
-      top[j] = block.rows(0, lane.top())[start.x];
-      bottom[j] = block.rows(0, lane.bottom())[start.x];
+      shifts[j] = block.shifts[column + 4 * j];
 #pragma unroll
-      for (int strip = 0; strip < STRIPS; strip++)
-        across[strip][j] = DIM == 1 ? 1 : block.rows(1, 4 * strip + lane.y())[start.y];
-      if (DIM == 3) z_starts[j] = point - key_plane(tiles, block.keys[point]) * Block::STRIDE;
+      for (int vector = 0; vector < F::VECTORS; vector++)
+        strengths[vector][j] = (&block.strengths[vector][column + 4 * j].re)[lane.part()];
+      if (DIM == 1 && shifts[j] >> 8 != lane.y()) strengths[0][j] = 0;
     }
-
-    typename Mma<T>::template Scale<DIM> scale(strengths);
-    Operand columns[STRIPS];
-#pragma unroll
-    for (int strip = 0; strip < STRIPS; strip++) {
-#pragma unroll
-      for (int j = 0; j < VALUES; j++) across[strip][j] *= strengths[j] * scale.up;
-      columns[strip] = Operand(across[strip]);
-    }
-
-#pragma unroll
-    for (int slot = 0; slot < SLOTS; slot++) {
-      if (DIM == 3 && planes[slot] >= group.end_plane) continue;
-      filled |= 1U << slot;
-      T upper[VALUES], lower[VALUES];
+    if (!pass.whole()) {
 #pragma unroll
       for (int j = 0; j < VALUES; j++) {
-        T depth = DIM == 3 ? block.rows(2, planes[slot])[z_starts[j]] : 1;
-        upper[j] = top[j] * depth;
-        lower[j] = bottom[j] * depth;
+        if (pass.holds(first + lane.t + 4 * j)) continue;
+        if (DIM == 3) shifts[j] = Block::idle_shift(cursor.tiles, pass);
+#pragma unroll
+        for (int vector = 0; vector < F::VECTORS; vector++) strengths[vector][j] = 0;
       }
-      Operand upper_row(upper), lower_row(lower);
+    }
+
+    T top[VALUES], bottom[VALUES], across[STRIPS][VALUES];
+    int depths[VALUES];
+#pragma unroll
+    for (int j = 0; j < VALUES; j++) {
+      top[j] = block.weight(
+          Block::template shifted<0>(Block::start(0, lane.top(), column), shifts[j]), 0, 4 * j);
+      bottom[j] = block.weight(
+          Block::template shifted<0>(Block::start(0, lane.bottom(), column), shifts[j]), 0, 4 * j);
+      int row = Block::template shifted<1>(Block::start(1, lane.y(), column), shifts[j]);
 #pragma unroll
       for (int strip = 0; strip < STRIPS; strip++)
-        Mma<T>::add_scaled(sums[slot][strip], upper_row, lower_row, columns[strip], scale.down);
+        across[strip][j] = DIM == 1 ? 1 : block.weight(row, 4 * strip, 4 * j);
+      depths[j] = Block::template shifted<2>(Block::start(2, 0, column), shifts[j]);
+    }
+
+#pragma unroll
+    for (int vector = 0; vector < F::VECTORS; vector++) {
+      Operand columns[STRIPS];
+#pragma unroll
+      for (int strip = 0; strip < STRIPS; strip++)
+        columns[strip] = product<T>(across[strip], strengths[vector]);
+      T scale = F::SINGLE ? block.scales[vector][pass.group / 32] : 1;
+#pragma unroll
+      for (int slot = 0; slot < F::SLOTS; slot++) {
+        if (DIM == 3 && cursor.planes[slot] >= pass.end_plane) continue;
+        T depth[VALUES];
+#pragma unroll
+        for (int j = 0; j < VALUES; j++)
+          depth[j] = DIM == 3 ? block.weight(depths[j], cursor.planes[slot], 4 * j) : 1;
+        Mma<T>::add_scaled(sums[vector][slot], product<T>(top, depth), product<T>(bottom, depth),
+                           columns, scale);
+      }
     }
   }
 };
 
-template <class T, int DIM, int PAIRS>
-__global__ void __launch_bounds__(Shared<T, DIM, PAIRS>::POINTS)
-    spread(const __grid_constant__ tile_points points, uint32_t chunks,
-           const __grid_constant__ Weights<T, PAIRS> kernel, const Complex<T> *values, int sign,
-           void *grid, bool wide) {
-  using Block = Shared<T, DIM, PAIRS>;
+template <class F>
+__global__ void __launch_bounds__(F::POINTS, F::resident(72))
+    spread(const __grid_constant__ tile_points points, Share share,
+           const __grid_constant__ Weights<typename F::T, F::PAIRS> kernel,
+           const Complex<typename F::T> *values, int sign, Grid grid) {
+  using T = typename F::T;
+  using Block = Shared<F>;
   extern __shared__ uint4 shared[];
   Block &block = *reinterpret_cast<Block *>(shared);
-  Chunk chunk(points, chunks);
-  values += chunk.values_offset;
+  const tiling &tiles = points.tiling;
+  Chunk chunk(points, share, F::VECTORS);
+  values += (int64_t)chunk.vector * tiles.count;
 
   auto source = [&](uint32_t base) {
     return points.order ? points.order[chunk.point(base)] : chunk.point(base);
   };
-  uint32_t index = source(chunk.begin), next_index = source(chunk.begin + Block::POINTS);
-  auto point = Block::load(points, chunk.point(chunk.begin));
-  Complex<T> value = values[index];
-  block.clear();
-
-  Window<T, DIM, PAIRS> window = {points.tiling, grid, chunk.grid_offset, wide};
-  window.move_to(0, false);
-  for (uint32_t base = chunk.begin; base < chunk.end; base += Block::POINTS) {
-    Block::synchronise();
-    block.stage(kernel, point);
-    block.strengths[threadIdx.x] = apply_factor(points, index, sign, value);
+  uint32_t index = 0, next_index = source(chunk.begin);
+  typename Block::Point point;
+  Complex<T> fetched[F::VECTORS];
+  auto fetch = [&](uint32_t base) {
     index = next_index;
-    value = values[index];
-    point = Block::load(points, chunk.point(base + Block::POINTS));
-    next_index = source(base + 2 * Block::POINTS);
+    point = Block::load(points, chunk.point(base));
+    next_index = source(base + F::POINTS);
+#pragma unroll
+    for (int vector = 0; vector < F::VECTORS; vector++)
+      fetched[vector] = values[(int64_t)vector * tiles.count + index];
+  };
+  // The strengths are ready: this starts only once `clear` has awaited the kernels before it.
+  Window<F> window = {{tiles, points.keys[chunk.begin]}};
+  fetch(chunk.begin);
+  block.clear();
+  await_earlier_kernels();
+
+  int64_t grid_start = chunk.vector * share.grid_cells;
+  int end_plane = 0; // of the last pass; later planes are still zero
+  auto flush = [&](int slot) {
+    if (F::DIM < 3 || window.cursor.planes[slot] < end_plane)
+      window.flush(slot, grid, grid_start, share.grid_cells);
+  };
+  for (uint32_t base = chunk.begin; base < chunk.end; base += F::POINTS) {
+    int staged = min(chunk.end - base, (uint32_t)F::POINTS);
+    Block::synchronise();
+    block.stage(tiles, kernel, point);
+#pragma unroll
+    for (int vector = 0; vector < F::VECTORS; vector++) {
+      Complex<T> value =
+          threadIdx.x < staged ? apply_factor(points, index, sign, fetched[vector]) : Complex<T>{};
+      typename Mma<T>::template Scale<F::DIM> scale({value.re, value.im});
+      block.strengths[vector][threadIdx.x] = value * scale.up;
+      if (F::SINGLE && threadIdx.x % 32 == 0) block.scales[vector][threadIdx.x / 32] = scale.down;
+    }
+    if (base + F::POINTS < chunk.end) fetch(base + F::POINTS);
     Block::synchronise();
 
-    int staged = min(chunk.end - base, (uint32_t)Block::POINTS);
     for (int first = 0; first < staged;) {
-      auto group = block.template group<Mma<T>::DEPTH>(points, first, staged);
-      if (group.key != window.key)
-        window.move_to(group.key, !Block::same_column(points.tiling, group.key, window.key));
-      window.add(block, first, group);
-      first += group.size;
+      Pass pass = block.pass_from(tiles, first);
+      window.cursor.move_to(pass.key, false, flush);
+#pragma unroll
+      for (int member = 0; member < GROUP; member += Mma<T>::DEPTH)
+        if (F::SINGLE || (member < pass.end && member + Mma<T>::DEPTH > pass.begin))
+          window.add(block, pass, member);
+      end_plane = pass.end_plane;
+      first = pass.group + pass.end;
     }
   }
-  window.move_to(0, true);
+  window.cursor.move_to(0, true, flush);
+}
+
+constexpr int CLEARED_PER_THREAD = 4;
+
+__global__ void clear(uint4 *words, int64_t count) {
+  await_earlier_kernels();
+  int64_t word = (int64_t)blockIdx.x * ITEM_THREADS * CLEARED_PER_THREAD + threadIdx.x;
+#pragma unroll
+  for (int i = 0; i < CLEARED_PER_THREAD; i++, word += ITEM_THREADS)
+    if (word < count) words[word] = {};
 }
 
 __global__ void narrow(const Complex<double> *wide, Complex<float> *grid, int64_t cells) {
+  await_earlier_kernels();
   int64_t cell = item_index();
   if (cell < cells) grid[cell] = {(float)wide[cell].re, (float)wide[cell].im};
 }
@@ -208,18 +266,33 @@ __global__ void narrow(const Complex<double> *wide, Complex<float> *grid, int64_
 } // namespace
 
 cudaError_t tiles_spread(const tile_points *points, const nufft_kernel *kernel,
-                         const stage_arguments *arguments, bool wide, cudaStream_t stream) {
-  return with_tiling(points->tiling, [&](auto real, auto dim, auto pairs) {
+                         const stage_arguments *arguments, bool wide, cuda_queue queue) {
+  const tiling &tiles = points->tiling;
+  Grid grid = {wide ? arguments->scratch : arguments->grid, wide};
+  int64_t cells = arguments->vectors * tiles.cells[0] * tiles.cells[1] * tiles.cells[2];
+  int64_t words = tiles.single && !wide ? cells / 2 : cells;
+  cudaError_t result = launch_items(clear, blocks_for(words, CLEARED_PER_THREAD), queue,
+                                    static_cast<uint4 *>(grid.cells), words);
+  if (result) return result;
+  result = with_tiling(tiles, [&](auto real, auto dim, auto pairs) {
     using T = decltype(real);
     constexpr int DIM = decltype(dim)::value, PAIRS = decltype(pairs)::value;
-    return launch_chunks<Shared<T, DIM, PAIRS>>(spread<T, DIM, PAIRS>, *points, arguments->vectors,
-                                                stream, Weights<T, PAIRS>(*kernel, Mma<T>::GAIN),
-                                                static_cast<const Complex<T> *>(arguments->values),
-                                                arguments->sign, arguments->grid, wide);
+    return with_shares<T, DIM, PAIRS>(
+        *points, arguments->vectors, [&](auto form, Share share, int64_t blocks) {
+          using F = decltype(form);
+          return launch_chunks<Shared<F>>(
+              spread<F>, blocks, queue, *points, share, Weights<T, PAIRS>(*kernel, Mma<T>::GAIN),
+              static_cast<const Complex<T> *>(arguments->values), arguments->sign, grid);
+        });
   });
+  if (result || !wide) return result;
+  return launch_items(narrow, cells, queue, static_cast<const Complex<double> *>(grid.cells),
+                      static_cast<Complex<float> *>(arguments->grid), cells);
 }
 
-cudaError_t tiles_narrow(const void *wide_grid, void *grid, int64_t cells, cudaStream_t stream) {
-  return launch_items(narrow, cells, stream, static_cast<const Complex<double> *>(wide_grid),
-                      static_cast<Complex<float> *>(grid), cells);
+cudaError_t tiles_probe(bool *overlapping) {
+  cudaFuncAttributes attributes = {};
+  cudaError_t result = cudaFuncGetAttributes(&attributes, clear);
+  *overlapping = attributes.ptxVersion >= 90;
+  return result;
 }

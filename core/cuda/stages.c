@@ -1,5 +1,5 @@
-// The CUDA back end's table of NUFFT stages, and its spectra: the pruned FFT where every axis fits
-// in shared memory and that is quicker, else cuFFT with a separate correction.
+// The CUDA back end's table of NUFFT stages, and its spectra: the pruned FFT where its lines fit in
+// shared memory, else cuFFT with a separate correction.
 #include "core/cuda/correct.h"
 #include "core/cuda/points.h"
 #include "core/cuda/pruned.h"
@@ -13,15 +13,16 @@ enum { WHOLE_FFT_BYTES = 1 << 20 };
 
 typedef struct spectrum {
   spectrum_shape shape;
-  void *tables; // for each axis: its corrections, then the pruned FFT's tables
+  void *tables; // the corrections, then the pruned FFT's
   int64_t table_bytes;
   void *corrections[3];
-  line_plan lines[3];
+  pruned_fft pruned;
   whole_fft *whole; // NULL if pruned
 } spectrum;
 
 static double spectrum_cost(const void *device, const spectrum_shape *shape, int64_t vectors) {
-  return fmin(pruned_cost(device, shape, vectors), whole_cost(device, shape, vectors));
+  double seconds = pruned_cost(device, shape, vectors);
+  return isinf(seconds) ? whole_cost(device, shape, vectors) : seconds;
 }
 
 static int64_t slice_bytes(const void *device) {
@@ -41,24 +42,19 @@ static int64_t correction_bytes(const spectrum_shape *shape, int axis) {
   return backend_align((shape->modes[axis] / 2 + 1) * stage_complex_bytes(shape->single) / 2);
 }
 
-static int64_t axis_bytes(const spectrum *spectrum, int axis) {
-  return correction_bytes(&spectrum->shape, axis) +
-         (spectrum->whole ? 0 : pruned_table_bytes(&spectrum->shape, axis));
-}
-
 static int fill_tables(const backend_call *call, spectrum *spectrum, const nufft_kernel *kernel) {
   const spectrum_shape *shape = &spectrum->shape;
-  for (int axis = 0; axis < shape->dim; axis++) spectrum->table_bytes += axis_bytes(spectrum, axis);
+  if (!spectrum->whole) spectrum->table_bytes = pruned_plan(call->device, shape, &spectrum->pruned);
+  for (int axis = 0; axis < shape->dim; axis++)
+    spectrum->table_bytes += correction_bytes(shape, axis);
   int status = call->allocate(call, spectrum->table_bytes, &spectrum->tables);
   char *table = spectrum->tables;
-  for (int axis = 0; axis < shape->dim && !status; table += axis_bytes(spectrum, axis++)) {
+  for (int axis = 0; axis < shape->dim && !status; table += correction_bytes(shape, axis++)) {
+    spectrum->corrections[axis] = table;
     status = cuda_check(call, correct_fill(shape, axis, &kernel->transform, table, call->stream),
                         "filling the corrections");
-    if (!status && !spectrum->whole)
-      status = pruned_plan(call, shape, axis, table + correction_bytes(shape, axis),
-                           &spectrum->lines[axis]);
-    spectrum->corrections[axis] = spectrum->lines[axis].corrections = table;
   }
+  if (!status && !spectrum->whole) status = pruned_fill(call, shape, &spectrum->pruned, table);
   return status
              ? status
              : cuda_check(call, cudaStreamSynchronize(call->stream), "filling the plan's tables");
@@ -70,7 +66,7 @@ static int spectrum_create(const backend_call *call, const spectrum_shape *shape
   if (!spectrum) return job_no_host_memory(call->error);
   spectrum->shape = *shape;
   int status = NUFFT_OK;
-  if (pruned_cost(call->device, shape, 1) > whole_cost(call->device, shape, 1)) {
+  if (isinf(pruned_cost(call->device, shape, 1))) {
     spectrum->whole = whole_create(&spectrum->shape);
     if (!spectrum->whole) status = job_no_host_memory(call->error);
   }
@@ -92,7 +88,7 @@ static int spectrum_prepare(const backend_call *call, void *opened, int64_t vect
                             int64_t *scratch_bytes) {
   spectrum *spectrum = opened;
   if (spectrum->whole) return whole_prepare(call, spectrum->whole, vectors, scratch_bytes);
-  *scratch_bytes = pruned_scratch_bytes(&spectrum->shape, vectors);
+  *scratch_bytes = pruned_scratch_bytes(&spectrum->shape, &spectrum->pruned, vectors);
   return NUFFT_OK;
 }
 
@@ -106,7 +102,9 @@ static int correct(const backend_call *call, const spectrum *spectrum, bool anal
 
 static int analyse(const backend_call *call, void *opened, const stage_arguments *arguments) {
   spectrum *spectrum = opened;
-  if (!spectrum->whole) return pruned_run(call, &spectrum->shape, spectrum->lines, true, arguments);
+  if (!spectrum->whole)
+    return pruned_run(call, &spectrum->shape, &spectrum->pruned, spectrum->corrections, true,
+                      arguments);
   int status = whole_run(call, spectrum->whole, arguments);
   return status ? status : correct(call, spectrum, true, arguments);
 }
@@ -114,24 +112,30 @@ static int analyse(const backend_call *call, void *opened, const stage_arguments
 static int synthesise(const backend_call *call, void *opened, const stage_arguments *arguments) {
   spectrum *spectrum = opened;
   if (!spectrum->whole)
-    return pruned_run(call, &spectrum->shape, spectrum->lines, false, arguments);
+    return pruned_run(call, &spectrum->shape, &spectrum->pruned, spectrum->corrections, false,
+                      arguments);
   int status = correct(call, spectrum, false, arguments);
   return status ? status : whole_run(call, spectrum->whole, arguments);
 }
 
-const nufft_stages cuda_nufft_stages = {.points_cost = tiling_cost,
-                                        .spectrum_cost = spectrum_cost,
-                                        .slice_bytes = slice_bytes,
-                                        .points_measure = cuda_points_measure,
-                                        .points_create = cuda_points_create,
-                                        .points_destroy = cuda_points_destroy,
-                                        .points_method = cuda_points_method,
-                                        .points_scratch = cuda_points_scratch,
-                                        .spread = cuda_spread,
-                                        .interpolate = cuda_interpolate,
-                                        .spectrum_create = spectrum_create,
-                                        .spectrum_destroy = spectrum_destroy,
-                                        .spectrum_method = spectrum_method,
-                                        .spectrum_prepare = spectrum_prepare,
-                                        .analyse = analyse,
-                                        .synthesise = synthesise};
+const nufft_stages cuda_nufft_stages = {
+    // A tile wraps round the grid once at most, except through its planes.
+    .least_cells = {{TILE_BINS_1D * TILE_CELLS},
+                    {TILE_CELLS, TILE_CELLS},
+                    {TILE_CELLS, TILE_CELLS}},
+    .points_cost = tiling_cost,
+    .spectrum_cost = spectrum_cost,
+    .slice_bytes = slice_bytes,
+    .points_measure = cuda_points_measure,
+    .points_create = cuda_points_create,
+    .points_destroy = cuda_points_destroy,
+    .points_method = cuda_points_method,
+    .points_scratch = cuda_points_scratch,
+    .spread = cuda_spread,
+    .interpolate = cuda_interpolate,
+    .spectrum_create = spectrum_create,
+    .spectrum_destroy = spectrum_destroy,
+    .spectrum_method = spectrum_method,
+    .spectrum_prepare = spectrum_prepare,
+    .analyse = analyse,
+    .synthesise = synthesise};

@@ -11,15 +11,17 @@
 #ifndef NUFFT_CORE_CUDA_TILES_H
 #define NUFFT_CORE_CUDA_TILES_H
 
+#include "core/cuda/queue.h"
 #include "core/nufft/stages.h"
-
-#include <cuda_runtime_api.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-enum { TILE_CELLS = 16, TILE_BINS_1D = 4, PLACE_CELL_BITS = 6 };
+enum { TILE_CELLS = 16, TILE_BINS_1D = 4, PLACE_CELL_BITS = 6, TILE_MAX_PLANE_BITS = 8 };
+
+// In 2D, a block takes this many vectors of a stack at once, which share the weights.
+enum { TILE_STACK_SINGLE = 4, TILE_STACK_DOUBLE = 2 };
 
 // Piles of up to this many points are not measured.
 enum { TILE_SHORT_PILE = 256 };
@@ -31,7 +33,9 @@ typedef struct tiling {
   int32_t cells[3];
   int32_t bin[2];
   int plane_bits, x_bits, y_bits, slab_bits;
-  int window_shift; // a point's window is its index shifted down by this
+  uint32_t plane_mask;
+  uint32_t column_mask; // keys that agree in these bits come in the order of their planes
+  int window_shift;     // a point's window is its index shifted down by this
 } tiling;
 
 typedef struct tile_points {
@@ -82,11 +86,12 @@ cudaError_t tiles_arrange(const tile_points *points, const void *unsorted_places
 
 // ---- spread.cu ----
 
-// Adds to a grid. With `wide`, the grid is of doubles although the points are single.
+// Fills the grid. Single precision is first summed as doubles in the scratch if `wide`.
 cudaError_t tiles_spread(const tile_points *points, const nufft_kernel *kernel,
-                         const stage_arguments *arguments, bool wide, cudaStream_t stream);
+                         const stage_arguments *arguments, bool wide, cuda_queue queue);
 
-cudaError_t tiles_narrow(const void *wide_grid, void *grid, int64_t cells, cudaStream_t stream);
+// Whether the code that this card runs lets launches overlap. Fails if there is no code for it.
+cudaError_t tiles_probe(bool *overlapping);
 
 // ---- interpolate.cu ----
 
@@ -94,7 +99,7 @@ cudaError_t tiles_narrow(const void *wide_grid, void *grid, int64_t cells, cudaS
 // than scattering them.
 cudaError_t tiles_interpolate(const tile_points *points, const nufft_kernel *kernel,
                               const stage_arguments *arguments, const uint32_t *rank,
-                              cudaStream_t stream);
+                              cuda_queue queue);
 
 #ifdef __cplusplus
 }

@@ -49,21 +49,34 @@ static double resident_blocks(const cuda_device *device, const tiling *tiles) {
          (tiles->single ? 1 : 2);
 }
 
-// Several waves of blocks even out their times, and longer chunks flush less often. Sparse points
-// cost a flush each, so they are shared out more finely than a batch.
+// The tiles or planes that the points visit: all of them, or each point's own where they are
+// sparse.
+static double visits(const points_shape *shape, const tiling_choice *choice) {
+  const tiling *tiles = &choice->tiling;
+  double touches = (double)shape->count * (shape->dim == 3 ? shape->width : 1);
+  double reachable =
+      reachable_tiles(shape, tiles) * ceil(ldexp((double)shape->count, -tiles->window_shift));
+  return choice->sorted ? reachable * -expm1(-touches / reachable) : touches;
+}
+
+// Several waves of blocks even out their times, and longer chunks flush less often. A chunk of
+// sparse points is kept to a short stretch of the grid, so that the blocks in flight share L2.
 static uint32_t choose_chunk(const cuda_device *device, const points_shape *shape,
                              const tiling_choice *choice) {
   const tiling *tiles = &choice->tiling;
-  double even_share =
-      (double)shape->count * (double)shape->vectors / resident_blocks(device, tiles);
-  int batch = batch_points(tiles);
-  if (even_share < batch) return (uint32_t)fmax(4, ceil(even_share));
-  double batches = ceil(even_share / batch / 8);
-  return (uint32_t)(batch * fmin(batches, 8));
+  int batch = batch_points(tiles), stack = shape->dim != 2 ? 1
+                                           : shape->single ? TILE_STACK_SINGLE
+                                                           : TILE_STACK_DOUBLE;
+  double count = (double)shape->count, rounds = ceil((double)shape->vectors / stack);
+  double even_share = count * rounds / resident_blocks(device, tiles);
+  double stretch = count / visits(shape, choice) * (shape->dim == 3 ? 64 : 64 / 4);
+  double chunk =
+      fmin(fmin(fmax(even_share / 4, fmin(even_share, batch)), fmax(stretch, GROUP_POINTS)),
+           batch * shape->dim == 3 ? 16 : 8);
+  return (uint32_t)(chunk < batch ? fmax(4, ceil(chunk)) : batch * round(chunk / batch));
 }
 
-bool tiling_choose(const cuda_device *device, const points_shape *shape, double max_additions,
-                   tiling_choice *choice) {
+bool tiling_choose(const cuda_device *device, const points_shape *shape, tiling_choice *choice) {
   const int64_t *cells = shape->cells;
   *choice = (tiling_choice){
       .tiling = {.dim = shape->dim,
@@ -81,7 +94,8 @@ bool tiling_choose(const cuda_device *device, const points_shape *shape, double 
   // Neighbouring columns share cells. Slabs keep a row of columns small enough to stay in L2.
   double row_bytes = (double)(cells[0] * TILE_CELLS * stage_complex_bytes(shape->single));
   int z_bits = bits_for(cells[2]);
-  int slab_planes = (int)fmin(fmax(device->cache_bytes / 8 / row_bytes, 64), 4096);
+  int slab_planes =
+      (int)fmin(fmax(device->cache_bytes / 8 / row_bytes, 64), 1 << TILE_MAX_PLANE_BITS);
   tiles->plane_bits = z_bits < bits_for(slab_planes) ? z_bits : bits_for(slab_planes);
   tiles->slab_bits = z_bits - tiles->plane_bits;
   choice->key_bits = tiles->x_bits + tiles->y_bits + z_bits;
@@ -91,8 +105,9 @@ bool tiling_choose(const cuda_device *device, const points_shape *shape, double 
   // are few, but all of them could land on one cell.
   double rows = (double)shape->count * (double)shape->vectors * pow(shape->width, shape->dim - 1);
   choice->sorted = rows * (shape->single ? 1 : 2) > 1000 * device->multiprocessors ||
-                   (double)shape->count > max_additions;
-  choice->sorted = choice->sorted && choice->key_bits > 0;
+                   (double)shape->count > shape->max_additions;
+  tiles->plane_mask = (1U << tiles->plane_bits) - 1;
+  tiles->column_mask = choice->sorted ? ~tiles->plane_mask : UINT32_MAX;
   if (choice->sorted) {
     int shift = choose_window_shift(device, shape, tiles);
     int window_bits = bits_for(divide_up(shape->count, (int64_t)1 << shift));
@@ -113,7 +128,7 @@ bool tiling_choose(const cuda_device *device, const points_shape *shape, double 
 static double most_additions(const tiling_choice *choice, double pile, uint32_t chunk) {
   const tiling *tiles = &choice->tiling;
   double count = tiles->count;
-  if (!choice->sorted && choice->key_bits > 0) return count;
+  if (!choice->sorted) return count;
   double columns = ceil(ldexp(count, -tiles->window_shift));
   for (int axis = 0; axis < tiles->dim && axis < 2; axis++)
     columns *= ceil((tiles->width - 1.0) / tiles->bin[axis]) + 1;
@@ -123,15 +138,17 @@ static double most_additions(const tiling_choice *choice, double pile, uint32_t 
 
 void tiling_allow_for_pile(const cuda_device *device, double pile, double max_additions,
                            tiling_choice *choice) {
-  // Longer chunks mean fewer atomic additions, so long as the device stays busy.
+  // Longer chunks queue fewer atomic additions on one cell. They must still keep the device busy,
+  // and leave half of the allowance to those.
   double longest =
       fmin(LONGEST_CHUNK, choice->tiling.count / resident_blocks(device, &choice->tiling));
   uint32_t chunk = choice->chunk;
-  while (most_additions(choice, pile, chunk) > max_additions && 2 * chunk <= longest) chunk *= 2;
-  if (most_additions(choice, pile, chunk) <= max_additions)
-    choice->chunk = chunk;
-  else
-    choice->wide = choice->tiling.single;
+  while (2 * chunk <= longest && GROUP_POINTS * max_additions >= 4.0 * chunk &&
+         (pile > 64 * chunk || most_additions(choice, pile, chunk) > max_additions))
+    chunk *= 2;
+  if (choice->sorted) choice->chunk = chunk;
+  choice->wide =
+      choice->tiling.single && most_additions(choice, pile, choice->chunk) > max_additions;
 }
 
 // The figures are clocks of one multiprocessor, fitted to an H100. Arithmetic and memory traffic
@@ -139,14 +156,11 @@ void tiling_allow_for_pile(const cuda_device *device, double pile, double max_ad
 double tiling_cost(const void *opened, const points_shape *shape) {
   const cuda_device *device = opened;
   tiling_choice choice;
-  if (!tiling_choose(device, shape, INFINITY, &choice)) return INFINITY;
+  if (!tiling_choose(device, shape, &choice)) return INFINITY;
   const tiling *tiles = &choice.tiling;
   double count = (double)shape->count, width = shape->width, pairs = ceil(width / 2);
   double windows = ceil(ldexp(count, -tiles->window_shift));
-  double planes = shape->dim == 3 ? width : 1;
-  // The tiles or planes visited: all of them, or each point's own where points are sparse.
-  double reachable = reachable_tiles(shape, tiles) * windows;
-  double visits = choice.sorted ? reachable * -expm1(-count * planes / reachable) : count * planes;
+  double visited = visits(shape, &choice);
 
   double per_point = shape->dim == 1 ? 1.5 : shape->dim == 2 ? 3 : 5 + 1.6 * width;
   double per_visit = shape->dim == 1 ? 40 : shape->interpolating ? 80 : 130;
@@ -155,14 +169,17 @@ double tiling_cost(const void *opened, const points_shape *shape) {
     per_visit *= 2;
   }
   per_point += shape->dim * pairs * pairs * (shape->single ? 0.02 : 0.04);
+  // With little room for rounding, a modest pile forces the slower sums in double.
+  if (shape->single && !shape->interpolating)
+    per_point *= 1 + 0.3 / (1 + shape->max_additions / 300);
   double clocks =
-      (count * per_point + visits * per_visit) * (shape->single ? 1 : device->double_penalty);
+      (count * per_point + visited * per_visit) * (shape->single ? 1 : device->double_penalty);
   double computing = clocks / (device->multiprocessors * device->clocks_per_second);
 
   double value_bytes = (double)stage_complex_bytes(shape->single);
   double grid_bytes = value_bytes * (double)stage_volume(shape->cells);
   double point_bytes = 8 + value_bytes * shape->dim / 2 + (windows > 1 ? 2 * value_bytes : 64);
-  double reached_bytes = fmin(grid_bytes * shape->filled, visits * 256 * value_bytes);
+  double reached_bytes = fmin(grid_bytes * shape->filled, visited * 256 * value_bytes);
   double moving = (count * point_bytes + reached_bytes * (shape->interpolating ? 1 : 2)) /
                   device->bytes_per_second;
   double clearing = shape->interpolating ? 0 : grid_bytes / device->bytes_per_second;

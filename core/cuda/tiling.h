@@ -16,8 +16,7 @@ typedef struct tiling_choice {
 } tiling_choice;
 
 // False if the keys or a plane's cells cannot be numbered in 32 bits.
-bool tiling_choose(const cuda_device *device, const points_shape *shape, double max_additions,
-                   tiling_choice *choice);
+bool tiling_choose(const cuda_device *device, const points_shape *shape, tiling_choice *choice);
 
 // Once the most points that share a key are known, keeps the additions into one cell in bounds.
 void tiling_allow_for_pile(const cuda_device *device, double pile, double max_additions,

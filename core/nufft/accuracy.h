@@ -10,7 +10,7 @@ typedef struct accuracy {
   bool met;
   bool rounding_bound;  // rounding alone is too large, so a wider kernel cannot help
   double error;         // relative, root mean square
-  double max_additions; // see points_layout
+  double max_additions; // see points_shape
 } accuracy;
 
 // Types 1 and 2.

@@ -16,10 +16,8 @@ static fold_pair divide(fold_pair pair, double divisor) {
   return (fold_pair){high, (fma(-high, divisor, pair.high) + pair.low) / divisor};
 }
 
-static points_layout start_layout(const planned *plan, const planned_points *points) {
-  points_layout layout = {.shape = points->shape,
-                          .kernel = &points->design->kernel,
-                          .max_additions = plan->accuracy.max_additions};
+static points_layout start_layout(const planned_points *points) {
+  points_layout layout = {.shape = points->shape, .kernel = &points->design->kernel};
   for (int axis = 0; axis < 3; axis++) {
     double cells = (double)points->shape.cells[axis];
     layout.axes[axis] = (fold_axis){.limit = DBL_MAX, .cells = cells, .inverse_cells = 1 / cells};
@@ -28,7 +26,7 @@ static points_layout start_layout(const planned *plan, const planned_points *poi
 }
 
 points_layout geometry_periodic(const planned *plan) {
-  points_layout layout = start_layout(plan, &plan->outer);
+  points_layout layout = start_layout(&plan->outer);
   for (int axis = 0; axis < layout.shape.dim; axis++) {
     layout.axes[axis].to_cells.scale = multiply(turns_per_radian, layout.axes[axis].cells);
     layout.axes[axis].limit = GEOMETRY_MAX_PHASE / (double)plan->spectrum.modes[axis];
@@ -68,8 +66,8 @@ int geometry_enclose(int dim, const points_bounds *sources, const points_bounds 
 // that a target is the frequency (s - D) / density of that grid.
 void geometry_scaled(const planned *plan, const geometry_boxes *boxes, points_layout *sources,
                      points_layout *targets) {
-  *sources = start_layout(plan, &plan->inner);
-  *targets = start_layout(plan, &plan->outer);
+  *sources = start_layout(&plan->inner);
+  *targets = start_layout(&plan->outer);
   targets->factor.dividing = true;
   targets->factor.transform = sources->kernel->transform;
   for (int axis = 0; axis < sources->shape.dim; axis++) {

@@ -31,8 +31,12 @@ static double inner_size(double least) {
   return ceil(least / unit) * unit;
 }
 
-static points_shape shape_points(const planner *planner, const kernel_design *design,
-                                 const int64_t cells[3]) {
+static double least_cells(const planner *planner, int axis) {
+  return planner->stages->least_cells[planner->problem->dim - 1][axis];
+}
+
+static points_shape shape_points(const planner *planner, const planned *candidate,
+                                 const kernel_design *design, const int64_t cells[3]) {
   const nufft_parameters *problem = planner->problem;
   return (points_shape){.dim = problem->dim,
                         .width = design->kernel.width,
@@ -41,7 +45,8 @@ static points_shape shape_points(const planner *planner, const kernel_design *de
                         .count = problem->points,
                         .cells = {cells[0], cells[1], cells[2]},
                         .vectors = problem->vectors,
-                        .filled = 1};
+                        .filled = 1,
+                        .max_additions = candidate->accuracy.max_additions};
 }
 
 static void rank(planner_choice *choice, const planned *candidate) {
@@ -65,7 +70,8 @@ static void consider(search *search, planned *candidate, const double modes[3], 
   bool numbered = true;
   for (int axis = 0; axis < problem->dim; axis++) {
     // The product is rounded down a little, or 4/3 of 3 could come to more than 4.
-    cells[axis] = ladder_size(modes[axis] * design_oversampling[level] * (1 - 1e-12));
+    cells[axis] = ladder_size(
+        fmax(modes[axis] * design_oversampling[level] * (1 - 1e-12), least_cells(planner, axis)));
     numbered = numbered && cells[axis] <= max_axis_cells;
     bytes *= cells[axis]; // the grid, and as much again for the FFT
   }
@@ -79,13 +85,14 @@ static void consider(search *search, planned *candidate, const double modes[3], 
     spectrum->cells[axis] = (int64_t)cells[axis];
   }
   points_shape *outer = &candidate->outer.shape;
-  *outer = shape_points(planner, candidate->outer.design, spectrum->cells);
+  *outer = shape_points(planner, candidate, candidate->outer.design, spectrum->cells);
   candidate->seconds = planner->stages->spectrum_cost(planner->device, spectrum, problem->vectors);
   if (problem->type == 3) {
     outer->count = problem->targets;
     outer->interpolating = true;
     outer->filled = pow(2 * candidate->inner.design->kernel.transform.band, problem->dim);
-    candidate->inner.shape = shape_points(planner, candidate->inner.design, spectrum->modes);
+    candidate->inner.shape =
+        shape_points(planner, candidate, candidate->inner.design, spectrum->modes);
     candidate->seconds += planner->stages->points_cost(planner->device, &candidate->inner.shape);
   }
   candidate->seconds += planner->stages->points_cost(planner->device, outer);
@@ -121,8 +128,9 @@ static void search_inner(search *search) {
     if (!find_width(planner->problem, level, &candidate, &candidate.inner.design)) continue;
     double modes[3] = {1, 1, 1};
     for (int axis = 0; axis < planner->problem->dim; axis++)
-      modes[axis] = inner_size(2 * planner->extent[axis] * design_oversampling[level] / M_PI +
-                               candidate.inner.design->kernel.width + 2);
+      modes[axis] = inner_size(fmax(2 * planner->extent[axis] * design_oversampling[level] / M_PI +
+                                        candidate.inner.design->kernel.width + 2,
+                                    least_cells(planner, axis)));
     search_outer(search, &candidate, modes);
   }
 }

@@ -23,6 +23,9 @@ typedef struct points_shape {
   int64_t cells[3];
   int64_t vectors; // a hint
   double filled;   // the share of the grid that the points can reach
+  // Rounding may build up over this many successive additions into one cell. Past it, as where
+  // points pile up, spreading must sum in stages or in a wider type.
+  double max_additions;
 } points_shape;
 
 typedef struct points_layout {
@@ -30,9 +33,6 @@ typedef struct points_layout {
   const nufft_kernel *kernel; // lasts as long as the process
   fold_axis axes[3];
   fold_factor factor;
-  // Rounding may build up over this many successive additions into one cell. Past it, as where
-  // points pile up, spreading must sum in stages or in a wider type.
-  double max_additions;
 } points_layout;
 
 // The FFT between a grid and its low modes, with the correction for the kernel.
@@ -63,6 +63,9 @@ typedef struct points_bounds {
 } points_bounds;
 
 typedef struct nufft_stages {
+  // The fewest cells that each axis may have, in 1, 2 and 3 dimensions.
+  int least_cells[3][3];
+
   // Predicted seconds for `shape->vectors` or `vectors` vectors, or INFINITY for what the back end
   // cannot run. The planner calls these hundreds of times a plan.
   double (*points_cost)(const void *device, const points_shape *shape);
