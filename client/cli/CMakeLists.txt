@@ -6,6 +6,5 @@ target_link_libraries(nufft_cli_objects PUBLIC nufft nufft_job)
 
 add_executable(nufft_cli)
 target_link_libraries(nufft_cli PRIVATE nufft_cli_objects)
-# CMake pads a build RPATH with an empty entry, which would load libraries from the current folder.
-set_target_properties(nufft_cli PROPERTIES OUTPUT_NAME nufft BUILD_WITH_INSTALL_RPATH ON)
+set_target_properties(nufft_cli PROPERTIES OUTPUT_NAME nufft)
 install(TARGETS nufft_cli)

@@ -5,5 +5,5 @@ target_include_directories(cufinufft PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(cufinufft PRIVATE nufft)
 set_target_properties(cufinufft PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/nufft
-  INSTALL_RPATH $ORIGIN/.. BUILD_WITH_INSTALL_RPATH ON)
+  INSTALL_RPATH $ORIGIN/..)
 install(TARGETS cufinufft LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/nufft)
