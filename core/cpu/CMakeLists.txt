@@ -18,13 +18,15 @@ set_source_files_properties(${fused} PROPERTIES COMPILE_OPTIONS -ffp-contract=fa
 set_source_files_properties(generic/place.c PROPERTIES
   COMPILE_OPTIONS "-ffp-contract=off;-fno-trapping-math")
 
-# Compiles generic/ in both precisions for one instruction set.
+# Compiles generic/ in both precisions for one instruction set. With the sanitisers' checks in it,
+# code unrolled for each kernel width would take many minutes to compile.
 function(add_cpu_variants instructions vector_bytes)
   foreach(real float double)
     set(variant nufft_cpu_${real}_${instructions})
     add_library(${variant} OBJECT ${fused} generic/place.c generic/routines.c)
     target_compile_definitions(${variant} PRIVATE VARIANT_NAME=${real}_${instructions}
-      VARIANT_SINGLE=$<STREQUAL:${real},float> VECTOR_BYTES=${vector_bytes})
+      VARIANT_SINGLE=$<STREQUAL:${real},float> VECTOR_BYTES=${vector_bytes}
+      VARIANT_UNROLLED=$<NOT:$<BOOL:${NUFFT_SANITIZE}>>)
     target_compile_options(${variant} PRIVATE -fopenmp-simd ${ARGN})
     target_include_directories(${variant} PRIVATE ${FFTW_INCLUDE_DIRS})
     target_link_libraries(${variant} PRIVATE nufft_job)

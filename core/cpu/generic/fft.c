@@ -52,7 +52,7 @@ SPECIALISED void prefetch_row(strip columns, int64_t row) {
 SPECIALISED void move_row(strip lines, int64_t position, strip columns, int64_t row, real scale,
                           bool storing) {
   real *buffered = lines.data + 2 * position, *stored = columns.data + row * columns.stride;
-#pragma GCC unroll 4
+  UNROLL(4)
   for (int64_t i = 0; i < lines.count; i++)
     move(buffered + i * lines.stride, stored + 2 * i, (complex_pair){scale, scale}, storing);
 }

@@ -14,12 +14,12 @@ SPECIALISED complex_pair add_cells(vector cells) {
 // The sum of `width` rows, each times its weight.
 SPECIALISED void sum_rows(const vector *cells, int64_t stride, const real *weights, int width,
                           int vectors, vector *sum) {
-#pragma GCC unroll 17
+  UNROLL(17)
   for (int k = 0; k < vectors; k++) sum[k] = cells[k] * weights[0];
-#pragma GCC unroll 7
+  UNROLL(7)
   for (int64_t j = 1; j < width; j++) {
     cells += stride;
-#pragma GCC unroll 17
+    UNROLL(17)
     for (int k = 0; k < vectors; k++) sum[k] += cells[k] * weights[j * BLOCK_POINTS];
   }
 }
@@ -38,18 +38,18 @@ SPECIALISED void interpolate_points(const chunk_work *work, const point_block *b
     uint32_t cell = ((const point_record *)record)->cell;
     const vector *cells = (const vector *)buffer + cell / VECTOR_CELLS;
     vector row[MOST_VECTORS];
-#pragma GCC unroll 17
+    UNROLL(17)
     for (int k = 0; k < vectors; k++) row[k] = dim == 1 ? cells[k] : (vector){0};
     if (dim == 2) sum_rows(cells, row_stride, y + point, width, vectors, row);
-#pragma GCC unroll 1
+    UNROLL(1)
     for (int l = 0; l < planes; l++, cells += plane_stride) {
       vector plane[MOST_VECTORS];
       sum_rows(cells, row_stride, y + point, width, vectors, plane);
-#pragma GCC unroll 17
+      UNROLL(17)
       for (int k = 0; k < vectors; k++) row[k] += plane[k] * z[l * BLOCK_POINTS + point];
     }
     vector total = row[0] * row_weights(weights, width, point, cell, 0);
-#pragma GCC unroll 17
+    UNROLL(17)
     for (int k = 1; k < vectors; k++) total += row[k] * row_weights(weights, width, point, cell, k);
     pair_store(results + 2 * (int64_t)point, add_cells(total));
   }
@@ -67,15 +67,7 @@ static void interpolate_block(const chunk_work *work, const point_block *block, 
                               real *values) {
   const cpu_points *points = work->points;
   _Alignas(64) real results[2 * BLOCK_POINTS];
-  switch (points->layout.shape.width) {
-#define INTERPOLATE(width)                                                                         \
-  case width:                                                                                      \
-    interpolate_width(work, block, buffer, results, width);                                        \
-    break;
-    EACH_WIDTH(INTERPOLATE)
-  default:
-    __builtin_unreachable();
-  }
+  WITH_WIDTH(points->layout.shape.width, interpolate_width, work, block, buffer, results);
   for (int64_t i = 0; i < block->count; i++) {
     const point_record *record = block_record(points, block, (int)i);
     complex_pair value = pair_load(results + 2 * i);

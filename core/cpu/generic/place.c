@@ -60,7 +60,7 @@ SPECIALISED bool fold_batch(const point_run *run, int64_t begin, point_batch *re
 // Taylor series for an angle of at most pi / 4, then the angle doubled twice.
 SPECIALISED void unit_phase(double turns, double *cosine, double *sine) {
   double angle = M_PI / 2 * (turns - rint(turns)), square = angle * angle, c = 1, s = 1;
-#pragma GCC unroll 8
+  UNROLL(8)
   for (int k = VARIANT_SINGLE ? 10 : 16; k > 0; k -= 2) {
     c = 1 - c * (square * (1.0 / (k * (k - 1))));
     s = 1 - s * (square * (1.0 / (k * (k + 1))));
@@ -144,7 +144,7 @@ bool VARIANT(place)(const point_run *run) {
     for (int i = 0; i < count; i++) {
       *records[i] = (point_record){(uint32_t)(begin + i), batch.cell[i]};
       real *tail = (real *)(records[i] + 1);
-#pragma GCC unroll 5
+      UNROLL(5)
       for (int k = 0; k < 5; k++)
         if (k < reals) tail[k] = batch.tail[k][i];
     }

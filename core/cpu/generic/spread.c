@@ -13,7 +13,7 @@
 // `errors` is the distance to the buffer of errors, or 0 for plain sums.
 SPECIALISED void add_row(vector *cells, const vector *row, real weight, int vectors,
                          int64_t errors) {
-#pragma GCC unroll 17
+  UNROLL(17)
   for (int k = 0; k < vectors; k++) {
     if (errors) ADD_COMPENSATED(vector, cells[k], cells[errors + k], row[k] * weight);
     if (!errors) cells[k] += row[k] * weight;
@@ -34,17 +34,17 @@ SPECIALISED void spread_points(const chunk_work *work, const point_block *block,
     uint32_t cell = ((const point_record *)record)->cell;
     vector *cells = (vector *)buffer + cell / VECTOR_CELLS, row[MOST_VECTORS];
     vector strength = vector_repeat(strengths + 2 * (int64_t)point);
-#pragma GCC unroll 17
+    UNROLL(17)
     for (int k = 0; k < vectors; k++)
       row[k] = strength * row_weights(weights, width, point, cell, k);
     if (dim == 1) add_row(cells, row, 1, vectors, errors);
-#pragma GCC unroll 1
+    UNROLL(1)
     for (int l = 0; l < planes; l++, cells += plane_stride) {
       vector scaled[MOST_VECTORS], *line = cells;
-#pragma GCC unroll 17
+      UNROLL(17)
       for (int k = 0; k < vectors; k++)
         scaled[k] = dim == 3 ? row[k] * z[l * BLOCK_POINTS + point] : row[k];
-#pragma GCC unroll 4
+      UNROLL(4)
       for (int j = 0; j < width; j++, line += row_stride)
         add_row(line, scaled, y[j * BLOCK_POINTS + point], vectors, errors);
     }
@@ -75,15 +75,7 @@ static void spread_block(const chunk_work *work, const point_block *block, real 
     if (points->factored) value = pair_multiply(value, record_factor(work, record));
     pair_store(strengths + 2 * i, value);
   }
-  switch (points->layout.shape.width) {
-#define SPREAD(width)                                                                              \
-  case width:                                                                                      \
-    spread_width(work, block, buffer, strengths, width);                                           \
-    break;
-    EACH_WIDTH(SPREAD)
-  default:
-    __builtin_unreachable();
-  }
+  WITH_WIDTH(points->layout.shape.width, spread_width, work, block, buffer, strengths);
 }
 
 void VARIANT(spread)(const chunk_work *work) {

@@ -1,6 +1,6 @@
 // This folder is compiled once for each precision and instruction set. The build defines
-// VARIANT_NAME, VARIANT_SINGLE and VECTOR_BYTES; this header turns them into types and names.
-// Nothing here holds state. device.h describes the routines.
+// VARIANT_NAME, VARIANT_SINGLE, VARIANT_UNROLLED and VECTOR_BYTES; this header turns them into
+// types and names. Nothing here holds state. device.h describes the routines.
 #ifndef NUFFT_CORE_CPU_GENERIC_VARIANT_H
 #define NUFFT_CORE_CPU_GENERIC_VARIANT_H
 
@@ -16,6 +16,13 @@
 
 // For functions that must be compiled again for each constant argument.
 #define SPECIALISED static inline __attribute__((always_inline))
+
+#if VARIANT_UNROLLED
+#define VARIANT_PRAGMA(text) _Pragma(#text)
+#define UNROLL(times) VARIANT_PRAGMA(GCC unroll times)
+#else
+#define UNROLL(times)
+#endif
 
 #if VARIANT_SINGLE
 typedef float real;

@@ -19,14 +19,14 @@ SPECIALISED void evaluate(const polynomials *kernel, int width, const real *offs
       u[t] = vector_load(offsets + point + t * LANES);
       square[t] = u[t] * u[t];
     }
-#pragma GCC unroll 1
+    UNROLL(1)
     for (int64_t pair = 0; pair < pairs; pair++) {
       vector even[TOGETHER], odd[TOGETHER];
       for (int t = 0; t < TOGETHER; t++) {
         even[t] = kernel->even[pair][pairs] - (vector){0};
         odd[t] = kernel->odd[pair][pairs] - (vector){0};
       }
-#pragma GCC unroll 8
+      UNROLL(8)
       for (int k = pairs - 1; k >= 0; k--)
         for (int t = 0; t < TOGETHER; t++) {
           even[t] = even[t] * square[t] + kernel->even[pair][k];
@@ -55,26 +55,25 @@ SPECIALISED void transpose(vector square[QUAD_LANES]) {
 }
 
 SPECIALISED void make_rows(int width, const real *columns, int count, real *restrict rows) {
-  for (int point = 0; point < count; point += LANES)
-#pragma GCC unroll 8
-    for (int64_t cell = 0; cell < width; cell += QUAD_LANES) {
-      vector square[QUAD_LANES];
-      for (int i = 0; i < QUAD_LANES; i++)
-        square[i] = cell + i < width ? vector_load(columns + (cell + i) * BLOCK_POINTS + point)
-                                     : (vector){0};
-      transpose(square);
-#pragma GCC unroll 8
-      for (int i = 0; i < LANES; i++) {
-        quad part;
-        for (int lane = 0; lane < QUAD_LANES; lane++)
-          part[lane] = square[i % QUAD_LANES][i / QUAD_LANES * QUAD_LANES + lane];
-        memcpy(rows + (point + i) * row_reals(width) + QUAD_LANES + cell, &part, sizeof part);
-      }
+  for (int point = 0; point < count; point += LANES) UNROLL(8)
+  for (int64_t cell = 0; cell < width; cell += QUAD_LANES) {
+    vector square[QUAD_LANES];
+    for (int i = 0; i < QUAD_LANES; i++)
+      square[i] =
+          cell + i < width ? vector_load(columns + (cell + i) * BLOCK_POINTS + point) : (vector){0};
+    transpose(square);
+    UNROLL(8)
+    for (int i = 0; i < LANES; i++) {
+      quad part;
+      for (int lane = 0; lane < QUAD_LANES; lane++)
+        part[lane] = square[i % QUAD_LANES][i / QUAD_LANES * QUAD_LANES + lane];
+      memcpy(rows + (point + i) * row_reals(width) + QUAD_LANES + cell, &part, sizeof part);
     }
+  }
 }
 
-SPECIALISED void weigh_width(const polynomials *kernel, int width, int dim,
-                             real offsets[3][BLOCK_POINTS], const point_block *block) {
+SPECIALISED void weigh_width(const polynomials *kernel, int dim, real offsets[3][BLOCK_POINTS],
+                             const point_block *block, int width) {
   _Alignas(64) real columns[KERNEL_MAX_WIDTH * BLOCK_POINTS];
   for (int axis = 0; axis < dim; axis++)
     evaluate(kernel, width, offsets[axis], block->count,
@@ -86,20 +85,12 @@ static void weigh(const cpu_points *points, const polynomials *kernel, const poi
   int dim = points->layout.shape.dim;
   _Alignas(64) real offsets[3][BLOCK_POINTS];
   for (int axis = 0; axis < dim; axis++) {
-#pragma GCC unroll 4
+    UNROLL(4)
     for (int i = 0; i < block->count; i++)
       offsets[axis][i] = ((const real *)(block_record(points, block, i) + 1))[axis];
     for (int i = block->count; i % STEP != 0; i++) offsets[axis][i] = 0;
   }
-  switch (points->layout.shape.width) {
-#define WEIGH(width)                                                                               \
-  case width:                                                                                      \
-    weigh_width(kernel, width, dim, offsets, block);                                               \
-    break;
-    EACH_WIDTH(WEIGH)
-  default:
-    __builtin_unreachable();
-  }
+  WITH_WIDTH(points->layout.shape.width, weigh_width, kernel, dim, offsets, block);
 }
 
 // Block `index` of the run that starts at the chunk's point `begin`. It may be empty.
@@ -113,7 +104,7 @@ static point_block block_at(const chunk_work *work, int64_t begin, int64_t index
 
 static void prefetch_values(const cpu_points *points, point_block block, const real *values) {
   if (points->tiling.count == 1) return;
-#pragma GCC unroll 4
+  UNROLL(4)
   for (int i = 0; i < block.count; i++)
     __builtin_prefetch(values + 2 * (int64_t)block_record(points, &block, i)->index);
 }

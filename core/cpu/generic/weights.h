@@ -11,12 +11,30 @@
 
 enum { MOST_VECTORS = KERNEL_MAX_WIDTH / VECTOR_CELLS + 1 };
 
-#define EACH_NARROW_WIDTH(X) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10)
+// WITH_WIDTH(width, function, ...) calls function(..., width), with the width as a constant.
+// clang-format off
+#define WIDTH_CASE(width, function, ...) case width: function(__VA_ARGS__, width); break;
+#define FOUR_WIDTHS(first, ...)                                                                    \
+  WIDTH_CASE((first), __VA_ARGS__) WIDTH_CASE((first) + 1, __VA_ARGS__)                            \
+  WIDTH_CASE((first) + 2, __VA_ARGS__) WIDTH_CASE((first) + 3, __VA_ARGS__)
 #if VARIANT_SINGLE
-#define EACH_WIDTH(X) EACH_NARROW_WIDTH(X)
+#define WIDE_WIDTHS(...)
 #else
-#define EACH_WIDTH(X) EACH_NARROW_WIDTH(X) X(11) X(12) X(13) X(14) X(15) X(16)
+#define WIDE_WIDTHS(...)                                                                           \
+  FOUR_WIDTHS(11, __VA_ARGS__) WIDTH_CASE(15, __VA_ARGS__) WIDTH_CASE(16, __VA_ARGS__)
 #endif
+#if VARIANT_UNROLLED
+#define WITH_WIDTH(width, ...)                                                                     \
+  switch (width) {                                                                                 \
+    FOUR_WIDTHS(3, __VA_ARGS__) FOUR_WIDTHS(7, __VA_ARGS__) WIDE_WIDTHS(__VA_ARGS__)               \
+    default: __builtin_unreachable();                                                              \
+  }
+#else
+#define WITH_WIDTH(width, function, ...) function(__VA_ARGS__, width)
+#endif
+// clang-format on
+_Static_assert(KERNEL_MIN_WIDTH == 3 && KERNEL_MAX_WIDTH_SINGLE == 10 && KERNEL_MAX_WIDTH == 16,
+               "WITH_WIDTH lists every width");
 
 typedef struct point_block {
   const char *records;
