@@ -19,7 +19,7 @@ static const double SINGLE_SHARE = 0.65;
 
 double cost_points(const points_shape *shape) {
   cpu_tiling tiling = tiling_make(shape);
-  double width = shape->width, lanes = shape->single ? 8 : 4, vectors = (double)shape->vectors;
+  double width = shape->width, lanes = shape->single ? 8 : 4;
   double rows = shape->dim == 1 ? 1 : shape->dim == 2 ? width : width * width;
   double touched = rows * ceil((2 * width + lanes - 2) / lanes);
   double point = (tiling.count == 1 ? IN_ORDER : SORTED) +
@@ -29,8 +29,8 @@ double cost_points(const points_shape *shape) {
   double memory = (double)stage_complex_bytes(shape->single) *
                   (GRID_BYTE * (double)stage_volume(shape->cells) +
                    BUFFER_BYTE * buffers * (double)tiling.buffer_cells);
-  double groups = ceil(vectors / (double)tiling.group);
-  return 1e-9 * ((double)shape->count * (vectors * point + groups * weights) + vectors * memory);
+  // A stack shares its weights, but counting that would tie the choice of plan to the stack's size.
+  return 1e-9 * (double)shape->vectors * ((double)shape->count * (point + weights) + memory);
 }
 
 double cost_spectrum(const spectrum_shape *shape) {
