@@ -1,3 +1,4 @@
+# For its settings only: see threads.c.
 find_package(OpenMP REQUIRED COMPONENTS C)
 pkg_check_modules(FFTW REQUIRED fftw3 fftw3f)
 
@@ -11,12 +12,16 @@ add_library(nufft_cpu STATIC
 target_link_libraries(nufft_cpu PUBLIC nufft_job
   PRIVATE OpenMP::OpenMP_C Threads::Threads ${FFTW_DOUBLE_ARCHIVE} ${FFTW_SINGLE_ARCHIVE} m)
 target_link_options(nufft_cpu INTERFACE LINKER:--exclude-libs,libfftw3.a:libfftw3f.a)
+# The helper threads outlive a dlclose.
+target_link_options(nufft_cpu INTERFACE LINKER:-z,nodelete)
 
 set(fused generic/fft.c generic/interpolate.c generic/spread.c generic/weights.c)
 set_source_files_properties(${fused} PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
-# fold.h's exact products must not be fused. Without traps, floor and rint vectorise.
-set_source_files_properties(generic/place.c PROPERTIES
-  COMPILE_OPTIONS "-ffp-contract=off;-fno-trapping-math")
+# fold.h's exact products must not be fused. Without traps, floor and rint vectorise. So does
+# kernel_transform, once its loop is unrolled, which by default GCC does only up to 16 turns.
+set(place_options -ffp-contract=off -fno-trapping-math
+  $<$<C_COMPILER_ID:GNU>:--param=max-completely-peel-times=32>)
+set_source_files_properties(generic/place.c PROPERTIES COMPILE_OPTIONS "${place_options}")
 
 # Compiles generic/ in both precisions for one instruction set. With the sanitisers' checks in it,
 # code unrolled for each kernel width would take many minutes to compile.

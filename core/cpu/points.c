@@ -165,7 +165,7 @@ int cpu_points_create(const backend_call *call, const points_layout *layout,
   const cpu_device *device = call->device;
   const points_shape *shape = &layout->shape;
   cpu_points *points = malloc(sizeof *points);
-  if (!points) return job_fail(call->error, NUFFT_ERROR_MEMORY, "no memory is left for points");
+  if (!points) return job_no_host_memory(call->error);
   *points = (cpu_points){.layout = *layout,
                          .routines = device->routines[shape->single],
                          .tiling = tiling_make(shape),

@@ -142,7 +142,7 @@ int cpu_spectrum_create(const backend_call *call, const spectrum_shape *shape,
                         const nufft_kernel *kernel, void **created, int64_t *bytes) {
   const cpu_device *device = call->device;
   cpu_spectrum *spectrum = malloc(sizeof *spectrum);
-  if (!spectrum) return job_fail(call->error, NUFFT_ERROR_MEMORY, "no memory is left for a plan");
+  if (!spectrum) return job_no_host_memory(call->error);
   *spectrum = (cpu_spectrum){
       .shape = *shape, .routines = device->routines[shape->single], .threads = device->threads};
   choose_passes(spectrum);

@@ -7,8 +7,8 @@ SPECIALISED complex_pair add_cells(vector cells) {
   for (int lane = 0; lane < QUAD_LANES; lane++)
     half[lane] =
         VECTOR_BYTES == 16 ? cells[lane] : cells[lane] + cells[(lane + QUAD_LANES) % LANES];
-  complex_pair low = {half[0], half[1]}, high = {half[QUAD_LANES - 2], half[QUAD_LANES - 1]};
-  return VARIANT_SINGLE ? low + high : low;
+  complex_pair low = {half[0], half[1]};
+  return VARIANT_SINGLE ? low + (complex_pair){half[QUAD_LANES - 2], half[QUAD_LANES - 1]} : low;
 }
 
 // The sum of `width` rows, each times its weight.

@@ -71,26 +71,6 @@ SPECIALISED void unit_phase(double turns, double *cosine, double *sine) {
   *sine = 2 * half_sine * half_cosine;
 }
 
-// kernel_transform, with the loops exchanged: its recurrence would keep one point in flight.
-static void multiply_by_transform(const kernel_series *series, const double *frequencies, int count,
-                                  double *restrict products) {
-  double twice[BATCH], last[BATCH], before[BATCH];
-  for (int i = 0; i < count; i++) {
-    double ratio = frequencies[i] / series->band;
-    twice[i] = 4 * ratio * ratio - 2;
-    last[i] = series->terms[KERNEL_SERIES_TERMS - 1];
-    before[i] = 0;
-  }
-  _Static_assert(KERNEL_SERIES_TERMS % 2 == 0, "the terms between the ends are taken in pairs");
-  for (int k = KERNEL_SERIES_TERMS - 2; k > 0; k -= 2)
-    for (int i = 0; i < count; i++) {
-      before[i] = twice[i] * last[i] - before[i] + series->terms[k];
-      last[i] = twice[i] * before[i] - last[i] + series->terms[k - 1];
-    }
-  for (int i = 0; i < count; i++)
-    products[i] *= 0.5 * twice[i] * last[i] - before[i] + series->terms[0];
-}
-
 static void factor_batch(const points_layout *layout, point_batch *restrict batch) {
   int dim = layout->shape.dim, count = batch->count;
   double turns[BATCH], divisor[BATCH];
@@ -99,16 +79,17 @@ static void factor_batch(const points_layout *layout, point_batch *restrict batc
     divisor[i] = 1;
   }
   for (int axis = 0; axis < dim; axis++) {
-    // One axis with a constant flag leaves no branch in the loop.
-    const fold_factor one = {.turning = true, .to_turns = {layout->factor.to_turns[axis]}};
+    // One axis with constant flags leaves no branch in the loops.
+    const fold_factor one = {.turning = true,
+                             .dividing = true,
+                             .to_turns = {layout->factor.to_turns[axis]},
+                             .to_frequency = {layout->factor.to_frequency[axis]},
+                             .transform = layout->factor.transform};
     const double *x = batch->x[axis];
     if (layout->factor.turning)
       for (int i = 0; i < count; i++) turns[i] += fold_turns(&one, 1, &x[i]);
-    if (!layout->factor.dividing) continue;
-    const fold_map *map = &layout->factor.to_frequency[axis];
-    double frequencies[BATCH];
-    for (int i = 0; i < count; i++) frequencies[i] = (x[i] - map->centre) * map->scale.high;
-    multiply_by_transform(&layout->factor.transform, frequencies, count, divisor);
+    if (layout->factor.dividing)
+      for (int i = 0; i < count; i++) divisor[i] *= fold_divisor(&one, 1, &x[i]);
   }
   for (int i = 0; i < count; i++) {
     double cosine, sine, scale = 1 / divisor[i];
@@ -154,15 +135,9 @@ bool VARIANT(place)(const point_run *run) {
 
 void VARIANT(correct)(const kernel_series *transform, int64_t cells, int64_t begin, int64_t end,
                       void *corrections) {
-  real *table = corrections;
-  for (int64_t first = begin; first < end; first += BATCH) {
-    int count = (int)smaller(BATCH, end - first);
-    double frequencies[BATCH], divisors[BATCH];
-    for (int i = 0; i < count; i++) {
-      frequencies[i] = ((double)first + i) / (double)cells;
-      divisors[i] = 1;
-    }
-    multiply_by_transform(transform, frequencies, count, divisors);
-    for (int i = 0; i < count; i++) table[first + i] = (real)(1 / divisors[i]);
-  }
+  const kernel_series series = *transform;
+  real *table = (real *)corrections + begin;
+  int count = (int)(end - begin);
+  for (int i = 0; i < count; i++)
+    table[i] = (real)(1 / kernel_transform(&series, ((double)begin + i) / (double)cells));
 }
