@@ -8,8 +8,9 @@ function(nufft_register_test name)
     set(arg_TIMEOUT 900)
   endif()
   add_test(NAME ${name} COMMAND ${arg_COMMAND})
+  # The direct sums' OpenMP threads would otherwise spin, and starve the code under test.
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT ${arg_TIMEOUT}
-                                          LABELS "${arg_LABELS}")
+                       LABELS "${arg_LABELS}" ENVIRONMENT OMP_WAIT_POLICY=passive)
 endfunction()
 
 # nufft_add_test(NAME SOURCES ... [LIBRARIES ...] [ARGS ...] [LABELS ...] [TIMEOUT seconds]
@@ -30,6 +31,7 @@ endfunction()
 add_subdirectory(support)
 add_subdirectory(conformance)
 add_subdirectory(engine)
+add_subdirectory(cpu)
 add_subdirectory(gpu)
 add_subdirectory(cli)
 add_subdirectory(compat)

@@ -12,14 +12,15 @@
 
 enum { HUGE_PAGE_BYTES = 2 << 20 };
 
-static const char *choose_routines(cpu_device *device) {
+static const char *choose_routines(cpu_device *device, bool baseline) {
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+  if (!baseline && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
     device->routines[0] = &cpu_routines_double_avx2;
     device->routines[1] = &cpu_routines_float_avx2;
     return "AVX2";
   }
 #endif
+  (void)baseline;
   device->routines[0] = &cpu_routines_double_baseline;
   device->routines[1] = &cpu_routines_float_baseline;
   return "128-bit vectors";
@@ -27,9 +28,14 @@ static const char *choose_routines(cpu_device *device) {
 
 static int cpu_open(int ordinal, void **opened, backend_info *info, job_error *error) {
   (void)ordinal;
+  const char *choice = getenv("NUFFT_CPU_INSTRUCTIONS");
+  bool baseline = choice && *choice;
+  if (baseline && strcmp(choice, "baseline") != 0)
+    return job_fail(error, NUFFT_ERROR_ARGUMENT,
+                    "NUFFT_CPU_INSTRUCTIONS is set, and its only value is \"baseline\"");
   cpu_device *device = calloc(1, sizeof *device);
-  if (!device) return job_fail(error, NUFFT_ERROR_MEMORY, "no memory is left to open the CPU");
-  const char *instructions = choose_routines(device);
+  if (!device) return job_no_host_memory(error);
+  const char *instructions = choose_routines(device, baseline);
   device->threads = threads_available();
   (void)snprintf(info->description, sizeof info->description, "CPU, %d thread%s, %s",
                  device->threads, device->threads == 1 ? "" : "s", instructions);

@@ -4,8 +4,6 @@
 #include "core/cpu/points.h"
 #include "core/cpu/threads.h"
 
-#include <sched.h>
-#include <stdatomic.h>
 #include <string.h>
 
 enum {
@@ -38,7 +36,7 @@ static gridding gridding_make(const cpu_points *points, int64_t vectors) {
   job.weights_bytes = job.blocks * BLOCK_REALS * complex_bytes / 2;
   job.worker_bytes =
       backend_align(job.weights_bytes + job.group * (1 + points->crowded) * job.buffer_bytes);
-  job.carries_at = backend_align(job.groups * (int64_t)sizeof(atomic_int));
+  job.carries_at = backend_align(job.groups * (int64_t)sizeof(_Atomic int64_t));
   job.workers_at = backend_align(job.carries_at + vectors * points->carries * job.buffer_bytes);
   return job;
 }
@@ -84,15 +82,15 @@ static void spread_task(const void *context, int64_t task, int worker) {
   points->routines->spread(&work);
 
   int64_t group = task / points->chunk_count;
-  atomic_int *finished = (atomic_int *)job->arguments->scratch + group;
-  while (atomic_load(finished) < work.chunk->after) sched_yield();
+  _Atomic int64_t *finished = (_Atomic int64_t *)job->arguments->scratch + group;
+  threads_await(finished, work.chunk->after);
   char *carries = (char *)job->arguments->scratch + job->carries_at;
   for (int vector = 0; vector < work.vectors; vector++) {
     int64_t carry = (group * job->group + vector) * points->carries + work.chunk->carry;
     points->routines->commit(&work, vector,
                              work.chunk->carry < 0 ? NULL : carries + carry * job->buffer_bytes);
   }
-  atomic_fetch_add(finished, 1);
+  ++*finished;
 }
 
 int cpu_spread(const backend_call *call, const void *handle, const stage_arguments *arguments) {

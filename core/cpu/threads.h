@@ -1,5 +1,5 @@
-// Runs numbered tasks on OpenMP's threads. Any thread may call these, and each caller gets its own
-// team. A process may fork between calls.
+// Runs numbered tasks on the calling thread and a pool of helpers, which all callers share and
+// which lasts as long as the process. Any thread may call these. A process may fork between calls.
 #ifndef NUFFT_CORE_CPU_THREADS_H
 #define NUFFT_CORE_CPU_THREADS_H
 
@@ -16,6 +16,9 @@ int threads_workers(int threads, int64_t tasks, double seconds);
 // Blocks until all tasks are done. They start in order, so a task may wait for an earlier one.
 // `worker` is below `workers`, and no two running tasks share it. One worker starts no threads.
 void threads_run(int workers, int64_t tasks, threads_task *run, const void *context);
+
+// For a task that depends on earlier ones, which advance the counter.
+void threads_await(const _Atomic int64_t *counter, int64_t target);
 
 static inline int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t larger(int64_t a, int64_t b) { return a > b ? a : b; }

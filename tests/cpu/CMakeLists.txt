@@ -1,0 +1,6 @@
+nufft_add_test(cpu_test SOURCES cpu_test.c LIBRARIES nufft_core Threads::Threads)
+
+# The code for processors without AVX2, which the other tests would never reach on this one.
+nufft_register_test(conformance_cpu_baseline COMMAND
+  ${CMAKE_COMMAND} -E env NUFFT_CPU_INSTRUCTIONS=baseline
+  $<TARGET_FILE:conformance_test> "decades_*")
