@@ -6,6 +6,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 typedef enum bench_layout {
   BENCH_UNIFORM,
   BENCH_CLUSTER, // all in a box at the origin, four mode spacings wide
@@ -40,4 +44,7 @@ int64_t bench_case_output_length(const bench_case *shape);
 
 int64_t bench_case_real_bytes(const bench_case *shape);
 
+#ifdef __cplusplus
+}
+#endif
 #endif

@@ -58,11 +58,11 @@ BENCH_PURE double bench_spoke_position(const bench_case *shape, int axis, int64_
 BENCH_PURE double bench_draw_point(const bench_case *shape, uint64_t seed, int axis,
                                    int64_t index) {
   double unit = bench_draw_unit(seed, BENCH_STREAM_POINTS + axis, index), position = 2 * unit - 1;
-  if (shape->layout == BENCH_CLUSTER) position = unit * fmin(8 / (double)shape->modes[axis], 1);
+  if (shape->layout == BENCH_CLUSTER) position = unit * fmin(8 / (double)shape->modes[axis], 1.0);
   if (shape->layout == BENCH_RADIAL) position = bench_spoke_position(shape, axis, index);
   if (shape->layout == BENCH_GAUSS) {
     double phase = 2 * M_PI * bench_draw_unit(seed, BENCH_STREAM_PHASES + axis, index);
-    position = fmin(fmax(0.15 * sqrt(-2 * log(1 - unit)) * cos(phase), -1), 1);
+    position = fmin(fmax(0.15 * sqrt(-2 * log(1 - unit)) * cos(phase), -1.0), 1.0);
   }
   // Spokes have no randomness of their own, so each seed shrinks the set by another small amount.
   return M_PI * position * (1 - bench_draw_unit(seed, BENCH_STREAM_STRETCH, 0) / 1024);

@@ -32,7 +32,7 @@ class Case:
         return reals * (4 if self.single else 8)
 
     def peer_milliseconds(self) -> float:
-        """A pessimistic estimate of one cuFINUFFT execute, at its defaults on an H100."""
+        """A rough estimate of one cuFINUFFT execute, at its defaults on an H100."""
         dim, width = len(self.modes), self.digits + 1
         cells = math.prod(max(2 * size, 2 * width) for size in self.modes)
         cell_nanoseconds = 0.03 if self.single else 0.06
@@ -41,6 +41,7 @@ class Case:
             cell_nanoseconds *= 6  # each sparse bin still writes its whole padded tile
         if self.type == 3:
             cells *= 2**dim
+            term_nanoseconds *= 2  # it spreads, then interpolates
         point_nanoseconds = 0.1 + term_nanoseconds * float(width**dim)
         nanoseconds = cells * cell_nanoseconds + self.points * point_nanoseconds
         return self.vectors * (0.03 + 1e-6 * nanoseconds)
