@@ -7,8 +7,7 @@ enum { BATCH = 128 };
 typedef struct point_batch {
   int count;
   double x[3][BATCH];
-  int64_t tile[BATCH];
-  uint32_t cell[BATCH];
+  uint32_t tile[BATCH], cell[BATCH];
   real tail[5][BATCH]; // a record's reals
 } point_batch;
 
@@ -34,7 +33,6 @@ SPECIALISED bool fold_batch(const point_run *run, int64_t begin, point_batch *re
   const points_layout *layout = &run->points->layout;
   const cpu_tiling *tiling = &run->points->tiling;
   int count = batch->count = (int)smaller(BATCH, run->end - begin), width = layout->shape.width;
-  for (int i = 0; i < count; i++) batch->tile[i] = batch->cell[i] = 0;
   for (int axis = layout->shape.dim - 1; axis >= 0; axis--) {
     const real *x = (const real *)run->coordinates[axis] + begin;
     fold_axis fold = layout->axes[axis];
@@ -44,13 +42,18 @@ SPECIALISED bool fold_batch(const point_run *run, int64_t begin, point_batch *re
       invalid |= !(fabs(batch->x[axis][i]) <= fold.limit);
     }
     if (invalid) return false;
+    // The next batch arrives while this one is folded.
+    for (size_t byte = 0; byte < sizeof(real[BATCH]); byte += 64)
+      __builtin_prefetch((const char *)(x + count) + byte);
     int shift = tiling->shift[axis];
-    int32_t tiles = tiling->tiles[axis], stride = tiling->stride[axis];
+    // Zero for the first axis taken, which discards the last batch's values.
+    uint32_t kept = axis < layout->shape.dim - 1 ? UINT32_MAX : 0;
+    uint32_t tiles = tiling->tiles[axis] & kept, stride = tiling->stride[axis];
     for (int i = 0; i < count; i++) {
       fold_place place = fold_coordinate(&fold, width, batch->x[axis][i]);
       batch->tile[i] = batch->tile[i] * tiles + (place.first >> shift);
       if (!placing) continue;
-      batch->cell[i] += (place.first & ((1 << shift) - 1)) * stride;
+      batch->cell[i] = (batch->cell[i] & kept) + (place.first & ((1 << shift) - 1)) * stride;
       batch->tail[axis][i] = (real)(1 - 2 * place.fraction);
     }
   }
@@ -100,7 +103,7 @@ static void factor_batch(const points_layout *layout, point_batch *restrict batc
 }
 
 bool VARIANT(count)(const point_run *run) {
-  point_batch batch;
+  point_batch batch = {0};
   for (int64_t begin = run->begin; begin < run->end; begin += BATCH) {
     if (!fold_batch(run, begin, &batch, false)) return false;
     for (int i = 0; i < batch.count; i++) run->cursors[batch.tile[i]]++;
@@ -108,27 +111,40 @@ bool VARIANT(count)(const point_run *run) {
   return true;
 }
 
+SPECIALISED void write_records(const point_run *run, int64_t begin, const point_batch *batch,
+                               int reals) {
+  const int64_t record_bytes = (int64_t)(sizeof(point_record) + reals * sizeof(real));
+  char *const records = run->points->records;
+  int32_t *const cursors = run->cursors, slots[BATCH];
+  const int count = batch->count;
+  if (run->points->tiling.count == 1) {
+    for (int i = 0; i < count; i++) slots[i] = cursors[0] + i;
+    cursors[0] += count;
+  } else {
+    for (int i = 0; i < count; i++) {
+      slots[i] = cursors[batch->tile[i]]++;
+      __builtin_prefetch(records + slots[i] * record_bytes + 2 * record_bytes, 1);
+    }
+  }
+  for (int i = 0; i < count; i++) {
+    point_record *record = (point_record *)(records + slots[i] * record_bytes);
+    *record = (point_record){(uint32_t)(begin + i), batch->cell[i]};
+    for (int k = 0; k < reals; k++) ((real *)(record + 1))[k] = batch->tail[k][i];
+  }
+}
+
 bool VARIANT(place)(const point_run *run) {
   const cpu_points *points = run->points;
   int reals = points->layout.shape.dim + 2 * points->factored;
-  point_batch batch;
-  point_record *records[BATCH];
+  point_batch batch = {0};
   for (int64_t begin = run->begin; begin < run->end; begin += BATCH) {
     if (!fold_batch(run, begin, &batch, true)) return false;
-    const int count = batch.count;
-    for (int i = 0; i < count; i++) {
-      char *record = points->records + run->cursors[batch.tile[i]]++ * points->record_bytes;
-      __builtin_prefetch(record + points->record_bytes - 1, 1);
-      records[i] = (point_record *)record;
-    }
     if (points->factored) factor_batch(&points->layout, &batch);
-    for (int i = 0; i < count; i++) {
-      *records[i] = (point_record){(uint32_t)(begin + i), batch.cell[i]};
-      real *tail = (real *)(records[i] + 1);
-      UNROLL(5)
-      for (int k = 0; k < 5; k++)
-        if (k < reals) tail[k] = batch.tail[k][i];
-    }
+    if (reals == 1) write_records(run, begin, &batch, 1);
+    if (reals == 2) write_records(run, begin, &batch, 2);
+    if (reals == 3) write_records(run, begin, &batch, 3);
+    if (reals == 4) write_records(run, begin, &batch, 4);
+    if (reals == 5) write_records(run, begin, &batch, 5);
   }
   return true;
 }
