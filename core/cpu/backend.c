@@ -7,10 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
-
-enum { HUGE_PAGE_BYTES = 2 << 20 };
 
 static const char *choose_routines(cpu_device *device, bool baseline) {
 #ifdef __x86_64__
@@ -36,12 +33,19 @@ static int cpu_open(int ordinal, void **opened, backend_info *info, job_error *e
   cpu_device *device = calloc(1, sizeof *device);
   if (!device) return job_no_host_memory(error);
   const char *instructions = choose_routines(device, baseline);
+  device->memory = MEMORY_EMPTY_STORE;
   device->threads = threads_available();
   (void)snprintf(info->description, sizeof info->description, "CPU, %d thread%s, %s",
                  device->threads, device->threads == 1 ? "" : "s", instructions);
   info->memory_bytes = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
   *opened = device;
   return NUFFT_OK;
+}
+
+static void cpu_close(void *opened) {
+  cpu_device *device = opened;
+  memory_drop_spares(&device->memory);
+  free(device);
 }
 
 static int cpu_enter(void *device) {
@@ -54,22 +58,17 @@ static void cpu_leave(void *device, int entered) {
   (void)entered;
 }
 
-// Huge pages make the first touch several times cheaper, and spare the TLB in strided passes.
 static int cpu_allocate(const backend_call *call, int64_t bytes, void **memory) {
-  bool huge = bytes >= HUGE_PAGE_BYTES;
-  if (posix_memalign(memory, huge ? HUGE_PAGE_BYTES : BACKEND_ALIGNMENT, bytes) != 0) {
-    *memory = NULL;
-    return job_fail(call->error, NUFFT_ERROR_MEMORY, "the system refused %s of memory",
-                    job_format_bytes((double)bytes).text);
-  }
-  if (huge) (void)madvise(*memory, bytes, MADV_HUGEPAGE);
-  return NUFFT_OK;
+  cpu_device *device = call->device;
+  *memory = memory_allocate(&device->memory, bytes);
+  if (*memory) return NUFFT_OK;
+  return job_fail(call->error, NUFFT_ERROR_MEMORY, "the system refused %s of memory",
+                  job_format_bytes((double)bytes).text);
 }
 
 static void cpu_release(const backend_call *call, void *memory, int64_t bytes) {
-  (void)call;
-  (void)bytes;
-  free(memory);
+  cpu_device *device = call->device;
+  memory_release(&device->memory, memory, bytes);
 }
 
 static int cpu_copy(const backend_call *call, void *to, const void *from, int64_t bytes) {
@@ -137,7 +136,7 @@ static const nufft_stages stages = {
 const backend cpu_backend = {
     .host_memory = true,
     .open = cpu_open,
-    .close = free,
+    .close = cpu_close,
     .enter = cpu_enter,
     .leave = cpu_leave,
     .allocate = cpu_allocate,

@@ -1,8 +1,9 @@
 // What the CPU back end knows of the machine, and the routines that generic/ provides for each
-// precision and instruction set. A device does not change once opened.
+// precision and instruction set. Once a device is open, only its memory store changes.
 #ifndef NUFFT_CORE_CPU_DEVICE_H
 #define NUFFT_CORE_CPU_DEVICE_H
 
+#include "core/cpu/memory.h"
 #include "core/nufft/stages.h"
 
 struct chunk_work;
@@ -38,6 +39,7 @@ extern const cpu_routines cpu_routines_float_avx2, cpu_routines_double_avx2;
 typedef struct cpu_device {
   const cpu_routines *routines[2]; // indexed by `single`
   int threads;
+  memory_store memory;
 } cpu_device;
 
 #endif
