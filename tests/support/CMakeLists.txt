@@ -15,7 +15,9 @@ target_include_directories(nufft_test_support PUBLIC
   ${PROJECT_SOURCE_DIR}/core/job/include)
 target_link_libraries(nufft_test_support PUBLIC PkgConfig::CMOCKA OpenMP::OpenMP_C m)
 
-# A fused multiply-add in the wrong place would break the oracle's exact sums and products.
-set_source_files_properties(oracle.c PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=off")
+# A fused multiply-add in the wrong place would break the oracle's exact sums and products. It
+# is not the code under test, and with the sanitisers' checks it would take half of a suite's time.
+set_source_files_properties(oracle.c PROPERTIES
+  COMPILE_OPTIONS "-O3;-ffp-contract=off;-fno-sanitize=all")
 
 nufft_add_test(oracle_test SOURCES oracle_test.c)
