@@ -12,6 +12,15 @@ static char folder[] = "/tmp/nufft-test-XXXXXX", endpoint[64];
 static test_daemon server;
 static test_problem small, large;
 
+#ifdef __SANITIZE_ADDRESS__
+// libzmq 4.3.4 loses its own copy of a first frame if the peer goes before the last one is sent.
+// Only the slow unwinder sees through libzmq to the name of the call.
+#pragma GCC visibility push(default)
+const char *__lsan_default_suppressions(void) { return "leak:^zmq_send$"; }
+const char *__asan_default_options(void) { return "fast_unwind_on_malloc=0"; }
+#pragma GCC visibility pop
+#endif
+
 static void start_daemon(void) {
   assert_true(test_daemon_start(&server, "cpu", (const char *[]){"--listen", endpoint, NULL}));
 }
