@@ -1,21 +1,12 @@
 #include "client/core_library.h"
 
-#include <dlfcn.h>
-#include <limits.h>
-#include <pthread.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+#include "core/job/module.h"
 
-static char folder[PATH_MAX];
+#include <dlfcn.h>
+#include <pthread.h>
+
 static core_library functions;
 static job_error failure;
-
-// At load time, because the loader's path may be relative to a directory that the program leaves.
-__attribute__((constructor)) static void find_folder(void) {
-  Dl_info self;
-  if (dladdr(folder, &self) && realpath(self.dli_fname, folder)) *strrchr(folder, '/') = '\0';
-}
 
 static void *find_symbol(void *library, const char *name) {
   void *symbol = dlsym(library, name);
@@ -26,9 +17,7 @@ static void *find_symbol(void *library, const char *name) {
 }
 
 static void load(void) {
-  char path[sizeof folder + sizeof NUFFT_CORE_FILE + 1];
-  snprintf(path, sizeof path, "%s/%s", folder, NUFFT_CORE_FILE);
-  void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+  void *library = job_open_module(NUFFT_CORE_FILE);
   if (!library) {
     job_error_set(&failure, NUFFT_ERROR_DEVICE, "cannot load the embedded engine: %s", dlerror());
     return;
