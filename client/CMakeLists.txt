@@ -1,18 +1,21 @@
 add_library(nufft SHARED
-  core_library.c embedded.c exchange.c one_shot.c options.c place.c plan.c pointer.c process.c
-  remote.c route.c session.c status.c)
+  connection.c core_library.c embedded.c exchange.c one_shot.c options.c place.c plan.c pointer.c
+  process.c remote.c route.c session.c status.c)
 target_include_directories(nufft PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/core/job/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(nufft PRIVATE nufft_proto PkgConfig::zmq Threads::Threads ${CMAKE_DL_LIBS})
 # ZeroMQ's threads and the fork handlers outlive a dlclose.
-target_link_options(nufft PRIVATE LINKER:-z,nodelete)
+target_link_options(nufft PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:-z,nodelete>)
 set_target_properties(nufft PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
-target_compile_definitions(nufft PRIVATE NUFFT_CORE_FILE="libnufft_core.so.0")
+target_compile_definitions(nufft PRIVATE NUFFT_CORE_FILE="libnufft_core.so.0"
+                                         $<$<BOOL:${NUFFT_CLIENT_ONLY}>:NUFFT_CLIENT_ONLY>)
 
 install(TARGETS nufft EXPORT nufft-targets)
 install(FILES include/nufft.h TYPE INCLUDE)
 
 add_subdirectory(cli)
-add_subdirectory(compat)
+if(NOT NUFFT_CLIENT_ONLY)
+  add_subdirectory(compat)
+endif()

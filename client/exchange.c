@@ -45,7 +45,7 @@ void exchange_close(exchange *exchange) {
   if (exchange->settled)
     session_return(exchange->session, exchange->connection);
   else
-    session_discard(exchange->connection);
+    connection_close(exchange->connection);
 }
 
 static int fail_socket(exchange *exchange) {
@@ -62,10 +62,15 @@ static int wait_tick(exchange *exchange, short event, double patience, bool *rea
     count = zmq_poll(&item, 1, (long)fmax(0, 1e3 * (end - job_clock())));
   if (count < 0) return fail_socket(exchange);
   *ready = count > 0;
-  if (*ready || ++exchange->silent_ticks * 1e-3 * TICK_MILLISECONDS < patience) return NUFFT_OK;
+  if (*ready) return NUFFT_OK;
+  int status = connection_check(exchange->connection, exchange->error);
+  if (status || ++exchange->silent_ticks * 1e-3 * TICK_MILLISECONDS < patience) return status;
+  // A daemon hangs up, without a word, on a client that has the wrong key for it.
   return job_fail(exchange->error, NUFFT_ERROR_CONNECTION,
-                  "the server at %s has not answered for %g s; is nufftd running?",
-                  session_endpoint(exchange->session), patience);
+                  "the server at %s has not answered for %g s; is nufftd running%s?",
+                  session_endpoint(exchange->session), patience,
+                  exchange->connection->encrypted ? ", and is NUFFT_SERVER_KEY its public key"
+                                                  : "");
 }
 
 static int send_frame(void *socket, const void *data, size_t bytes, bool more) {

@@ -3,7 +3,6 @@
 #include "client/process.h"
 
 #include <dlfcn.h>
-#include <link.h>
 #include <stdatomic.h>
 
 // From the CUDA driver's binary interface.
@@ -13,7 +12,20 @@ typedef int get_attributes(unsigned count, int *attributes, void **values,
                            unsigned long long pointer);
 
 static get_attributes *_Atomic driver;
-static _Atomic unsigned long long loads_searched;
+
+static void search_for_driver(void) {
+  void *library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  if (library) driver = (get_attributes *)dlsym(library, "cuPointerGetAttributes");
+}
+
+#ifdef NUFFT_CLIENT_ONLY
+// Only some systems' loaders count their loads. Beside a call over a network, a search is quick.
+static get_attributes *find_driver(void) {
+  if (!driver) search_for_driver();
+  return driver;
+}
+#else
+#include <link.h>
 
 static int read_load_count(struct dl_phdr_info *info, size_t size, void *count) {
   (void)size;
@@ -22,6 +34,7 @@ static int read_load_count(struct dl_phdr_info *info, size_t size, void *count) 
 }
 
 static get_attributes *find_driver(void) {
+  static _Atomic unsigned long long loads_searched;
   if (driver) return driver;
   // dlopen searches the disk even with RTLD_NOLOAD, so it runs only when the loader's count moves.
   // The lock keeps a fork from copying the loader's own lock while it is held.
@@ -30,12 +43,12 @@ static get_attributes *find_driver(void) {
   dl_iterate_phdr(read_load_count, &loads);
   process_unlock();
   if (loads != loads_searched) {
-    void *library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-    if (library) driver = (get_attributes *)dlsym(library, "cuPointerGetAttributes");
+    search_for_driver();
     loads_searched = loads;
   }
   return driver;
 }
+#endif
 
 static int device_of(get_attributes *query, const void *pointer) {
   unsigned type = 0, managed = 0;

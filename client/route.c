@@ -1,12 +1,12 @@
 #include "client/route.h"
 
 #include "client/process.h"
+#include "proto/config.h"
 
-#include <ctype.h>
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const char embedded_name[] = "embedded";
 
@@ -21,39 +21,18 @@ static int set_route(route *route, const char *server, const char *chosen_by, jo
   return NUFFT_OK;
 }
 
-static char *trim(char *text) {
-  while (isspace((unsigned char)*text)) text++;
-  size_t length = strlen(text);
-  while (length > 0 && isspace((unsigned char)text[length - 1])) text[--length] = '\0';
-  return text;
-}
-
-static int read_setting(char *line, const char *path, int number, route *route, job_error *error) {
-  static const char byte_order_mark[] = "\xEF\xBB\xBF";
-  if (strncmp(line, byte_order_mark, 3) == 0) line += 3;
-  line[strcspn(line, "#")] = '\0';
-  char *value = strchr(line, '=');
-  if (value) *value++ = '\0';
-  const char *key = trim(line);
-  if (!value && !*key) return NUFFT_OK;
-  if (!value || strcmp(key, "server") != 0)
-    return job_fail(error, NUFFT_ERROR_ARGUMENT, "line %d of %s must read \"server = ENDPOINT\"",
-                    number, path);
-  return set_route(route, trim(value), path, error);
+static int take_setting(void *route, const char *section, const char *name, const char *value,
+                        job_error *error) {
+  if (*section || strcmp(name, "server") != 0)
+    return job_fail(error, NUFFT_ERROR_ARGUMENT,
+                    "it must read server = ENDPOINT, under no heading");
+  return set_route(route, value, "server", error);
 }
 
 static int read_config(const char *path, route *route, job_error *error) {
-  FILE *file = fopen(path, "re");
-  if (!file && errno == ENOENT) return NUFFT_OK;
-  if (!file)
-    return job_fail(error, NUFFT_ERROR_CONNECTION, "cannot read %s: %s", path, strerror(errno));
-  char *line = NULL;
-  size_t capacity = 0;
-  int status = NUFFT_OK;
-  for (int number = 1; !status && getline(&line, &capacity, file) >= 0; number++)
-    status = read_setting(line, path, number, route, error);
-  free(line);
-  fclose(file);
+  if (access(path, F_OK) != 0 && errno == ENOENT) return NUFFT_OK;
+  int status = config_read(path, take_setting, route, error);
+  if (route->chosen_by) route->chosen_by = path;
   return status;
 }
 

@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/random.h>
 #include <zmq.h>
 
 struct session {
@@ -70,32 +70,12 @@ bool session_is_inherited(const session *session) {
 
 bool session_was_answered(const session *session) { return session->answered; }
 
-static bool set_option(void *socket, int option, int value) {
-  return zmq_setsockopt(socket, option, &value, sizeof value) == 0;
-}
-
 static int open_connection(session *session, connection **opened, job_error *error) {
   // ZeroMQ would retry in silence. Only a daemon that was there before is worth waiting for.
   int cause = endpoint_path(session->endpoint) ? endpoint_probe(session->endpoint) : 0;
   if (cause && (!session->answered || cause == EACCES))
     return endpoint_explain(session->endpoint, cause, error);
-
-  connection *fresh = calloc(1, sizeof *fresh);
-  if (!fresh) return job_fail(error, NUFFT_ERROR_MEMORY, "no host memory for a connection");
-  const int64_t frame_limit = PROTO_FRAME_LIMIT;
-  void *socket = fresh->socket = zmq_socket(session->context, ZMQ_DEALER);
-  // With ZMQ_IMMEDIATE, what was queued for a dead daemon is not replayed to its successor.
-  if (socket && set_option(socket, ZMQ_LINGER, 0) && set_option(socket, ZMQ_IMMEDIATE, 1) &&
-      set_option(socket, ZMQ_IPV6, endpoint_is_ipv6(session->endpoint)) &&
-      zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &frame_limit, sizeof frame_limit) == 0 &&
-      zmq_connect(socket, session->endpoint) == 0) {
-    *opened = fresh;
-    return NUFFT_OK;
-  }
-  job_error_set(error, NUFFT_ERROR_CONNECTION, "cannot connect to %s: %s", session->endpoint,
-                zmq_strerror(errno));
-  session_discard(fresh);
-  return NUFFT_ERROR_CONNECTION;
+  return connection_open(session->context, session->endpoint, opened, error);
 }
 
 int session_borrow(session *session, connection **borrowed, job_error *error) {
@@ -113,9 +93,4 @@ void session_return(session *session, connection *connection) {
   connection->next = session->idle;
   session->idle = connection;
   process_unlock();
-}
-
-void session_discard(connection *connection) {
-  if (connection->socket) zmq_close(connection->socket);
-  free(connection);
 }

@@ -3,18 +3,9 @@
 #ifndef NUFFT_CLIENT_SESSION_H
 #define NUFFT_CLIENT_SESSION_H
 
-#include "core/job/error.h"
-
-#include <stdint.h>
+#include "client/connection.h"
 
 typedef struct session session;
-
-// Belongs to one call, from session_borrow until session_return or session_discard.
-typedef struct connection {
-  struct connection *next;
-  void *socket; // a DEALER that accepts messages only while it is connected
-  int64_t last_id;
-} connection;
 
 // `endpoint` has passed endpoint_check. Does not connect.
 int session_find(const char *endpoint, session **found, job_error *error);
@@ -28,10 +19,8 @@ bool session_is_inherited(const session *session);
 // True once a connection has been returned, which shows that the daemon was there.
 bool session_was_answered(const session *session);
 
+// A connection that fails is closed, not returned.
 int session_borrow(session *session, connection **borrowed, job_error *error);
 void session_return(session *session, connection *connection);
-
-// Closes a connection that failed, along with whatever it has not sent.
-void session_discard(connection *connection);
 
 #endif

@@ -47,6 +47,7 @@ want_build_tools() {
   want ninja-build command -v ninja
   want pkg-config command -v pkg-config
   want libzmq3-dev pkg-config --exists libzmq
+  want libinih-dev pkg-config --exists inih
   want libfftw3-dev pkg-config --exists fftw3 fftw3f
   pkg-config --exists msgpack-c 2>/dev/null || want libmsgpack-dev pkg-config --exists msgpack
 }

@@ -1,6 +1,7 @@
 #include "proto/endpoint.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <grp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -65,8 +66,10 @@ int endpoint_of_user(bool create_folder, char endpoint[ENDPOINT_BYTES], job_erro
 int endpoint_probe(const char *endpoint) {
   struct sockaddr_un address = {.sun_family = AF_UNIX};
   snprintf(address.sun_path, sizeof address.sun_path, "%s", endpoint_path(endpoint));
-  int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+  int probe = socket(AF_UNIX, SOCK_STREAM, 0);
   if (probe < 0) return errno;
+  fcntl(probe, F_SETFD, FD_CLOEXEC);
+  fcntl(probe, F_SETFL, O_NONBLOCK);
   int cause = connect(probe, (struct sockaddr *)&address, sizeof address) == 0 ? 0 : errno;
   close(probe);
   // EAGAIN is a listener with a full backlog.

@@ -1,5 +1,5 @@
 // The addresses of daemons: their syntax, the default ones, and whether a local one is in use.
-// This is the only part of proto/ that asks the system anything. Any thread may call it.
+// Any thread may ask.
 #ifndef NUFFT_PROTO_ENDPOINT_H
 #define NUFFT_PROTO_ENDPOINT_H
 

@@ -22,23 +22,6 @@ struct call {
   int64_t own_credit;    // what may still be sent to the client
 };
 
-void peer_send(service *service, peer *peer, const proto_message *message, zmq_msg_t *frames,
-               int frame_count) {
-  if (!peer->lost && !wire_send(service->wire, &peer->sender, message, frames, frame_count))
-    peer->lost = true;
-}
-
-static proto_message done_message(int64_t id, const job_error *verdict) {
-  proto_message done = {.kind = PROTO_DONE, .id = id, .status = verdict->code};
-  memcpy(done.text, verdict->message, sizeof done.text);
-  return done;
-}
-
-void peer_send_error(service *service, peer *peer, int64_t id, const job_error *error) {
-  proto_message done = done_message(id, error);
-  peer_send(service, peer, &done, NULL, 0);
-}
-
 call *call_find(const peer *peer, int64_t id) {
   for (int i = 0; i < PEER_MAX_CALLS; i++)
     if (peer->calls[i] && peer->calls[i]->id == id) return peer->calls[i];
@@ -218,7 +201,7 @@ static void return_credit(service *service, call *call) {
 
 static void send_result(service *service, call *call) {
   execution *execution = &call->execution;
-  proto_message done = done_message(call->id, &call->verdict);
+  proto_message done = peer_done_message(call->id, &call->verdict);
   done.compute_seconds = execution->compute_seconds;
   proto_describe_arrays(&done, &execution->job, true);
   if (execution->job.verb == JOB_BIND) {

@@ -3,14 +3,9 @@
 #ifndef NUFFT_SERVER_CALLS_H
 #define NUFFT_SERVER_CALLS_H
 
-#include "server/service.h"
+#include "server/peers.h"
 
 typedef struct call call;
-
-// A peer that cannot take the message is marked as lost.
-void peer_send(service *service, peer *peer, const proto_message *message, zmq_msg_t *frames,
-               int frame_count);
-void peer_send_error(service *service, peer *peer, int64_t id, const job_error *error);
 
 // NULL if the peer has no job of that id.
 call *call_find(const peer *peer, int64_t id);

@@ -2,7 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <grp.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -57,6 +59,22 @@ int listener_claim(listener *listener, job_error *error) {
   if (!cause) drop_lock(listener);
   return job_fail(error, NUFFT_ERROR_CONNECTION, "cannot listen on %s: %s", listener->endpoint,
                   obstacle);
+}
+
+int listener_share(const listener *listener, const char *group, job_error *error) {
+  const char *path = endpoint_path(listener->endpoint);
+  if (!path) return NUFFT_OK;
+  const struct group *entry = getgrnam(group);
+  if (!entry && group[strspn(group, "0123456789")])
+    return job_fail(error, NUFFT_ERROR_ARGUMENT, "there is no group %s", group);
+  gid_t number = entry ? entry->gr_gid : (gid_t)strtoul(group, NULL, 10);
+  // The group first, so that no other group is let in for a moment.
+  if (lchown(path, (uid_t)-1, number) == 0 &&
+      chmod(path, S_IRUSR | S_IWUSR | S_IRGRP | S_IWGRP) == 0)
+    return NUFFT_OK;
+  return job_fail(error, NUFFT_ERROR_CONNECTION,
+                  "cannot open %s to the group %s: %s; is the daemon's user a member?", path, group,
+                  strerror(errno));
 }
 
 void listener_release(listener *listener) {

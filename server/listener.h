@@ -6,13 +6,16 @@
 #include "proto/endpoint.h"
 
 typedef struct listener {
-  char endpoint[ENDPOINT_BYTES];
+  const char *endpoint;
   bool claimed;
   int lock;
 } listener;
 
 // Does nothing for TCP, where binding fails by itself.
 int listener_claim(listener *listener, job_error *error);
+
+// Opens a bound ipc socket to a group, given by name or number.
+int listener_share(const listener *listener, const char *group, job_error *error);
 
 // Removes the socket and the lock, if they were claimed.
 void listener_release(listener *listener);

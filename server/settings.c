@@ -1,58 +1,183 @@
 #include "server/settings.h"
 
+#include "proto/config.h"
+
+#include <ctype.h>
 #include <getopt.h>
+#include <math.h>
+#include <stddef.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 const char settings_usage[] =
-    "Usage: nufftd [--listen ENDPOINT]... [--device auto|cpu|cuda:N] [--insecure]\n"
+    "Usage: nufftd [--config FILE] [--listen ENDPOINT]... [--device auto|cpu|cuda:N] [OPTION]...\n"
     "\n"
-    "Serves non-uniform FFTs from one device until SIGTERM or SIGINT.\n"
+    "Serves non-uniform FFTs from one device until SIGTERM or SIGINT. SIGHUP reloads the file.\n"
     "\n"
+    "  --config FILE      holds any option below as NAME = VALUE, and under [clients] the\n"
+    "                     keys that may connect over TCP. The command line overrides it.\n"
     "  --listen ENDPOINT  ipc://PATH or tcp://ADDRESS:PORT; may repeat. A PORT of * takes a\n"
     "                     free one. The default, which this user's programs find by\n"
     "                     themselves, is nufftd.sock in $XDG_RUNTIME_DIR/nufft, or else\n"
-    "                     in /tmp/nufft-UID. Only the daemon's user can open a socket.\n"
+    "                     in /tmp/nufft-UID.\n"
     "  --device DEVICE    auto (the default) is the first GPU if there is one, else the CPU\n"
-    "  --insecure         allow TCP, which is neither encrypted nor authenticated\n"
+    "  --group GROUP      may open the ipc sockets; without it, only the daemon's user may\n"
+    "  --key FILE         the daemon's keys, from nufft keygen, with which TCP is encrypted\n"
+    "  --insecure         allow TCP that is neither encrypted nor authenticated\n"
+    "  --memory SIZE      the budget for plans, points and jobs, such as 40G (the device's)\n"
+    "  --cache SIZE       the part of it that idle plans may keep (256M)\n"
     "  --help             print this text\n"
     "  --version          print the release and the protocol version\n";
 
-static int add_listener(settings *settings, const char *endpoint, job_error *error) {
-  if (settings->listener_count == SETTINGS_MAX_LISTENERS)
-    return job_fail(error, NUFFT_ERROR_ARGUMENT, "--listen may be given %d times at most",
+typedef struct setting {
+  const char *name;
+  int (*parse)(const char *name, const char *text, void *field, job_error *error);
+  size_t offset;
+} setting;
+
+static int refuse(const char *name, const char *text, const char *expected, job_error *error) {
+  return job_fail(error, NUFFT_ERROR_ARGUMENT, "%s is \"%.60s\", but must be %s", name, text,
+                  expected);
+}
+
+static int parse_text(const char *name, const char *text, void *field, job_error *error) {
+  if (snprintf(field, SETTINGS_TEXT_BYTES, "%s", text) < SETTINGS_TEXT_BYTES) return NUFFT_OK;
+  return job_fail(error, NUFFT_ERROR_ARGUMENT, "%s has %zu bytes; the limit is %d", name,
+                  strlen(text), SETTINGS_TEXT_BYTES - 1);
+}
+
+static int parse_flag(const char *name, const char *text, void *field, job_error *error) {
+  bool on = *(bool *)field = strcmp(text, "true") == 0;
+  return on || strcmp(text, "false") == 0 ? NUFFT_OK : refuse(name, text, "true or false", error);
+}
+
+static int parse_size(const char *name, const char *text, void *field, job_error *error) {
+  static const char units[] = "KMGT";
+  char *end = NULL;
+  double bytes = strtod(text, &end);
+  end += strspn(end, " ");
+  const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+  if (unit) {
+    bytes = ldexp(bytes, 10 * (int)(unit - units + 1));
+    end += strcmp(end + 1, "iB") == 0 ? 3 : 1;
+  }
+  if (*end || !(bytes >= 1 && bytes <= 0x1p60))
+    return refuse(name, text, "a size such as 512M or 1.5G", error);
+  *(int64_t *)field = (int64_t)bytes;
+  return NUFFT_OK;
+}
+
+static int add_endpoint(const char *name, const char *text, void *whole, job_error *error) {
+  settings *settings = whole;
+  if (settings->endpoint_count == SETTINGS_MAX_LISTENERS)
+    return job_fail(error, NUFFT_ERROR_ARGUMENT, "%s may be given %d times at most", name,
                     SETTINGS_MAX_LISTENERS);
-  int status = endpoint_check(endpoint, "--listen", error);
+  int status = endpoint_check(text, name, error);
   if (!status)
-    snprintf(settings->listeners[settings->listener_count++].endpoint, ENDPOINT_BYTES, "%s",
-             endpoint);
+    snprintf(settings->endpoints[settings->endpoint_count++], ENDPOINT_BYTES, "%s", text);
   return status;
 }
 
-int settings_parse(int argc, char **argv, settings *settings, job_error *error) {
-  static const struct option options[] = {
-      {"listen", required_argument, NULL, 'l'}, {"device", required_argument, NULL, 'd'},
-      {"insecure", no_argument, NULL, 'i'},     {"help", no_argument, NULL, 'h'},
-      {"version", no_argument, NULL, 'v'},      {0}};
-  *settings = (struct settings){.device = "auto"};
+#define AT(member) offsetof(settings, member)
+static const setting table[] = {
+    {"listen", add_endpoint, 0},
+    {"device", parse_text, AT(device)},
+    {"group", parse_text, AT(group)},
+    {"key", parse_text, AT(key)},
+    {"insecure", parse_flag, AT(insecure)},
+    {"memory", parse_size, AT(memory_bytes)},
+    {"cache", parse_size, AT(cache_bytes)},
+};
+enum { SETTING_COUNT = sizeof table / sizeof *table };
+
+static int apply(const setting *row, const char *text, settings *settings, job_error *error) {
+  return row->parse(row->name, text, (char *)settings + row->offset, error);
+}
+
+static int take_line(void *context, const char *section, const char *name, const char *value,
+                     job_error *error) {
+  settings *settings = context;
+  if (*section && strcmp(section, "clients") != 0)
+    return job_fail(error, NUFFT_ERROR_ARGUMENT, "the only heading is [clients], not [%s]",
+                    section);
+  for (const setting *row = table; row < table + SETTING_COUNT; row++)
+    if (strcmp(row->name, name) == 0)
+      return *section ? job_fail(error, NUFFT_ERROR_ARGUMENT, "%s must come before [clients]", name)
+                      : apply(row, value, settings, error);
+  return *section ? keyring_add(&settings->policy.clients, name, value, error)
+                  : job_fail(error, NUFFT_ERROR_ARGUMENT, "%s is not a setting", name);
+}
+
+// The table's settings are applied only if `overriding`, which is after the file has been read.
+static int read_arguments(settings *settings, bool overriding, job_error *error) {
+  struct option options[SETTING_COUNT + 4] = {[SETTING_COUNT] = {"help", no_argument, NULL, 'h'},
+                                              {"version", no_argument, NULL, 'v'},
+                                              {"config", required_argument, NULL, 'c'}};
+  // getopt takes an ambiguous abbreviation for the first match unless the values differ.
+  enum { FIRST_SETTING = 256 };
+  for (int i = 0; i < SETTING_COUNT; i++)
+    options[i] = (struct option){table[i].name,
+                                 table[i].parse == parse_flag ? no_argument : required_argument,
+                                 NULL, FIRST_SETTING + i};
+  char **argv = settings->argv;
+  bool listens = false;
   int status = NUFFT_OK;
-  for (int at = optind, option;
-       !status && (option = getopt_long(argc, argv, "+:h", options, NULL)) >= 0; at = optind) {
-    if (option == 'l') status = add_listener(settings, optarg, error);
-    if (option == 'd') settings->device = optarg;
-    settings->insecure |= option == 'i';
+  optind = 0;
+  for (int at = 1, option;
+       !status && (option = getopt_long(settings->argc, argv, "+:h", options, NULL)) >= 0;
+       at = optind) {
+    if (option == 'c') settings->config = optarg;
     settings->help |= option == 'h';
     settings->version |= option == 'v';
     if (option == ':' || option == '?')
       status = job_fail(error, NUFFT_ERROR_ARGUMENT, "%s %s", argv[at],
                         option == ':' ? "needs a value" : "is not an option");
+    if (option < FIRST_SETTING || !overriding) continue;
+    const setting *row = &table[option - FIRST_SETTING];
+    if (row->parse == add_endpoint && !listens) {
+      settings->endpoint_count = 0;
+      listens = true;
+    }
+    status = apply(row, optarg ? optarg : "true", settings, error);
   }
-  if (!status && optind < argc)
+  if (!status && optind < settings->argc)
     status = job_fail(error, NUFFT_ERROR_ARGUMENT, "%s is not an option", argv[optind]);
-  for (int i = 0; i < settings->listener_count && !status; i++)
-    if (!endpoint_path(settings->listeners[i].endpoint) && !settings->insecure)
-      status = job_fail(error, NUFFT_ERROR_ARGUMENT,
-                        "%s would be unencrypted and open to all who can reach it; add --insecure "
-                        "to allow that",
-                        settings->listeners[i].endpoint);
+  return status;
+}
+
+static int check_security(const settings *settings, job_error *error) {
+  if (settings->insecure && *settings->key)
+    return job_fail(error, NUFFT_ERROR_ARGUMENT,
+                    "key and insecure are both set, but TCP is either encrypted or not");
+  for (int i = 0; i < settings->endpoint_count; i++)
+    if (!endpoint_path(settings->endpoints[i]) && !settings->insecure && !*settings->key)
+      return job_fail(error, NUFFT_ERROR_ARGUMENT,
+                      "%s would be unencrypted and open to all who can reach it; add --key with a "
+                      "file from nufft keygen, or else --insecure",
+                      settings->endpoints[i]);
+  return NUFFT_OK;
+}
+
+int settings_parse(int argc, char **argv, settings *settings, job_error *error) {
+  *settings = (struct settings){.argc = argc, .argv = argv, .device = "auto"};
+  int status = read_arguments(settings, false, error);
+  if (status || settings->help || settings->version) return status;
+  if (settings->config) status = config_read(settings->config, take_line, settings, error);
+  if (!status) status = read_arguments(settings, true, error);
+  return status ? status : check_security(settings, error);
+}
+
+void settings_clear(settings *settings) { keyring_destroy(settings->policy.clients); }
+
+int settings_reload(settings *settings, job_error *error) {
+  struct settings fresh;
+  int status = settings_parse(settings->argc, settings->argv, &fresh, error);
+  if (!status) {
+    policy old = settings->policy;
+    settings->policy = fresh.policy;
+    fresh.policy = old;
+  }
+  settings_clear(&fresh);
   return status;
 }

@@ -1,5 +1,7 @@
 #include "server/wire.h"
 
+#include "server/gate.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -20,7 +22,7 @@ enum {
 
 static const char monitor_endpoint[] = "inproc://closures";
 
-int wire_open(wire *wire, job_error *error) {
+int wire_open(wire *wire, const key_pair *keys, job_error *error) {
   static const int options[][2] = {{ZMQ_ROUTER_MANDATORY, 1},
                                    {ZMQ_RCVHWM, RECEIVE_QUEUE},
                                    {ZMQ_SNDHWM, SEND_QUEUE},
@@ -32,8 +34,9 @@ int wire_open(wire *wire, job_error *error) {
                                    {ZMQ_TCP_KEEPALIVE_CNT, KEEPALIVE_COUNT}};
   const int64_t frame_limit = PROTO_FRAME_LIMIT;
   const int zero = 0;
-  *wire = (struct wire){.context = zmq_ctx_new()};
-  bool good = wire->context && (wire->router = zmq_socket(wire->context, ZMQ_ROUTER)) &&
+  *wire = (struct wire){.context = zmq_ctx_new(), .keys = keys};
+  bool good = wire->context && (wire->gate = gate_open(wire->context)) &&
+              (wire->router = zmq_socket(wire->context, ZMQ_ROUTER)) &&
               (wire->monitor = zmq_socket(wire->context, ZMQ_PAIR));
   for (size_t i = 0; good && i < sizeof options / sizeof *options; i++)
     good = zmq_setsockopt(wire->router, options[i][0], &options[i][1], sizeof(int)) == 0;
@@ -53,13 +56,24 @@ void wire_close(wire *wire) {
     zmq_close(wire->router);
   }
   if (wire->monitor) zmq_close(wire->monitor);
+  if (wire->gate) zmq_close(wire->gate);
   if (wire->context) zmq_ctx_term(wire->context);
+}
+
+// A listener keeps the options that the socket had when it was bound.
+static bool choose_mechanism(wire *wire, const char *endpoint) {
+  if (!wire->keys) return true;
+  int encrypts = !endpoint_path(endpoint);
+  return zmq_setsockopt(wire->router, ZMQ_CURVE_SECRETKEY, wire->keys->secret_key.bytes,
+                        KEY_BYTES) == 0 &&
+         zmq_setsockopt(wire->router, ZMQ_CURVE_SERVER, &encrypts, sizeof encrypts) == 0;
 }
 
 int wire_bind(wire *wire, const char *endpoint, char bound[ENDPOINT_BYTES], job_error *error) {
   int ipv6 = endpoint_is_ipv6(endpoint);
   size_t size = ENDPOINT_BYTES;
-  if (zmq_setsockopt(wire->router, ZMQ_IPV6, &ipv6, sizeof ipv6) == 0 &&
+  if (choose_mechanism(wire, endpoint) &&
+      zmq_setsockopt(wire->router, ZMQ_IPV6, &ipv6, sizeof ipv6) == 0 &&
       zmq_bind(wire->router, endpoint) == 0 &&
       zmq_getsockopt(wire->router, ZMQ_LAST_ENDPOINT, bound, &size) == 0)
     return NUFFT_OK;
@@ -74,14 +88,23 @@ static bool receive_frame(void *socket, zmq_msg_t *frame) {
   return zmq_msg_recv(frame, socket, ZMQ_DONTWAIT) >= 0;
 }
 
-static void identify(const zmq_msg_t *header, wire_sender *sender) {
+static const char *property(const zmq_msg_t *frame, const char *name) {
+  const char *value = zmq_msg_gets(frame, name);
+  return value ? value : "";
+}
+
+// A client may send properties of its own, but they cannot replace those that ZeroMQ has set. It
+// sets User-Id only after a CURVE handshake, so that one is believed nowhere else.
+static void identify(const wire *wire, const zmq_msg_t *header, wire_sender *sender) {
   static const char local[] = "localhost:"; // then uid:gid:pid
-  const char *address = zmq_msg_gets(header, "Peer-Address");
-  snprintf(sender->user, sizeof sender->user, "%s", address ? address : "");
-  if (strncmp(sender->user, local, sizeof local - 1) == 0) {
-    char *uid = sender->user + sizeof local - 1;
-    uid[strcspn(uid, ":")] = '\0';
-  }
+  const char *user = property(header, "Peer-Address");
+  sender->local = strncmp(user, local, sizeof local - 1) == 0;
+  if (sender->local)
+    user += sizeof local - 1;
+  else if (wire->keys)
+    user = property(header, "User-Id");
+  snprintf(sender->user, sizeof sender->user, "%.*s", (int)strcspn(user, sender->local ? ":" : ""),
+           user);
   sender->descriptor = zmq_msg_get(header, ZMQ_SRCFD);
 }
 
@@ -91,7 +114,7 @@ bool wire_receive(wire *wire, wire_delivery *delivery) {
   if (bytes < 0) return false;
   sender->route_bytes = (size_t)bytes < sizeof sender->route ? (size_t)bytes : sizeof sender->route;
   bool more = receive_frame(wire->router, &delivery->header) && zmq_msg_more(&delivery->header);
-  identify(&delivery->header, sender);
+  identify(wire, &delivery->header, sender);
   for (delivery->frame_count = 0; more; delivery->frame_count++) {
     zmq_msg_t extra;
     bool kept = delivery->frame_count < JOB_MAX_ARRAYS;

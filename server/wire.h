@@ -4,12 +4,14 @@
 #define NUFFT_SERVER_WIRE_H
 
 #include "proto/endpoint.h"
+#include "proto/key.h"
 #include "proto/message.h"
 
 #include <zmq.h>
 
 typedef struct wire {
-  void *context, *router, *monitor;
+  void *context, *router, *monitor, *gate;
+  const key_pair *keys; // NULL if TCP is not encrypted
 } wire;
 
 // One connection.
@@ -17,7 +19,10 @@ typedef struct wire_sender {
   size_t route_bytes;
   unsigned char route[255];
   int descriptor;
-  char user[64]; // what the kernel vouches for: the uid on ipc, the address on TCP
+  bool local;
+  // What the kernel or the handshake vouches for: the uid on ipc, the key on encrypted TCP, and
+  // otherwise the address.
+  char user[KEY_DIGITS + 1];
 } wire_sender;
 
 typedef struct wire_delivery {
@@ -27,8 +32,8 @@ typedef struct wire_delivery {
   zmq_msg_t frames[JOB_MAX_ARRAYS];
 } wire_delivery;
 
-// wire_close follows even if this fails.
-int wire_open(wire *wire, job_error *error);
+// wire_close follows even if this fails. `keys` must last until then.
+int wire_open(wire *wire, const key_pair *keys, job_error *error);
 void wire_close(wire *wire);
 
 // `bound` receives the endpoint with any wildcard port filled in.

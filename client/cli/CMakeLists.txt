@@ -1,8 +1,8 @@
 # An object library, so that a test can link the same program against a faulty transform.
 add_library(nufft_cli_objects OBJECT
-  console.c coordinates.c demo.c files.c main.c npy_convert.c npy_header.c options.c status.c
-  transform.c)
-target_link_libraries(nufft_cli_objects PUBLIC nufft nufft_job)
+  console.c coordinates.c demo.c files.c keygen.c main.c npy_convert.c npy_header.c options.c
+  status.c transform.c)
+target_link_libraries(nufft_cli_objects PUBLIC nufft nufft_proto)
 
 add_executable(nufft_cli)
 target_link_libraries(nufft_cli PRIVATE nufft_cli_objects)

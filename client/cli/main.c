@@ -22,6 +22,8 @@ static bool run(const cli_options *options) {
     return command_status(options, &opts);
   case CLI_DEMO:
     return command_demo(options, &opts);
+  case CLI_KEYGEN:
+    return command_keygen(options);
   default:
     return command_transform(options, &opts);
   }

@@ -16,6 +16,7 @@ const char options_help[] =
     "  nufft type3 POINTS TARGETS [OPTION]... C.npy -o F.npy\n"
     "  nufft status [--json]     say where calls would run, and how that engine is doing\n"
     "  nufft demo [--count M]    transform M random points (1e7) and check the result\n"
+    "  nufft keygen FILE         write a new pair of keys for TCP, and print the public one\n"
     "\n"
     "Non-uniform FFTs in 1, 2 or 3 dimensions, from and to NumPy's .npy files:\n"
     "  type1   f[k] = sum_j c[j] exp(+i k.x[j])      points to modes\n"
@@ -51,8 +52,8 @@ const char options_help[] =
     "  nufft type1 --points trajectory.npy --scale pi/128 --modes 256,256 data.npy -o image.npy\n";
 
 static const char *const command_names[] = {
-    [CLI_HELP] = "help",   [CLI_TYPE1] = "type1",   [CLI_TYPE2] = "type2",
-    [CLI_TYPE3] = "type3", [CLI_STATUS] = "status", [CLI_DEMO] = "demo"};
+    [CLI_HELP] = "help",     [CLI_TYPE1] = "type1", [CLI_TYPE2] = "type2",  [CLI_TYPE3] = "type3",
+    [CLI_STATUS] = "status", [CLI_DEMO] = "demo",   [CLI_KEYGEN] = "keygen"};
 
 // Options with no letter.
 enum { TARGETS = 128, SCALE, SIGN, TOL, PRECISION, ORDER, SERVER, JSON, COUNT, VERSION, KEY_END };
@@ -201,10 +202,11 @@ static bool find_files(given_options given, cli_options *options) {
 }
 
 static bool find_command(const char *name, cli_command *command) {
-  if (!name) return console_fail("a command is needed: type1, type2, type3, status or demo");
-  for (*command = CLI_HELP; *command <= CLI_DEMO; ++*command)
+  static const char choices[] = "type1, type2, type3, status, demo or keygen";
+  if (!name) return console_fail("a command is needed: %s", choices);
+  for (*command = CLI_HELP; *command < CLI_VERSION; ++*command)
     if (!strcmp(name, command_names[*command])) return true;
-  return console_fail("the command is '%s', but must be type1, type2, type3, status or demo", name);
+  return console_fail("the command is '%s', but must be %s", name, choices);
 }
 
 static bool collect(int argc, char **argv, given_options given) {
@@ -230,7 +232,9 @@ bool options_parse(int argc, char **argv, cli_options *options) {
   if (!find_command(*word++, &options->command)) return false;
   if (options->command == CLI_HELP) return true;
   bool transforms = applies('o', options->command);
-  if (transforms && *word) options->input = *word++;
+  bool makes_keys = options->command == CLI_KEYGEN;
+  if (makes_keys && !*word) return console_fail("the file for the keys is missing");
+  if ((transforms || makes_keys) && *word) options->input = *word++;
   if (*word) return console_fail("'%s' is one argument too many", *word);
 
   options->sign = options->command == CLI_TYPE2 ? -1 : 1;

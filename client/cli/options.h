@@ -12,6 +12,7 @@ typedef enum cli_command {
   CLI_TYPE3,
   CLI_STATUS,
   CLI_DEMO,
+  CLI_KEYGEN,
   CLI_VERSION,
 } cli_command;
 

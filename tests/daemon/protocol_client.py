@@ -20,11 +20,13 @@ def declare(inputs):
 
 
 class Client:
-    def __init__(self, endpoint):
+    def __init__(self, endpoint, **socket_options):
         self.socket = zmq.Context.instance().socket(zmq.DEALER)
         self.socket.linger = 0
         self.socket.immediate = 1
         self.socket.sndtimeo = 10_000
+        for name, value in socket_options.items():
+            setattr(self.socket, name, value)
         self.socket.connect(endpoint)
         self.session = secrets.token_hex(16)
         self.id = 0

@@ -1,96 +1,48 @@
-"""The wire protocol and the daemon's command line. The argument is the path of nufftd."""
+"""The wire protocol and the daemon's command line."""
 
-import os
-import re
 import socket
-import subprocess
-import sys
-import tempfile
 import time
 import unittest
 from pathlib import Path
 
-try:
-    import msgpack
-    import numpy as np
-    from protocol_client import CHUNK, Client, ServerError, declare
-except ImportError as missing:
-    print(f"skipped: {missing}; install python3-zmq, python3-msgpack and python3-numpy")
-    sys.exit(77)
+from harness import (
+    ARGUMENT,
+    CANCELLED,
+    CONNECTION,
+    MEMORY,
+    NUFFT,
+    POINT,
+    PROTOCOL,
+    SIZE,
+    STATE,
+    Case,
+    needs_root,
+    phases,
+    problem,
+    request,
+    verdict,
+)
 
-NUFFTD = sys.argv.pop(1)
-ARGUMENT, SIZE, POINT, STATE, MEMORY, CONNECTION, PROTOCOL, CANCELLED = 2, 3, 4, 5, 6, 8, 9, 10
-RANDOM = np.random.default_rng(1)
+# isort: split
+import msgpack
+import numpy as np
+from protocol_client import CHUNK, declare
 
 
-def problem(points, **changes):
-    parameters = {"type": 1, "dim": 1, "tol": 1e-9, "modes": [8], "points": points, **changes}
-    x = RANDOM.uniform(-np.pi, np.pi, points)
-    return parameters, {"x": x, "c": RANDOM.normal(size=2 * points).view(complex)}
-
-
-def phases(x):
-    return np.exp(1j * np.outer(np.arange(-4, 4), x))
-
-
-class DaemonCase(unittest.TestCase):
-    """Each test has a daemon on its default endpoint, which is moved to a temporary folder."""
-
+class Protocol(Case):
     def setUp(self):
-        folder = tempfile.TemporaryDirectory(prefix="nufft-test-")
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
-        self.environment = {**os.environ, "XDG_RUNTIME_DIR": folder.name}
-        self.daemon = subprocess.Popen(
-            [NUFFTD, "--device", "cpu"], env=self.environment, stderr=subprocess.PIPE, text=True
-        )
-        self.addCleanup(self.daemon.kill)
-        self.path = self.folder / "nufft/nufftd.sock"
-        ready = self.daemon.stderr.readline()
-        self.assertRegex(ready, f"^nufftd: ready on cpu .* at ipc://{re.escape(str(self.path))}$")
+        super().setUp()
+        self.start()
         self.client = self.connect()
 
-    def tearDown(self):
-        """Whatever the test did, the daemon goes on, and then stops cleanly."""
-        parameters, inputs = problem(50)
-        _, outputs = self.connect().job("run", parameters, inputs)
-        self.assert_close(outputs["f"][0], phases(inputs["x"]) @ inputs["c"])
-        self.daemon.terminate()
-        self.assertEqual(self.daemon.communicate(timeout=60)[1], "nufftd: stopped\n")
-        self.assertEqual(self.daemon.returncode, 0)
-        self.assertEqual(list(self.path.parent.iterdir()), [])
-
-    def connect(self):
-        client = Client(f"ipc://{self.path}")
-        self.addCleanup(client.socket.close)
-        return client
-
-    def assert_close(self, got, exact):
-        self.assertLess(np.linalg.norm(got - exact), 1e-8 * np.linalg.norm(exact))
-
-    def await_figure(self, name, value):
-        deadline = time.monotonic() + 60
-        while self.client.status()[name] != value:
-            self.assertLess(time.monotonic(), deadline, f"{name} never became {value}")
-            time.sleep(0.01)
-
-
-class Protocol(DaemonCase):
     def request(self, parameters, inputs, frames=(), client=None):
-        client = client or self.client
-        client.id += 1
-        client.send("run", frames, operator="nufft", parameters=parameters, arrays=declare(inputs))
+        request(client or self.client, parameters, inputs, frames)
 
     def assert_fails(self, status, cause):
-        while (header := self.client.receive()[0])["kind"] != "done":
-            pass
-        self.assertEqual(header["status"], status, header)
-        self.assertIn(cause, header["message"])
+        self.assert_verdict(self.client, status, cause)
 
     def assert_job_fails(self, client, status, cause, *job, **keys):
-        with self.assertRaisesRegex(ServerError, cause) as caught:
-            client.job(*job, **keys)
-        self.assertEqual(caught.exception.args[0], status)
+        self.assert_refused(status, cause, client.job, *job, **keys)
 
     def test_plans_and_large_arrays(self):
         parameters, inputs = problem(700_000)
@@ -115,9 +67,7 @@ class Protocol(DaemonCase):
     def test_a_small_one_shot_is_one_message_each_way(self):
         parameters, inputs = problem(10, tol=0)
         self.request(parameters, inputs, [a.tobytes() for a in inputs.values()])
-        while (reply := self.client.receive())[0]["kind"] == "progress":
-            pass
-        header, frames = reply
+        header, frames = verdict(self.client)
         self.assertEqual((header["kind"], header["status"]), ("done", 1))
         self.assert_close(np.frombuffer(frames[0], complex), phases(inputs["x"]) @ inputs["c"])
 
@@ -195,26 +145,15 @@ class Protocol(DaemonCase):
             self.client.send("credit", bytes=CHUNK)
         self.assertEqual(offsets, list(range(0, 9 * CHUNK, CHUNK)))
 
-    @unittest.skipUnless(os.geteuid() == 0, "only root can become another user")
+    @needs_root
     def test_a_token_serves_only_its_user(self):
         parameters, inputs = problem(10)
         done, _ = self.client.job("bind", parameters, {"x": inputs.pop("x")})
-        for path in (self.folder, self.path.parent, self.path):
-            path.chmod(0o777)
-        for user, expected in ((0, 0), (65534, STATE)):
-            if (child := os.fork()) == 0:
-                status = 99
-                try:
-                    os.setuid(user)
-                    client = self.connect()
-                    client.session = self.client.session
-                    client.job("apply", {}, inputs, epoch=done["epoch"], handle=done["handle"])
-                    status = 0
-                except ServerError as error:
-                    status = error.args[0]
-                finally:
-                    os._exit(status)
-            self.assertEqual(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), expected)
+        handle = {"epoch": done["epoch"], "handle": done["handle"]}
+        same, other = self.connect_as(0), self.connect_as(65534)
+        same.session = other.session = self.client.session
+        same.job("apply", {}, inputs, **handle)
+        self.assert_job_fails(other, STATE, "no handle", "apply", {}, inputs, **handle)
 
     def test_jobs_in_flight_are_limited_and_die_with_their_client(self):
         for _ in range(9):
@@ -250,14 +189,10 @@ class Protocol(DaemonCase):
         self.await_figure("clients", 1)
 
 
-class CommandLine(DaemonCase):
-    def assert_exits(self, status, text, *arguments):
-        command = [NUFFTD, "--device", "cpu", *arguments]
-        done = subprocess.run(
-            command, env=self.environment, capture_output=True, text=True, timeout=60, check=False
-        )
-        self.assertEqual(done.returncode, status, done.stderr)
-        self.assertIn(text, done.stderr if status else done.stdout)
+class CommandLine(Case):
+    def setUp(self):
+        super().setUp()
+        self.assertEqual(self.start(), [f"ipc://{self.path}"])
 
     def test_arguments(self):
         self.assert_exits(0, "--listen ENDPOINT", "--help")
@@ -284,10 +219,7 @@ class CommandLine(DaemonCase):
         if Path("/etc/nufft/client.conf").exists():
             self.skipTest("this machine's client.conf comes before the user's daemon")
         self.environment.pop("NUFFT_SERVER", None)
-        command = [Path(NUFFTD).with_name("nufft"), "status"]
-        self.assertIn(
-            str(self.path), subprocess.check_output(command, env=self.environment, text=True)
-        )
+        self.assertIn(str(self.path), self.run_program(0, NUFFT, "status"))
 
 
 if __name__ == "__main__":

@@ -6,6 +6,10 @@ nufft_register_test(install COMMAND ${CMAKE_COMMAND} -E env CC=${CMAKE_C_COMPILE
   CFLAGS=${example_flags} CMAKE_GENERATOR=${CMAKE_GENERATOR}
   ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${PROJECT_BINARY_DIR})
 
+nufft_register_test(client_only COMMAND ${CMAKE_COMMAND} -E env CC=${CMAKE_C_COMPILER}
+  CMAKE_GENERATOR=${CMAKE_GENERATOR} ${CMAKE_CURRENT_SOURCE_DIR}/client_only_test.sh
+  ${PROJECT_BINARY_DIR})
+
 # The examples are also compiled here, to hold them to the project's warnings and lint.
 add_library(nufft_examples OBJECT ${PROJECT_SOURCE_DIR}/docs/examples/spectrum.c
                                   ${PROJECT_SOURCE_DIR}/docs/examples/engine.c)
