@@ -1,5 +1,5 @@
 add_library(nufft_cuda MODULE
-  device.c points.c pruned.c radices.c stages.c tiling.c whole.c
+  cost.c device.c points.c pruned.c radices.c stages.c tiling.c whole.c
   correct.cu interpolate.cu lines.cu sort.cu spread.cu)
 target_link_libraries(nufft_cuda PRIVATE nufft_job CUDA::cufft CUDA::cuda_driver Threads::Threads)
 target_include_directories(nufft_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})

@@ -12,17 +12,14 @@
 #include "core/cuda/mma.cuh"
 #include "core/cuda/point.cuh"
 
-constexpr int GROUP = 16;
+constexpr int GROUP = TILE_GROUP;
 
 // The kernels' compile-time shape.
 template <class Real, int DIMENSION, int CELL_PAIRS, int STACK> struct Form {
   using T = Real;
   static constexpr int DIM = DIMENSION, PAIRS = CELL_PAIRS, VECTORS = STACK;
   static constexpr bool SINGLE = sizeof(T) == 4;
-  // A warp's planes fill its registers: 16 reals a lane each. The window has planes to spare
-  // beyond the width, so that one pass can take points from several.
-  static constexpr int WARPS = DIM < 3 ? 1 : SINGLE ? 2 : 4;
-  static constexpr int SLOTS = DIM < 3 ? 1 : SINGLE ? PAIRS + 1 : PAIRS < 8 ? PAIRS / 2 + 1 : 4;
+  static constexpr int WARPS = tiles_warps(DIM, SINGLE), SLOTS = tiles_slots(DIM, SINGLE, PAIRS);
   static constexpr int PLANES = WARPS * SLOTS, POINTS = 32 * WARPS;
 
   // The blocks that a multiprocessor should hold, if a lane needs this many registers beside its
@@ -35,10 +32,9 @@ template <class Real, int DIMENSION, int CELL_PAIRS, int STACK> struct Form {
 
 // The points of one group that share a column and fit the window.
 struct Pass {
-  int group;      // the group's first point in the batch
-  int begin, end; // within the group
-  uint32_t key;   // of the first point
-  int end_plane;  // just past the last plane that they touch
+  int group;                  // the group's first point in the batch
+  int begin, end;             // within the group
+  int first_plane, end_plane; // that they touch
 
   __device__ bool whole() const { return end - begin == GROUP; }
   __device__ bool holds(int member) const {
@@ -46,11 +42,56 @@ struct Pass {
   }
 };
 
+// Which column and planes a warp holds.
+template <class F> struct Cursor {
+  const tiling &tiles;
+  uint32_t key;
+  int3 origin = key_origin<F::DIM>(tiles, key);
+  int planes[F::SLOTS];
+
+  __device__ Cursor(const tiling &tiles, uint32_t key) : tiles(tiles), key(key) {
+#pragma unroll
+    for (int slot = 0; slot < F::SLOTS; slot++) planes[slot] = plane_for(slot, key);
+  }
+
+  __device__ int plane_for(int slot, uint32_t lowest_key) const {
+    if (F::DIM < 3) return 0;
+    unsigned highest = key_plane(tiles, lowest_key) + F::PLANES - 1;
+    return highest - (highest - (slot * F::WARPS + threadIdx.x / 32)) % F::PLANES;
+  }
+
+  // Slides the window up to a key, and calls retire(slot, whether the column ends) for each slot
+  // whose plane it leaves. With `finished`, that is all of them.
+  template <class Retire> __device__ void move_to(uint32_t to, bool finished, Retire retire) {
+
+    bool leaving = F::DIM < 3 || finished || (to ^ key) > tiles.plane_mask;
+    int lowest = leaving ? INT32_MAX : key_plane(tiles, to);
+#pragma unroll
+    for (int slot = 0; slot < F::SLOTS; slot++)
+      if (planes[slot] < lowest) {
+        retire(slot, leaving);
+        planes[slot] = plane_for(slot, to);
+      }
+    key = to;
+    if (leaving) origin = key_origin<F::DIM>(tiles, to);
+  }
+
+  // Where a plane of the column starts in the grid. There may be fewer planes than the width.
+  __device__ int64_t plane_offset(int plane) const {
+    if (F::DIM < 3) return 0;
+    int z = origin.z + plane;
+#pragma unroll 1
+    while (z >= tiles.cells[2]) z -= tiles.cells[2];
+    return (int64_t)z * ((uint32_t)tiles.cells[0] * tiles.cells[1]);
+  }
+};
+
 // SKEW, the table's row length modulo 32, spreads the rows that a warp reads over the banks.
 template <class F, int SKEW> struct Batch {
   using T = typename F::T;
   static constexpr int DIM = F::DIM, PAIRS = F::PAIRS, POINTS = F::POINTS;
-  static constexpr int STRIDE = POINTS + SKEW, LEAD = PAIRS == 2 ? 11 : TILE_CELLS + 1 - 2 * PAIRS;
+  static constexpr int STRIDE = POINTS + SKEW,
+                       LEAD = PAIRS == 2 ? TILE_MAX_BIN - 1 : TILE_CELLS + 1 - 2 * PAIRS;
   static constexpr int ROWS = LEAD + (DIM == 3 ? 2 * TILE_CELLS + F::PLANES : DIM * TILE_CELLS);
 
   T table[ROWS * STRIDE];
@@ -115,63 +156,33 @@ template <class F, int SKEW> struct Batch {
   }
 
   // A shift that keeps a point outside the pass within the table.
-  static __device__ uint32_t idle_shift(const tiling &tiles, const Pass &pass) {
-    return ~(key_plane(tiles, pass.key) << 16);
-  }
+  static __device__ uint32_t idle_shift(const Pass &pass) { return ~(pass.first_plane << 16); }
 
-  __device__ Pass pass_from(const tiling &tiles, int first) const {
-    int group = first & -GROUP, begin = first % GROUP;
-    uint32_t head = keys[first], key = keys[group + threadIdx.x % GROUP];
-    bool fits = DIM < 3
-                    ? key == head
-                    : key - head <= F::PLANES - tiles.width && !((key ^ head) & tiles.column_mask);
-    int end = begin + __ffs((__ballot_sync(ALL_LANES, !fits) | 1U << GROUP) >> begin) - 1;
-    return {group, begin, end, head,
-            DIM < 3 ? 1 : key_plane(tiles, keys[group + end - 1]) + tiles.width};
-  }
-};
-
-// Which column and planes a warp holds.
-template <class F> struct Cursor {
-  const tiling &tiles;
-  uint32_t key;
-  int3 origin = key_origin<F::DIM>(tiles, key);
-  int planes[F::SLOTS];
-
-  __device__ Cursor(const tiling &tiles, uint32_t key) : tiles(tiles), key(key) {
-#pragma unroll
-    for (int slot = 0; slot < F::SLOTS; slot++) planes[slot] = plane_for(slot, key);
-  }
-
-  __device__ int plane_for(int slot, uint32_t lowest_key) const {
-    if (F::DIM < 3) return 0;
-    unsigned highest = key_plane(tiles, lowest_key) + F::PLANES - 1;
-    return highest - (highest - (slot * F::WARPS + threadIdx.x / 32)) % F::PLANES;
-  }
-
-  // Slides the window up to a key, and calls `retire` for each slot whose plane it leaves. With
-  // `finished`, that is all of them.
-  template <class Retire> __device__ void move_to(uint32_t to, bool finished, Retire retire) {
-    if (to == key && !finished) return;
-    bool leaving = F::DIM < 3 || finished || ((to ^ key) & tiles.column_mask);
-    int lowest = leaving ? INT32_MAX : key_plane(tiles, to);
-#pragma unroll
-    for (int slot = 0; slot < F::SLOTS; slot++)
-      if (planes[slot] < lowest) {
-        retire(slot);
-        planes[slot] = plane_for(slot, to);
+  // Moves the cursor through the staged points, and calls `use` with each pass.
+  template <class Retire, class Use>
+  __device__ void walk(Cursor<F> &cursor, int staged, Retire retire, Use use) const {
+    const tiling &tiles = cursor.tiles;
+    unsigned changes = 0;
+    if (DIM < 3)
+      changes = __ballot_sync(ALL_LANES, keys[threadIdx.x] !=
+                                             (threadIdx.x ? keys[threadIdx.x - 1] : cursor.key));
+    for (int first = 0; first < staged;) {
+      Pass pass = {first & -GROUP, first % GROUP, 0, 0, 1};
+      if constexpr (DIM < 3) {
+        pass.end = pass.begin + __ffs((changes >> 1 | 0x80008000U) >> first);
+        if (changes >> first & 1) cursor.move_to(keys[first], false, retire);
+      } else {
+        uint32_t head = keys[first], key = keys[pass.group + threadIdx.x % GROUP];
+        bool fits = key - head <= F::PLANES - tiles.width && (key ^ head) <= tiles.plane_mask;
+        pass.end =
+            pass.begin + __ffs((__ballot_sync(ALL_LANES, !fits) | 1U << GROUP) >> pass.begin) - 1;
+        pass.first_plane = key_plane(tiles, head);
+        pass.end_plane = key_plane(tiles, keys[pass.group + pass.end - 1]) + tiles.width;
+        if (head != cursor.key) cursor.move_to(head, false, retire);
       }
-    key = to;
-    if (leaving) origin = key_origin<F::DIM>(tiles, to);
-  }
-
-  // Where a plane of the column starts in the grid. There may be fewer planes than the width.
-  __device__ int64_t plane_offset(int plane) const {
-    if (F::DIM < 3) return 0;
-    int z = origin.z + plane;
-#pragma unroll 1
-    while (z >= tiles.cells[2]) z -= tiles.cells[2];
-    return (int64_t)z * ((uint32_t)tiles.cells[0] * tiles.cells[1]);
+      use(pass);
+      first = pass.group + pass.end;
+    }
   }
 };
 
@@ -199,11 +210,12 @@ struct Chunk {
 // there are, then for the vectors left over.
 template <class T, int DIM, int PAIRS, class Use>
 cudaError_t with_shares(const tile_points &points, int64_t vectors, Use use) {
-  constexpr int STACK = DIM != 2 ? 1 : sizeof(T) == 4 ? TILE_STACK_SINGLE : TILE_STACK_DOUBLE;
+  constexpr int STACK = tiles_stack(DIM, sizeof(T) == 4);
   const int32_t *cells = points.tiling.cells;
   Share share = {(uint32_t)blocks_for(points.tiling.count, points.chunk), 0,
                  (int64_t)cells[0] * cells[1] * cells[2]};
   int64_t stacks = vectors / STACK, rest = vectors % STACK;
+
   cudaError_t result = cudaSuccess;
   if (stacks) result = use(Form<T, DIM, PAIRS, STACK>(), share, share.chunks * stacks);
   share.first_vector = stacks * STACK;

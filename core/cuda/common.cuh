@@ -66,10 +66,13 @@ template <class... Parameters, class... Arguments>
 cudaError_t launch(void (*kernel)(Parameters...), int64_t blocks, int threads, size_t shared_bytes,
                    cuda_queue queue, const Arguments &...arguments) {
   if (blocks > INT32_MAX) return cudaErrorInvalidConfiguration;
+  // A multiprocessor that is never idle keeps the last kernel's split of L1 and shared memory,
+  // which costs a large launch far more than the overlap saves.
+  bool overlapping = queue.overlapping && blocks * threads <= 1 << 17;
   cudaLaunchAttribute overlap = {cudaLaunchAttributeProgrammaticStreamSerialization};
   overlap.val.programmaticStreamSerializationAllowed = 1;
   cudaLaunchConfig_t config = {dim3((unsigned)blocks), dim3(threads), shared_bytes,
-                               queue.stream,           &overlap,      queue.overlapping};
+                               queue.stream,           &overlap,      overlapping};
   return cudaLaunchKernelEx(&config, kernel, arguments...);
 }
 
@@ -80,10 +83,6 @@ __device__ inline void await_earlier_kernels() {
   cudaGridDependencySynchronize();
   cudaTriggerProgrammaticLaunchCompletion();
 #endif
-}
-
-__device__ inline void prefetch_to_l2(const void *address) {
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
 // A block gets more than 48 KiB of shared memory only on request. Threads share the setting, so a

@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static int report(job_error *error, cudaError_t result, const char *doing) {
   if (result == cudaSuccess) return NUFFT_OK;
@@ -35,19 +36,31 @@ static cudaError_t create_pool(cuda_device *device, size_t card_bytes) {
   return cudaMemPoolSetAttribute(device->pool, cudaMemPoolAttrReleaseThreshold, &kept);
 }
 
-static void close_device(void *opened) {
-  cuda_device *device = opened;
-  if (device->pool) cudaMemPoolDestroy(device->pool);
-  if (device->context) cuDevicePrimaryCtxRelease(device->ordinal);
-  free(device);
-}
-
 // Restoring a device with cudaSetDevice would create a context on one that was never used.
 static int enter(void *opened) { return cuCtxPushCurrent(((const cuda_device *)opened)->context); }
 
 static void leave(void *opened, int entered) {
   (void)opened;
   if (!entered) cuCtxPopCurrent(NULL);
+}
+
+static cudaError_t create_alarms(cuda_device *device) {
+  size_t bytes = CUDA_ALARMS * sizeof *device->alarms;
+  cudaError_t result = cudaHostAlloc((void **)&device->alarms, bytes, cudaHostAllocMapped);
+  if (!result) memset(device->alarms, 0, bytes);
+  return result;
+}
+
+static void close_device(void *opened) {
+  cuda_device *device = opened;
+  if (device->context) {
+    int entered = enter(device);
+    cudaFreeHost(device->alarms);
+    if (device->pool) cudaMemPoolDestroy(device->pool);
+    leave(device, entered);
+    cuDevicePrimaryCtxRelease(device->ordinal);
+  }
+  free(device);
 }
 
 static int open_device(int ordinal, void **opened, backend_info *info, job_error *error) {
@@ -85,6 +98,7 @@ static int open_device(int ordinal, void **opened, backend_info *info, job_error
   if (!status) {
     int entered = enter(device);
     status = report(error, create_pool(device, card.totalGlobalMem), "creating a memory pool");
+    if (!status) status = report(error, create_alarms(device), "pinning host memory");
     if (!status)
       status = report(error, tiles_probe(&device->overlapping),
                       "loading its kernels (was this build made for another card?)");

@@ -1,4 +1,4 @@
-// One GPU, as the CUDA back end's other files see it. It does not change once open.
+// One GPU, as the CUDA back end's other files see it.  Its properties do not change once open.
 #ifndef NUFFT_CORE_CUDA_DEVICE_H
 #define NUFFT_CORE_CUDA_DEVICE_H
 
@@ -7,6 +7,8 @@
 
 #include <cuda.h>
 #include <cuda_runtime_api.h>
+
+enum { CUDA_ALARMS = 512 };
 
 typedef struct cuda_device {
   int ordinal;
@@ -19,10 +21,10 @@ typedef struct cuda_device {
   // How many times slower double precision is than single, as a multiple of a data centre card's 2.
   double double_penalty;
   bool overlapping; // see cuda_queue
+  // Host words that kernels can write, which calls take in turn. These alone change.
+  uint64_t *alarms;
+  _Atomic uint64_t tickets;
 } cuda_device;
-
-// What one more small kernel adds to a stream.
-#define CUDA_LAUNCH_SECONDS 3e-6
 
 // Turns a CUDA result into a status. `doing` completes "CUDA failed while ...".
 int cuda_check(const backend_call *call, cudaError_t result, const char *doing);

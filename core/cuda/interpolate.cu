@@ -22,7 +22,7 @@ template <class T> struct Results {
   int sign;
 
   __device__ uint32_t index(const tile_points &points, uint32_t point) const {
-    return points.order && !sorted ? points.order[point] : point;
+    return sorted ? point : points.order[point];
   }
 
   __device__ void store(const tile_points &points, int64_t offset, uint32_t index,
@@ -31,44 +31,42 @@ template <class T> struct Results {
   }
 };
 
-// This warp's planes of the window. Lane 4 g + t supplies cells t, t + 4, ... of two rows of each,
-// and gets the sums of rows t, t + 4, ... for points g and g + 8.
+// This warp's planes of the window. Lane 4 g + t supplies one part of cells t, t + 4, ... in every
+// fourth row, and gets the sums of rows t, t + 4, ... for points g and g + 8.
 template <class F> struct Window {
   using T = typename F::T;
   using Block = Shared<F>;
   using Operand = typename Mma<T>::Operand;
-  static constexpr int DIM = F::DIM, VALUES = Mma<T>::VALUES, STEPS = 4 / VALUES;
+  static constexpr int DIM = F::DIM, VALUES = Mma<T>::VALUES, STEPS = 4 / VALUES, STRIPS = 4;
 
   Cursor<F> cursor;
   int g = threadIdx.x % 32 / 4, t = threadIdx.x % 4;
-  Operand cells[F::VECTORS][F::SLOTS][STEPS][4]; // two halves of the rows, for each part
+  Operand cells[F::VECTORS][F::SLOTS][STEPS][STRIPS];
   T scales[F::VECTORS][F::SLOTS];
-  unsigned loaded = 0; // a bit for each slot whose plane is in registers
+  int loaded_end = 0; // the window's planes below this are in registers
 
-  __device__ void load(int slot, const Complex<T> *grid, int64_t grid_cells, bool ahead) {
+  __device__ void load(const Pass &pass, const Complex<T> *grid, int64_t grid_cells) {
+    if (pass.end_plane <= loaded_end) return;
+#pragma unroll
+    for (int slot = 0; slot < F::SLOTS; slot++)
+      if (DIM < 3 || (unsigned)(cursor.planes[slot] - loaded_end) < pass.end_plane - loaded_end)
+        load(slot, grid, grid_cells);
+    loaded_end = pass.end_plane;
+  }
+
+  __device__ void load(int slot, const Complex<T> *grid, int64_t grid_cells) {
     const tiling &tiles = cursor.tiles;
-    loaded |= 1U << slot;
-    uint32_t xs[4], ys[2];
-#pragma unroll
-    for (int j = 0; j < 4; j++) xs[j] = wrap(cursor.origin.x + t + 4 * j, tiles.cells[0]);
-#pragma unroll
-    for (int half = 0; half < 2; half++)
-      ys[half] =
-          wrap(cursor.origin.y + 8 * half + g / 2 + 4 * (g % 2), tiles.cells[1]) * tiles.cells[0];
-    const Complex<T> *plane = grid + cursor.plane_offset(cursor.planes[slot]);
+
+    grid += cursor.plane_offset(cursor.planes[slot]);
     T reals[F::VECTORS][16];
 #pragma unroll
-    for (int i = 0; i < 8 * F::VECTORS; i++) {
-      Complex<T> cell = settled(plane + i / 8 * grid_cells)[ys[i / 4 % 2] + xs[i % 4]];
-      reals[i / 8][i % 8] = cell.re;
-      reals[i / 8][8 + i % 8] = cell.im;
-    }
-    // The slot's next plane.
-    if (DIM == 3 && ahead) {
-      plane = settled(grid + cursor.plane_offset(cursor.planes[slot] + F::PLANES));
-      uint32_t x = wrap(cursor.origin.x + 5 * t, tiles.cells[0]);
-      prefetch_to_l2(plane + (ys[0] + x));
-      prefetch_to_l2(plane + (ys[1] + x));
+    for (int vector = 0; vector < F::VECTORS; vector++, grid += grid_cells) {
+      auto *parts = settled(reinterpret_cast<const T(*)[2]>(&grid->re + g % 2));
+#pragma unroll
+      for (int i = 0; i < 16; i++)
+        reals[vector][i] =
+            parts[wrap(cursor.origin.y + i / 4 * 4 + g / 2, tiles.cells[1]) * tiles.cells[0] +
+                  wrap(cursor.origin.x + i % 4 * 4 + t, tiles.cells[0])][0];
     }
 #pragma unroll
     for (int vector = 0; vector < F::VECTORS; vector++) {
@@ -94,55 +92,65 @@ template <class F> struct Window {
   }
 
   __device__ void sum(Block &block, const Pass &pass) {
-    Operand along[2][STEPS];
-    T across[2][4];
-    int depths[2], column = pass.group + g;
+    T along[2][STEPS][VALUES];
+    int xs[2], ys[2], zs[2], column = pass.group + g;
 #pragma unroll
     for (int row = 0; row < 2; row++) {
       uint32_t shift = block.shifts[column + 8 * row];
-      if (DIM == 3 && !pass.holds(g + 8 * row)) shift = Block::idle_shift(cursor.tiles, pass);
-      int x = Block::template shifted<0>(Block::start(0, t, column), shift);
-      int y = Block::template shifted<1>(Block::start(0, t, column), shift);
-      depths[row] = Block::template shifted<2>(Block::start(2, 0, column), shift);
-      T weights[4];
-#pragma unroll
-      for (int j = 0; j < 4; j++) {
-        weights[j] = block.weight(x, 4 * j, 8 * row);
-        across[row][j] = block.weight(y, TILE_CELLS + 4 * j, 8 * row);
-      }
-#pragma unroll
-      for (int step = 0; step < STEPS; step++) along[row][step] = Operand(weights + step * VALUES);
+      if (DIM == 3 && !pass.holds(g + 8 * row)) shift = Block::idle_shift(pass);
+      xs[row] = Block::template shifted<0>(Block::start(0, t, column), shift);
+      ys[row] = Block::template shifted<1>(Block::start(0, t, column), shift);
+      zs[row] = Block::template shifted<2>(Block::start(2, 0, column), shift);
     }
+    // The weight in z joins whichever side is cheaper. In single precision that is the sums, since
+    // an operand would have to be split again, and each plane has its own scale.
+    constexpr bool DEPTH_FIRST = DIM == 3 && !F::SINGLE;
+    Operand plain[2][STEPS];
+    T results[F::VECTORS];
 
 #pragma unroll
     for (int vector = 0; vector < F::VECTORS; vector++) {
-      T totals[2][2] = {};
+      T lines[STRIPS][4] = {};
 #pragma unroll
-      for (int slot = 0; slot < F::SLOTS; slot++) {
-        if (DIM == 3 && cursor.planes[slot] >= pass.end_plane) continue;
-        T sums[4][4] = {};
+      for (int i = 0; i < STEPS * F::SLOTS; i++) {
+        int step = i / F::SLOTS, slot = i % F::SLOTS;
+        if (slot == 0 && vector == 0) {
 #pragma unroll
-        for (int step = 0; step < STEPS; step++)
-          Mma<T>::add(sums, along[0][step], along[1][step], cells[vector][slot][step]);
+          for (int j = 0; j < 2 * VALUES; j++)
+            along[j % 2][step][j / 2] =
+                block.weight(xs[j % 2], 4 * (step * VALUES + j / 2), 8 * (j % 2));
 #pragma unroll
-        for (int i = 0; i < 4; i++) {
-          int row = i / 2, part = i % 2;
-          T line = sums[2 * part][2 * row] * across[row][0];
-#pragma unroll
-          for (int j = 1; j < 4; j++)
-            line += sums[2 * part + j / 2][2 * row + j % 2] * across[row][j];
-          if (DIM < 3)
-            totals[row][part] = line;
-          else
-            totals[row][part] += line * (block.weight(depths[row], cursor.planes[slot], 8 * row) *
-                                         (F::SINGLE ? scales[vector][slot] : 1));
+          for (int row = 0; row < 2; row++) plain[row][step] = Operand(along[row][step]);
         }
+        if (DIM == 3 && cursor.planes[slot] >= pass.end_plane) continue;
+        T depth[2];
+#pragma unroll
+        for (int row = 0; row < 2; row++)
+          depth[row] = DIM == 3 ? block.weight(zs[row], cursor.planes[slot], 8 * row) : 1;
+        const Operand(&plane)[STRIPS] = cells[vector][slot][step];
+        if constexpr (DEPTH_FIRST)
+          Mma<T>::add(lines, product<T>(along[0][step], {depth[0], depth[0]}),
+                      product<T>(along[1][step], {depth[1], depth[1]}), plane);
+        else if constexpr (DIM == 3)
+          Mma<T>::add_scaled(lines, plain[0][step], plain[1][step], plane,
+                             depth[0] * scales[vector][slot], depth[1] * scales[vector][slot]);
+        else
+          Mma<T>::add(lines, plain[0][step], plain[1][step], plane);
       }
-      T total = reduce(totals) * (DIM < 3 && F::SINGLE ? scales[vector][0] : 1);
-      int member = g + 8 * (t / 2);
-      if (pass.holds(member))
-        (&block.partial[vector][threadIdx.x / 32][pass.group + member].re)[t % 2] = total;
+      T totals[2][2];
+#pragma unroll
+      for (int i = 0; i < 4 * STRIPS; i++) {
+        int strip = i / 4, row = i / 2 % 2;
+        T term = lines[strip][i % 4] * block.weight(ys[row], TILE_CELLS + 4 * strip, 8 * row);
+        totals[row][i % 2] = strip ? totals[row][i % 2] + term : term;
+      }
+      results[vector] = reduce(totals) * (DIM < 3 && F::SINGLE ? scales[vector][0] : 1);
     }
+    int member = g + 8 * (t / 2);
+#pragma unroll
+    for (int vector = 0; vector < F::VECTORS; vector++)
+      if (pass.holds(member))
+        (&block.partial[vector][threadIdx.x / 32][pass.group + member].re)[t % 2] = results[vector];
   }
 };
 
@@ -164,22 +172,20 @@ __global__ void __launch_bounds__(F::POINTS, F::resident(F::SINGLE ? 64 : 72))
   await_earlier_kernels();
 
   for (uint32_t base = chunk.begin; base < chunk.end; base += F::POINTS) {
+    // Double precision in 3D has no registers to spare for fetching ahead, and little need.
+    constexpr bool AHEAD = F::SINGLE || F::DIM < 3;
+    if (!AHEAD) point = Block::load(points, chunk.point(base));
     block.stage(tiles, kernel, point);
-    point = Block::load(points, chunk.point(base + F::POINTS));
+    if (AHEAD) point = Block::load(points, chunk.point(base + F::POINTS));
     uint32_t index = results.index(points, chunk.point(base));
     Block::synchronise();
 
     int staged = min(chunk.end - base, (uint32_t)F::POINTS);
-    for (int first = 0; first < staged;) {
-      Pass pass = block.pass_from(tiles, first);
-      window.cursor.move_to(pass.key, false, [&](int slot) { window.loaded &= ~(1U << slot); });
-#pragma unroll
-      for (int slot = 0; slot < F::SLOTS; slot++)
-        if (window.cursor.planes[slot] < pass.end_plane && !(window.loaded >> slot & 1))
-          window.load(slot, grid, share.grid_cells, true);
+    auto retire = [&](int, bool leaving) { window.loaded_end = leaving ? 0 : window.loaded_end; };
+    block.walk(window.cursor, staged, retire, [&](const Pass &pass) {
+      window.load(pass, grid, share.grid_cells);
       window.sum(block, pass);
-      first = pass.group + pass.end;
-    }
+    });
     Block::synchronise();
 
 #pragma unroll

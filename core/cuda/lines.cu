@@ -43,23 +43,18 @@ struct Line {
 template <class T> struct Span {
   const Pass &pass;
   const line_array &array;
-  char *start;
-  uint32_t step_bytes;
+  Complex<T> *start;
   int first_cell, cell_step; // offset, and reversed for the sign +, so as to count modes upwards
 
   __device__ Span(const Pass &pass, const line_array &array, Line line)
       : pass(pass), array(array),
-        start(settled(static_cast<char *>(array.data) +
-                      (line.outer * array.outer + (int64_t)line.inner * array.inner) *
-                          sizeof(Complex<T>))),
-        step_bytes(array.step * sizeof(Complex<T>)),
+        start(settled(static_cast<Complex<T> *>(array.data) + line.outer * array.outer +
+                      line.inner * array.inner)),
         first_cell(pass.modes / 2 + (pass.sign > 0 ? pass.cells - line.inner * array.cell_inner
                                                    : line.inner * array.cell_inner)),
         cell_step(pass.sign > 0 ? -array.cell_step : array.cell_step) {}
 
-  __device__ Complex<T> *at(uint32_t index) const {
-    return reinterpret_cast<Complex<T> *>(start + (uint64_t)index * step_bytes);
-  }
+  __device__ Complex<T> *at(uint32_t index) const { return start + index * array.step; }
 
   // The mode at a position, counted from the lowest. It is held if that is under `pass.modes`.
   __device__ uint32_t rank(int position) const {
@@ -117,12 +112,12 @@ __device__ void join(Complex<T> (&v)[RADIX], const Pass &pass, Line line, int in
     v[j] = v[j] * (shared_turn * load_constant(joins + (butterflies + j) * pass.inner));
 }
 
-template <class T, int RADIX>
-__device__ void run_stage(const Pass &pass, int number, Line line, Complex<T> *shared) {
-  const Stage &stage = pass.stage[number];
-  bool first = number == 0, last = number == pass.plan.stages - 1;
+template <class T, int RADIX, bool first, bool last>
+__device__ void run_butterflies(const Pass &pass, const Stage &stage, Line line,
+                                Complex<T> *shared) {
   int butterflies = stage.butterflies, stride = stage.stride.value;
   int step = (first ? pass.pitch : stride) << pass.line_bits;
+#pragma unroll 1
   for (int index = threadIdx.x >> pass.line_bits; index < butterflies;
        index += blockDim.x >> pass.line_bits) {
     // Later stages give neighbouring threads the same butterfly of different parts.
@@ -156,43 +151,38 @@ __device__ void run_stage(const Pass &pass, int number, Line line, Complex<T> *s
   }
 }
 
-// Long lines leave room for only a block or two, whose loads would not overlap their arithmetic.
-template <class T> __device__ void prefetch(const Pass &pass, int64_t first_line) {
-  Span<T> span(pass, pass.input, Line(pass, first_line));
-  bool along = pass.input.step == 1 && !pass.input.cell_inner;
-  int count = along ? (pass.input.cell_step ? pass.modes : pass.plan.length) : pass.plan.length;
-  for (int position = threadIdx.x; position < count; position += blockDim.x) {
-    if (along)
-      prefetch_to_l2(span.at(position << pass.line_bits));
-    else if (!pass.input.cell_step)
-      prefetch_to_l2(span.at(position));
-    else if (span.rank(position) < pass.modes)
-      prefetch_to_l2(span.mode(span.rank(position)));
-  }
+template <class T, int LARGEST, bool FIRST, bool LAST>
+__device__ void run_stage(const Pass &pass, const Stage &stage, bool exists, Line line,
+                          Complex<T> *shared) {
+  if (!FIRST) __syncthreads();
+  repeat<LARGEST + 1, FIRST && !LAST ? 4 : 2>([&](auto radix) {
+    constexpr int RADIX = decltype(radix)::value;
+    if constexpr (720 % RADIX == 0) // no factor above 5
+      if (stage.radix == RADIX && exists)
+        run_butterflies<T, RADIX, FIRST, LAST>(pass, stage, line, shared);
+  });
 }
 
 template <class T, int LARGEST>
-__global__ void __maxnreg__(sizeof(T) == 4 ? (LARGEST == LINE_MAX_RADIX ? 64 : 48)
-                                           : (LARGEST == LINE_MAX_RADIX ? 128 : 80))
+__global__ void __maxnreg__(line_registers(sizeof(T) == 4, LARGEST))
     transform(const __grid_constant__ Pass pass) {
   extern __shared__ uint4 shared[];
-  int member = threadIdx.x & (pass.lines - 1);
+  int member = threadIdx.x & (pass.lines - 1), last = pass.plan.stages - 1;
+  auto *cells = reinterpret_cast<Complex<T> *>(shared) + member;
   int64_t number = ((int64_t)blockIdx.x << pass.line_bits) + member;
   bool exists = number < pass.outer * pass.inner;
   Line line(pass, number);
   await_earlier_kernels();
-  for (int stage = 0; stage < pass.plan.stages; stage++) {
-    if (stage == 1 && pass.ahead && blockIdx.x + pass.ahead + 1 < gridDim.x)
-      prefetch<T>(pass, (blockIdx.x + pass.ahead) << pass.line_bits);
-    if (stage > 0) __syncthreads();
-    int wanted = exists ? pass.stage[stage].radix : 0;
-    repeat<LARGEST + 1, 2>([&](auto radix) {
-      constexpr int RADIX = decltype(radix)::value;
-      if constexpr (720 % RADIX == 0) // no factor above 5
-        if (wanted == RADIX)
-          run_stage<T, RADIX>(pass, stage, line, reinterpret_cast<Complex<T> *>(shared) + member);
-    });
+  if (last == 0) {
+    if constexpr (LARGEST == LINE_SMALL_RADIX)
+      run_stage<T, LARGEST, true, true>(pass, pass.stage[0], exists, line, cells);
+    return;
   }
+  run_stage<T, LARGEST, true, false>(pass, pass.stage[0], exists, line, cells);
+#pragma unroll 1
+  for (int stage = 1; stage < last; stage++)
+    run_stage<T, LARGEST, false, false>(pass, pass.stage[stage], exists, line, cells);
+  run_stage<T, LARGEST, false, true>(pass, pass.stage[last], exists, line, cells);
 }
 
 template <class T>

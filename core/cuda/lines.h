@@ -15,7 +15,7 @@ enum {
   LINE_MAX_STAGES = 4,
   LINE_MAX_RADIX = 16,
   LINE_SMALL_RADIX = 10, // up to this, a kernel with fewer registers serves
-  LINE_MAX_THREADS = 512,
+  LINE_MAX_THREADS = 1024,
 };
 
 // A length and its radices, largest first. The tables are on the device.
@@ -54,7 +54,7 @@ typedef struct line_pass {
 
   int lines; // that a block takes; a power of two
   int threads, shared_limit;
-  int64_t ahead; // if not 0, a block brings the input of the one this far ahead into L2
+
 } line_pass;
 
 // After the first stage a line is `radices[0]` separate parts. An odd pitch puts them in different
@@ -66,6 +66,10 @@ NUFFT_SHARED int32_t line_pitch(const line_plan *plan) {
 NUFFT_SHARED int64_t line_shared_bytes(const line_plan *plan, bool single) {
   return (int64_t)line_pitch(plan) * plan->radices[0] * stage_complex_bytes(single);
 }
+
+// What a thread of the kernel for this largest radix may use.
+#define line_registers(single, radix)                                                              \
+  ((radix) > LINE_SMALL_RADIX ? ((single) ? 80 : 128) : (single) ? 56 : 96)
 
 // A stage's twiddles come in blocks of 32 butterflies, so that a thread's are a fixed step apart.
 NUFFT_SHARED int32_t line_twiddle_index(int radix, int32_t turn, int output) {

@@ -90,11 +90,12 @@ template <> struct Mma<float> {
   // from zero, and ordinary arithmetic adds it to the total.
   template <int N>
   static __device__ void add_scaled(float (&total)[N][4], const Operand &top, const Operand &bottom,
-                                    const Operand (&b)[N], float scale) {
+                                    const Operand (&b)[N], float top_scale, float bottom_scale) {
     float c[N][4] = {};
     add(c, top, bottom, b);
 #pragma unroll
-    for (int i = 0; i < 4 * N; i++) total[i / 4][i % 4] += scale * c[i / 4][i % 4];
+    for (int i = 0; i < 4 * N; i++)
+      total[i / 4][i % 4] += (i % 4 < 2 ? top_scale : bottom_scale) * c[i / 4][i % 4];
   }
 };
 
@@ -155,7 +156,7 @@ template <> struct Mma<double> {
 
   template <int N>
   static __device__ void add_scaled(double (&total)[N][4], const Operand &top,
-                                    const Operand &bottom, const Operand (&b)[N], double) {
+                                    const Operand &bottom, const Operand (&b)[N], double, double) {
     add(total, top, bottom, b);
   }
 };

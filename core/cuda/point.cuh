@@ -58,7 +58,7 @@ template <class T, int PAIRS> struct Weights {
         terms[i][k] = {T(gain * kernel.even[i][k]), T(gain * kernel.odd[i][k])};
   }
 
-  // Calls use(axis, i, weight of cell i, weight of cell width - 1 - i). Several axes in double
+  // Calls use(axis, i, weight of cell i, weight of cell width - 1 - i). Three axes in double
   // precision stay a loop, which spares the registers that hold the planes.
   template <int AXES, class Use>
   __device__ void evaluate(const Place<T> (&places)[AXES], Use use) const {
@@ -68,7 +68,7 @@ template <class T, int PAIRS> struct Weights {
       u[axis] = place_offset<T>(places[axis]);
       square[axis] = u[axis] * u[axis];
     }
-#pragma unroll(sizeof(T) == 8 && AXES > 1 ? 1 : PAIRS)
+#pragma unroll(sizeof(T) == 8 && AXES == 3 ? 1 : PAIRS)
     for (int i = 0; i < PAIRS; i++)
 #pragma unroll
       for (int axis = 0; axis < AXES; axis++) {

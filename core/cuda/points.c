@@ -110,16 +110,45 @@ static int arrange(const backend_call *call, cuda_points *points, tile_findings 
   return status;
 }
 
-static int fold(const backend_call *call, cuda_points *points, const points_layout *layout,
-                tile_coordinates axes, tile_findings *findings) {
-  tile_points *arrays = &points->arrays;
-  int status = allocate_indices(call, points, &arrays->keys);
-  if (!status && points->choice.sorted) status = allocate_indices(call, points, &arrays->order);
-  if (!status) status = call->allocate(call, place_bytes(points), &arrays->places);
-  if (!status) status = call->allocate(call, factor_bytes(points), &arrays->factors);
-  if (status) return status;
-  return cuda_check(call, tiles_fold(arrays, layout, axes, findings, call->stream),
-                    "folding the points");
+// Sorts by any keys, and measures the largest pile.
+static int sort_globally(const backend_call *call, cuda_points *points, const points_layout *layout,
+                         tile_coordinates axes, points_fault *fault) {
+  tile_findings *findings = NULL, found = {0};
+  int status = start_findings(call, &findings);
+  if (!status)
+    status = cuda_check(call, tiles_fold(&points->arrays, layout, axes, findings, call->stream),
+                        "folding the points");
+  if (!status) status = sort_keys(call, points);
+  if (!status) status = arrange(call, points, findings);
+  if (!status) status = read_findings(call, findings, &found, fault);
+  call->release(call, findings, sizeof *findings);
+  tiling_allow_for_pile(call->device, &layout->shape,
+                        fmax(TILE_SHORT_PILE, (double)~found.not_pile), &points->choice);
+  return status;
+}
+
+// Launches dominate here, so the kernel reports straight to host memory that something is wrong.
+// Only then, or if another call's alarm shared the word, does a second run find out what.
+static int sort_locally(const backend_call *call, cuda_points *points, const points_layout *layout,
+                        tile_coordinates axes, points_fault *fault) {
+  cuda_device *device = call->device;
+  uint64_t ticket = ++device->tickets, *alarm = &device->alarms[ticket % CUDA_ALARMS];
+  uint64_t before = *(volatile uint64_t *)alarm;
+  cudaError_t result =
+      tiles_fold_locally(&points->arrays, layout, axes, NULL, alarm, ticket, call->stream);
+  if (!result) result = cudaStreamSynchronize(call->stream);
+  if (result || *(volatile uint64_t *)alarm == before)
+    return cuda_check(call, result, "folding the points");
+
+  tile_findings *findings = NULL, found = {0};
+  int status = start_findings(call, &findings);
+  if (!status)
+    status = cuda_check(
+        call, tiles_fold_locally(&points->arrays, layout, axes, findings, NULL, 0, call->stream),
+        "checking the points");
+  if (!status) status = read_findings(call, findings, &found, fault);
+  call->release(call, findings, sizeof *findings);
+  return status;
 }
 
 int cuda_points_create(const backend_call *call, const points_layout *layout,
@@ -129,26 +158,25 @@ int cuda_points_create(const backend_call *call, const points_layout *layout,
   // The planner has seen a finite cost, so the keys fit.
   tiling_choose(call->device, &layout->shape, &points->choice);
   points->kernel = layout->kernel;
-  points->arrays.tiling = points->choice.tiling;
-  points->arrays.factor_reals = layout->factor.turning ? 2 : layout->factor.dividing;
+  tile_points *arrays = &points->arrays;
+  arrays->tiling = points->choice.tiling;
+  arrays->factor_reals = layout->factor.turning ? 2 : layout->factor.dividing;
 
-  tile_findings *findings = NULL, found = {0};
+  *fault = (points_fault){.index = -1};
   tile_coordinates axes = {{coordinates[0], coordinates[1], coordinates[2]}};
-  int status = start_findings(call, &findings);
-  if (!status) status = fold(call, points, layout, axes, findings);
-  if (!status && points->choice.sorted) status = sort_keys(call, points);
-  if (!status && points->choice.sorted) status = arrange(call, points, findings);
-  if (!status) status = read_findings(call, findings, &found, fault);
+  int status = allocate_indices(call, points, &arrays->keys);
+  if (!status) status = allocate_indices(call, points, &arrays->order);
+  if (!status) status = call->allocate(call, place_bytes(points), &arrays->places);
+  if (!status) status = call->allocate(call, factor_bytes(points), &arrays->factors);
+  if (!status)
+    status =
+        (points->choice.local ? sort_locally : sort_globally)(call, points, layout, axes, fault);
   if (!status && fault->index >= 0) status = NUFFT_ERROR_POINT;
-  call->release(call, findings, sizeof *findings);
   if (status) {
     cuda_points_destroy(call, points);
     return status;
   }
-  double pile = points->choice.sorted ? fmax(TILE_SHORT_PILE, (double)~found.not_pile)
-                                      : (double)layout->shape.count;
-  tiling_allow_for_pile(call->device, pile, layout->shape.max_additions, &points->choice);
-  points->arrays.chunk = points->choice.chunk;
+  arrays->chunk = points->choice.chunk;
   *result = points;
   return NUFFT_OK;
 }
@@ -164,12 +192,12 @@ void cuda_points_destroy(const backend_call *call, void *opened) {
 }
 
 const char *cuda_points_method(const void *opened) {
-  static const char *const names[2][3] = {
-      {"tiles, unsorted", "tiles, sorted", "tiles, sorted in windows"},
-      {"tiles, unsorted, summed in double", "tiles, sorted, summed in double",
-       "tiles, sorted in windows, summed in double"}};
+  static const char *const names[3][2] = {
+      {"tiles", "tiles, summed in double"},
+      {"tiles in windows", "tiles in windows, summed in double"},
+      {"tiles sorted by block", "tiles sorted by block, summed in double"}};
   const tiling_choice *choice = &((const cuda_points *)opened)->choice;
-  return names[choice->wide][choice->sorted + (choice->tiling.window_shift < 31)];
+  return names[choice->local ? 2 : choice->windows > 1][choice->wide];
 }
 
 int64_t cuda_points_scratch(const void *opened, int64_t vectors) {

@@ -17,17 +17,15 @@ static void split_axis(int64_t cells, int64_t lengths[2]) {
       lengths[lengths[1] < lengths[0]] *= prime;
 }
 
-// The length of each pass's lines. Returns the number of passes, or 0 if a line is too long.
-static int choose_lengths(const cuda_device *device, const spectrum_shape *shape,
-                          int64_t lengths[3]) {
+int pruned_lengths(const cuda_device *device, const spectrum_shape *shape, int64_t lengths[3]) {
   for (int axis = 0; axis < 3; axis++) lengths[axis] = shape->cells[axis];
   bool first_fits = fits(device, lengths[0], stage_complex_bytes(shape->single));
   if (shape->dim == 1 && !first_fits) {
     split_axis(shape->cells[0], lengths);
     first_fits = fits(device, lengths[0], SECTOR_BYTES);
   }
-  if (!first_fits || !fits(device, lengths[1], SECTOR_BYTES) ||
-      !fits(device, lengths[2], SECTOR_BYTES))
+  if (stage_volume(shape->cells) > UINT32_MAX || !first_fits ||
+      !fits(device, lengths[1], SECTOR_BYTES) || !fits(device, lengths[2], SECTOR_BYTES))
     return 0;
   return shape->dim == 1 && lengths[1] > 1 ? 2 : shape->dim;
 }
@@ -41,36 +39,16 @@ static int64_t outer_lines(const spectrum_shape *shape, int axis) {
   return (axis < 1 ? shape->cells[1] : 1) * (axis < 2 ? shape->cells[2] : 1);
 }
 
-// The figures are fitted to an H100.
-double pruned_cost(const cuda_device *device, const spectrum_shape *shape, int64_t vectors) {
-  int64_t lengths[3];
-  int passes = choose_lengths(device, shape, lengths);
-  double seconds = passes ? 0 : INFINITY;
-  for (int pass = 0; pass < passes; pass++) {
-    int axis = passes > shape->dim ? 0 : pass;
-    double stacked =
-        (double)vectors * (double)(inner_lines(shape, axis) * outer_lines(shape, axis));
-    double cells = stacked * (double)shape->cells[axis], length = (double)lengths[pass];
-    double others = pass > axis ? cells : stacked * (double)shape->modes[axis];
-    double bytes = (cells + others) * (double)stage_complex_bytes(shape->single);
-    // A line keeps to one multiprocessor.
-    double clocks = fmax(cells / device->multiprocessors, length) * log2(length) *
-                    (shape->single ? 0.09 : 0.18 * device->double_penalty);
-    seconds += CUDA_LAUNCH_SECONDS +
-               hypot(bytes / device->bytes_per_second, clocks / device->clocks_per_second);
-  }
-  return seconds;
-}
-
 static bool joined(const spectrum_shape *shape, const pruned_fft *fft) {
   return fft->passes > shape->dim;
 }
 
 int64_t pruned_plan(const cuda_device *device, const spectrum_shape *shape, pruned_fft *fft) {
   int64_t lengths[3], bytes = 0;
-  fft->passes = choose_lengths(device, shape, lengths);
+  fft->passes = pruned_lengths(device, shape, lengths);
   for (int pass = 0; pass < fft->passes; pass++) {
-    fft->lines[pass] = radices_choose((int32_t)lengths[pass]);
+    fft->lines[pass] = radices_choose((int32_t)lengths[pass],
+                                      stage_volume(shape->cells) < 4096 * device->multiprocessors);
     bytes += radices_table_bytes(&fft->lines[pass], shape->single);
   }
   if (!joined(shape, fft)) return bytes;
@@ -111,21 +89,22 @@ static void choose_block(const cuda_device *device, line_pass *pass) {
   for (int more = 2 * pass->lines; more <= 128 && total / more >= 2L * device->multiprocessors;
        more *= 2) {
     bool wanted = pass->lines * butterflies < 96 || (across && more * value_bytes <= 128);
-    if (!wanted || more * line_bytes > device->shared_bytes / 3 - 1024) break;
+    if (!wanted || more * line_bytes >
+                       device->shared_bytes / (across && more * value_bytes <= 64 ? 1 : 3) - 1024)
+      break;
     pass->lines = more;
   }
-  // Enough threads for the first stage in as few equal rounds as possible; on a device that is not
-  // full, enough for the last.
+  // Enough threads for the first stage, in as few equal rounds as leave registers for the other
+  // blocks that fit; on a device that is not full, enough for the last stage.
   bool full = total / pass->lines > 4L * device->multiprocessors;
   int items = plan->length / plan->radices[full ? 0 : plan->stages - 1] * pass->lines;
-  int unit = pass->lines > 32 ? pass->lines : 32,
-      rounds = (items + LINE_MAX_THREADS - 1) / LINE_MAX_THREADS;
+  double resident =
+      full ? fmin(2, (double)(device->shared_bytes / (pass->lines * line_bytes + 1024))) : 1;
+  int most = (int)fmin(LINE_MAX_THREADS,
+                       65536 / fmax(resident, 1) / line_registers(pass->single, plan->radices[0])) /
+             32 * 32;
+  int unit = pass->lines > 32 ? pass->lines : 32, rounds = (items + most - 1) / most;
   pass->threads = ((items + rounds - 1) / rounds + unit - 1) / unit * unit;
-  int64_t resident = device->shared_bytes / (pass->lines * line_bytes);
-  pass->ahead =
-      resident <= 4 && pass->lines * value_bytes <= 64
-          ? (int64_t)(1 * device->multiprocessors * (resident > 1 && pass->single ? 2 : 1))
-          : 0;
 }
 
 // Axis a takes the array from stop a to stop a + 1, or back.

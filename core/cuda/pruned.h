@@ -13,8 +13,8 @@ typedef struct pruned_fft {
   void *joins;
 } pruned_fft;
 
-// Predicted seconds, or INFINITY if an axis is too long.
-double pruned_cost(const cuda_device *device, const spectrum_shape *shape, int64_t vectors);
+// The length of each pass's lines. Returns the number of passes, or 0 if a line is too long.
+int pruned_lengths(const cuda_device *device, const spectrum_shape *shape, int64_t lengths[3]);
 
 // Returns the size of its tables, which pruned_fill then makes at `memory`.
 int64_t pruned_plan(const cuda_device *device, const spectrum_shape *shape, pruned_fft *fft);

@@ -24,12 +24,14 @@ static int split(int32_t length, int stages, int largest, int *radices) {
   return best;
 }
 
-line_plan radices_choose(int32_t length) {
-  line_plan plan = {.length = length, .stages = 1};
-  while (!split(length, plan.stages, length > 4000 ? LINE_MAX_RADIX : (int)LINE_MAX_RADIX,
-                plan.radices) &&
-         plan.stages < LINE_MAX_STAGES)
-    plan.stages++;
+line_plan radices_choose(int32_t length, bool hurried) {
+  line_plan plan = {.length = length};
+  // A large radix is used only where it saves a stage, and never alone.
+  for (plan.stages = 1; !split(length, plan.stages, LINE_SMALL_RADIX, plan.radices);
+       plan.stages++) {
+    bool large = plan.stages == LINE_MAX_STAGES || (plan.stages > 1 && !hurried);
+    if (large && split(length, plan.stages, LINE_MAX_RADIX, plan.radices)) break;
+  }
   return plan;
 }
 

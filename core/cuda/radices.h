@@ -6,7 +6,8 @@
 
 // The fewest stages, evenly sized, with no tables yet. The length is from 2 to LINE_MAX_LENGTH, and
 // has no factor above 5.
-line_plan radices_choose(int32_t length);
+// `hurried` prefers small radices, whose threads finish sooner on a device that is not full.
+line_plan radices_choose(int32_t length, bool hurried);
 
 int64_t radices_table_bytes(const line_plan *plan, bool single);
 

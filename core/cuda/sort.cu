@@ -2,6 +2,7 @@
 // Every kernel takes one point a thread and is bound by memory, the gather of places most of all.
 #include "core/cuda/point.cuh"
 
+#include <cub/block/block_radix_sort.cuh>
 #include <cub/device/device_radix_sort.cuh>
 
 namespace {
@@ -39,52 +40,95 @@ __global__ void measure(const T *__restrict__ x, int axis, uint32_t count,
   note_least(&findings->negated_highest[axis], -highest);
 }
 
+// One of the caller's points.
+template <class T, int DIM> struct Folded {
+  double x[3] = {};
+  int invalid_axis = -1;
+  uint32_t key;
+  Places<T, DIM> places;
+
+  __device__ Folded(const tiling &tiles, const points_layout &layout, tile_coordinates coordinates,
+                    uint32_t index) {
+#pragma unroll
+    for (int axis = 0; axis < DIM; axis++)
+      x[axis] = static_cast<const T *>(coordinates.axes[axis])[index];
+    uint32_t fields[3] = {};
+#pragma unroll
+    for (int axis = DIM - 1; axis >= 0; axis--) {
+      if (!(fabs(x[axis]) <= layout.axes[axis].limit)) {
+        invalid_axis = axis;
+        x[axis] = 0;
+      }
+      fold_place place = fold_coordinate(&layout.axes[axis], tiles.width, x[axis]);
+      uint32_t bin = axis < 2 ? tiles.bin[axis % 2] : 1;
+      fields[axis] = (uint32_t)place.first / bin;
+      int cell = place.first - fields[axis] * bin;
+      if (DIM == 1) {
+        cell += fields[0] % TILE_BINS_1D * TILE_CELLS;
+        fields[0] /= TILE_BINS_1D;
+      }
+      places.axis[axis] = place_make<T>(cell, place.fraction);
+    }
+    key = index >> tiles.window_shift;
+    key = key << tiles.slab_bits | fields[2] >> tiles.plane_bits;
+    key = key << tiles.y_bits | fields[1];
+    key = key << tiles.x_bits | fields[0];
+    key = key << tiles.plane_bits | key_plane(tiles, fields[2]);
+  }
+
+  __device__ void store(const tile_points &points, const fold_factor &factor, uint32_t index,
+                        uint32_t position) const {
+    points.keys[position] = key;
+    points.order[position] = index;
+    static_cast<Places<T, DIM> *>(points.places)[position] = places;
+    if (points.factor_reals == 0) return;
+    double size = 1 / fold_divisor(&factor, DIM, x), sine, cosine;
+    if (points.factor_reals == 1) {
+      static_cast<T *>(points.factors)[index] = size;
+      return;
+    }
+    sincospi(2 * fold_turns(&factor, DIM, x), &sine, &cosine);
+    static_cast<Complex<T> *>(points.factors)[index] = {T(size * cosine), T(size * sine)};
+  }
+};
+
 template <class T, int DIM>
 __global__ void fold(const __grid_constant__ tile_points points,
                      const __grid_constant__ points_layout layout, tile_coordinates coordinates,
                      tile_findings *findings) {
-  const tiling &tiles = points.tiling;
   int64_t index = item_index();
-  if (index >= tiles.count) return;
-  double x[3] = {};
-#pragma unroll
-  for (int axis = 0; axis < DIM; axis++)
-    x[axis] = static_cast<const T *>(coordinates.axes[axis])[index];
+  if (index >= points.tiling.count) return;
+  Folded<T, DIM> point(points.tiling, layout, coordinates, index);
+  if (point.invalid_axis >= 0) note_fault(findings, point.invalid_axis, index);
+  point.store(points, layout.factor, index, index);
+}
 
-  Places<T, DIM> places;
-  uint32_t fields[3] = {};
-#pragma unroll
-  for (int axis = 0; axis < DIM; axis++) {
-    if (!(fabs(x[axis]) <= layout.axes[axis].limit)) {
-      note_fault(findings, axis, index);
-      x[axis] = 0;
-    }
-    fold_place place = fold_coordinate(&layout.axes[axis], tiles.width, x[axis]);
-    uint32_t bin = axis < 2 ? tiles.bin[axis % 2] : 1;
-    fields[axis] = (uint32_t)place.first / bin;
-    int cell = place.first - fields[axis] * bin;
-    if (DIM == 1) {
-      cell += fields[0] % TILE_BINS_1D * TILE_CELLS;
-      fields[0] /= TILE_BINS_1D;
-    }
-    places.axis[axis] = place_make<T>(cell, place.fraction);
-  }
-  uint32_t key = index >> tiles.window_shift;
-  key = key << tiles.slab_bits | fields[2] >> tiles.plane_bits;
-  key = key << tiles.y_bits | fields[1];
-  key = key << tiles.x_bits | fields[0];
-  points.keys[index] = key << tiles.plane_bits | key_plane(tiles, fields[2]);
-  static_cast<Places<T, DIM> *>(points.places)[index] = places;
-  if (points.order) points.order[index] = index;
+constexpr int LOCAL_THREADS = 512, LOCAL_ITEMS = (1 << TILE_LOCAL_SHIFT) / LOCAL_THREADS;
 
-  if (points.factor_reals == 0) return;
-  double size = 1 / fold_divisor(&layout.factor, DIM, x), sine, cosine;
-  if (points.factor_reals == 1) {
-    static_cast<T *>(points.factors)[index] = size;
-    return;
+// Folding a point again costs less than carrying its places through the sort.
+template <class T, int DIM>
+__global__ void __launch_bounds__(LOCAL_THREADS)
+    fold_locally(const __grid_constant__ tile_points points,
+                 const __grid_constant__ points_layout layout, tile_coordinates coordinates,
+                 tile_findings *findings, uint64_t *alarm, uint64_t ticket) {
+  const tiling &tiles = points.tiling;
+  uint32_t first = blockIdx.x << TILE_LOCAL_SHIFT, keys[LOCAL_ITEMS], order[LOCAL_ITEMS];
+#pragma unroll
+  for (int i = 0; i < LOCAL_ITEMS; i++) {
+    order[i] = first + threadIdx.x * LOCAL_ITEMS + i;
+    keys[i] = order[i] < tiles.count ? Folded<T, DIM>(tiles, layout, coordinates, order[i]).key
+                                     : UINT32_MAX;
   }
-  sincospi(2 * fold_turns(&layout.factor, DIM, x), &sine, &cosine);
-  static_cast<Complex<T> *>(points.factors)[index] = {T(size * cosine), T(size * sine)};
+  cub::BlockRadixSort<uint32_t, LOCAL_THREADS, LOCAL_ITEMS, uint32_t>().SortBlockedToStriped(
+      keys, order, 0, tiles.plane_bits + tiles.x_bits + tiles.y_bits + tiles.slab_bits);
+#pragma unroll
+  for (int i = 0; i < LOCAL_ITEMS; i++) {
+    if (order[i] >= tiles.count) continue;
+    Folded<T, DIM> point(tiles, layout, coordinates, order[i]);
+    if (point.invalid_axis >= 0 && findings) note_fault(findings, point.invalid_axis, order[i]);
+    if (point.invalid_axis >= 0 && !findings) *alarm = ticket;
+    point.store(points, layout.factor, order[i], first + i * LOCAL_THREADS + threadIdx.x);
+  }
 }
 
 // The first point of a long run of equal keys finds where it ends.
@@ -134,6 +178,16 @@ cudaError_t tiles_measure(const points_shape *shape, tile_coordinates coordinate
                             static_cast<const T *>(coordinates.axes[axis]), axis,
                             (uint32_t)shape->count, findings);
     return result;
+  });
+}
+
+cudaError_t tiles_fold_locally(const tile_points *points, const points_layout *layout,
+                               tile_coordinates coordinates, tile_findings *findings,
+                               uint64_t *alarm, uint64_t ticket, cudaStream_t stream) {
+  return with_real_and_dim(points->tiling, [&](auto real, auto dim) {
+    return launch(fold_locally<decltype(real), decltype(dim)::value>,
+                  blocks_for(points->tiling.count, 1 << TILE_LOCAL_SHIFT), LOCAL_THREADS, 0,
+                  {stream}, *points, *layout, coordinates, findings, alarm, ticket);
   });
 }
 

@@ -34,46 +34,60 @@ template <int DIM> __device__ uint32_t cell_offset(const tiling &tiles, int3 ori
   return wrap(origin.y + y, tiles.cells[1]) * tiles.cells[0] + wrap(origin.x + x, tiles.cells[0]);
 }
 
-__device__ void add_pair(Complex<double> *cells, float4 pair) {
-  atomicAdd(&cells[0].re, pair.x);
-  atomicAdd(&cells[0].im, pair.y);
-  atomicAdd(&cells[1].re, pair.z);
-  atomicAdd(&cells[1].im, pair.w);
-}
-
-__device__ void add_pair(Complex<float> *cells, float4 pair) {
+__device__ void add_pair(float4 *cells, float4 pair) {
 #if __CUDA_ARCH__ >= 900
-  atomicAdd(reinterpret_cast<float4 *>(cells), pair);
+  atomicAdd(cells, pair);
 #else
-  atomicAdd(&cells[0].re, pair.x);
-  atomicAdd(&cells[0].im, pair.y);
-  atomicAdd(&cells[1].re, pair.z);
-  atomicAdd(&cells[1].im, pair.w);
+  atomicAdd(&cells->x, pair.x);
+  atomicAdd(&cells->y, pair.y);
+  atomicAdd(&cells->z, pair.z);
+  atomicAdd(&cells->w, pair.w);
 #endif
 }
 
-// Adds a plane's sums to the grid, skipping zeros, which sparse points leave many of.
-template <int DIM, int STRIPS, class Sum>
-__device__ void add_plane(const float (&sums)[STRIPS][4], Complex<Sum> *plane, const tiling &tiles,
-                          int3 origin) {
+// Where sums go. A wide grid holds single precision's as doubles. It keeps each of the four reals
+// of a pair of cells in an array of its own, so that an atomic instruction still fills whole
+// sectors.
+struct Grid {
+  void *cells;
+  int64_t wide_pairs; // the length of those arrays, or 0
+};
+
+// Adds a plane's sums to the grid, from its cell `start`. Sparse points leave many zeros to skip.
+template <int DIM, int STRIPS>
+__device__ void add_plane(const float (&sums)[STRIPS][4], Grid grid, int64_t start,
+                          const tiling &tiles, int3 origin) {
   Lane<float> lane;
-  plane = settled(plane);
+  auto each_pair = [&](auto add) {
 #pragma unroll
-  for (int strip = 0; strip < STRIPS; strip++) {
-    const float(&s)[4] = sums[strip];
-    Complex<Sum> *cells = plane + cell_offset<DIM>(tiles, origin, 2 * lane.g, 4 * strip + lane.t);
-    float4 pair = lane.g < 4 ? float4{s[0], s[1], s[2], s[3]} : float4{s[2], s[3], s[0], s[1]};
-    if (__float_as_uint(s[0]) | __float_as_uint(s[1]) | __float_as_uint(s[2]) |
-        __float_as_uint(s[3]))
-      add_pair(cells, pair);
+    for (int strip = 0; strip < STRIPS; strip++) {
+      const float(&s)[4] = sums[strip];
+      if (__float_as_uint(s[0]) | __float_as_uint(s[1]) | __float_as_uint(s[2]) |
+          __float_as_uint(s[3]))
+        add(cell_offset<DIM>(tiles, origin, 2 * lane.g, 4 * strip + lane.t) / 2,
+            lane.g < 4 ? float4{s[0], s[1], s[2], s[3]} : float4{s[2], s[3], s[0], s[1]});
+    }
+  };
+  if (!grid.wide_pairs) {
+    float4 *pairs = settled(static_cast<float4 *>(grid.cells) + start / 2);
+    each_pair([&](uint32_t index, float4 pair) { add_pair(pairs + index, pair); });
+    return;
   }
+  double *reals = settled(static_cast<double *>(grid.cells) + start / 2);
+  each_pair([&](uint32_t index, float4 pair) {
+    atomicAdd(reals + index, pair.x);
+    atomicAdd(reals + index + grid.wide_pairs, pair.y);
+    atomicAdd(reals + index + 2 * grid.wide_pairs, pair.z);
+    atomicAdd(reals + index + 3 * grid.wide_pairs, pair.w);
+  });
 }
 
 template <int DIM, int STRIPS>
-__device__ void add_plane(const double (&sums)[STRIPS][4], Complex<double> *plane,
+__device__ void add_plane(const double (&sums)[STRIPS][4], Grid grid, int64_t start,
                           const tiling &tiles, int3 origin) {
   Lane<double> lane;
-  auto *parts = settled(reinterpret_cast<double(*)[2]>(&plane->re + lane.t % 2));
+  auto *parts = settled(
+      reinterpret_cast<double(*)[2]>(static_cast<double *>(grid.cells) + 2 * start + lane.t % 2));
 #pragma unroll
   for (int strip = 0; strip < STRIPS; strip++) {
     const double(&s)[4] = sums[strip];
@@ -87,11 +101,6 @@ __device__ void add_plane(const double (&sums)[STRIPS][4], Complex<double> *plan
     }
   }
 }
-
-struct Grid {
-  void *cells;
-  bool wide;
-};
 
 // This warp's planes of the window.
 template <class F> struct Window {
@@ -108,12 +117,7 @@ template <class F> struct Window {
 #pragma unroll
     for (int vector = 0; vector < F::VECTORS; vector++, start += grid_cells) {
       T(&plane)[STRIPS][4] = sums[vector][slot];
-      if (F::SINGLE && grid.wide)
-        add_plane<DIM>(plane, static_cast<Complex<double> *>(grid.cells) + start, cursor.tiles,
-                       cursor.origin);
-      else
-        add_plane<DIM>(plane, static_cast<Complex<T> *>(grid.cells) + start, cursor.tiles,
-                       cursor.origin);
+      add_plane<DIM>(plane, grid, start, cursor.tiles, cursor.origin);
 #pragma unroll
       for (int i = 0; i < 4 * STRIPS; i++) plane[i / 4][i % 4] = 0;
     }
@@ -137,7 +141,7 @@ template <class F> struct Window {
 #pragma unroll
       for (int j = 0; j < VALUES; j++) {
         if (pass.holds(first + lane.t + 4 * j)) continue;
-        if (DIM == 3) shifts[j] = Block::idle_shift(cursor.tiles, pass);
+        if (DIM == 3) shifts[j] = Block::idle_shift(pass);
 #pragma unroll
         for (int vector = 0; vector < F::VECTORS; vector++) strengths[vector][j] = 0;
       }
@@ -173,7 +177,7 @@ template <class F> struct Window {
         for (int j = 0; j < VALUES; j++)
           depth[j] = DIM == 3 ? block.weight(depths[j], cursor.planes[slot], 4 * j) : 1;
         Mma<T>::add_scaled(sums[vector][slot], product<T>(top, depth), product<T>(bottom, depth),
-                           columns, scale);
+                           columns, scale, scale);
       }
     }
   }
@@ -192,16 +196,13 @@ __global__ void __launch_bounds__(F::POINTS, F::resident(72))
   Chunk chunk(points, share, F::VECTORS);
   values += (int64_t)chunk.vector * tiles.count;
 
-  auto source = [&](uint32_t base) {
-    return points.order ? points.order[chunk.point(base)] : chunk.point(base);
-  };
-  uint32_t index = 0, next_index = source(chunk.begin);
+  uint32_t index = 0, next_index = points.order[chunk.point(chunk.begin)];
   typename Block::Point point;
   Complex<T> fetched[F::VECTORS];
   auto fetch = [&](uint32_t base) {
     index = next_index;
     point = Block::load(points, chunk.point(base));
-    next_index = source(base + F::POINTS);
+    next_index = points.order[chunk.point(base + F::POINTS)];
 #pragma unroll
     for (int vector = 0; vector < F::VECTORS; vector++)
       fetched[vector] = values[(int64_t)vector * tiles.count + index];
@@ -214,7 +215,7 @@ __global__ void __launch_bounds__(F::POINTS, F::resident(72))
 
   int64_t grid_start = chunk.vector * share.grid_cells;
   int end_plane = 0; // of the last pass; later planes are still zero
-  auto flush = [&](int slot) {
+  auto flush = [&](int slot, bool) {
     if (F::DIM < 3 || window.cursor.planes[slot] < end_plane)
       window.flush(slot, grid, grid_start, share.grid_cells);
   };
@@ -233,16 +234,13 @@ __global__ void __launch_bounds__(F::POINTS, F::resident(72))
     if (base + F::POINTS < chunk.end) fetch(base + F::POINTS);
     Block::synchronise();
 
-    for (int first = 0; first < staged;) {
-      Pass pass = block.pass_from(tiles, first);
-      window.cursor.move_to(pass.key, false, flush);
+    block.walk(window.cursor, staged, flush, [&](const Pass &pass) {
 #pragma unroll
       for (int member = 0; member < GROUP; member += Mma<T>::DEPTH)
         if (F::SINGLE || (member < pass.end && member + Mma<T>::DEPTH > pass.begin))
           window.add(block, pass, member);
       end_plane = pass.end_plane;
-      first = pass.group + pass.end;
-    }
+    });
   }
   window.cursor.move_to(0, true, flush);
 }
@@ -257,10 +255,13 @@ __global__ void clear(uint4 *words, int64_t count) {
     if (word < count) words[word] = {};
 }
 
-__global__ void narrow(const Complex<double> *wide, Complex<float> *grid, int64_t cells) {
+__global__ void narrow(Grid wide, float4 *pairs) {
   await_earlier_kernels();
-  int64_t cell = item_index();
-  if (cell < cells) grid[cell] = {(float)wide[cell].re, (float)wide[cell].im};
+  int64_t pair = item_index(), count = wide.wide_pairs;
+  const double *reals = static_cast<const double *>(wide.cells) + pair;
+  if (pair < count)
+    pairs[pair] = {(float)reals[0], (float)reals[count], (float)reals[2 * count],
+                   (float)reals[3 * count]};
 }
 
 } // namespace
@@ -268,8 +269,9 @@ __global__ void narrow(const Complex<double> *wide, Complex<float> *grid, int64_
 cudaError_t tiles_spread(const tile_points *points, const nufft_kernel *kernel,
                          const stage_arguments *arguments, bool wide, cuda_queue queue) {
   const tiling &tiles = points->tiling;
-  Grid grid = {wide ? arguments->scratch : arguments->grid, wide};
+
   int64_t cells = arguments->vectors * tiles.cells[0] * tiles.cells[1] * tiles.cells[2];
+  Grid grid = wide ? Grid{arguments->scratch, cells / 2} : Grid{arguments->grid, 0};
   int64_t words = tiles.single && !wide ? cells / 2 : cells;
   cudaError_t result = launch_items(clear, blocks_for(words, CLEARED_PER_THREAD), queue,
                                     static_cast<uint4 *>(grid.cells), words);
@@ -280,14 +282,17 @@ cudaError_t tiles_spread(const tile_points *points, const nufft_kernel *kernel,
     return with_shares<T, DIM, PAIRS>(
         *points, arguments->vectors, [&](auto form, Share share, int64_t blocks) {
           using F = decltype(form);
+          // Every strength in flight holds a line of L1, so filling the multiprocessor's memory
+          // with tables would starve the gather.
+          if (DIM < 3 && !F::SINGLE && blocks > 4096)
+            cudaFuncSetAttribute(spread<F>, cudaFuncAttributePreferredSharedMemoryCarveout, 71);
           return launch_chunks<Shared<F>>(
               spread<F>, blocks, queue, *points, share, Weights<T, PAIRS>(*kernel, Mma<T>::GAIN),
               static_cast<const Complex<T> *>(arguments->values), arguments->sign, grid);
         });
   });
   if (result || !wide) return result;
-  return launch_items(narrow, cells, queue, static_cast<const Complex<double> *>(grid.cells),
-                      static_cast<Complex<float> *>(arguments->grid), cells);
+  return launch_items(narrow, grid.wide_pairs, queue, grid, static_cast<float4 *>(arguments->grid));
 }
 
 cudaError_t tiles_probe(bool *overlapping) {

@@ -1,9 +1,10 @@
 // The CUDA back end's table of NUFFT stages, and its spectra: the pruned FFT where its lines fit in
 // shared memory, else cuFFT with a separate correction.
 #include "core/cuda/correct.h"
+#include "core/cuda/cost.h"
 #include "core/cuda/points.h"
 #include "core/cuda/pruned.h"
-#include "core/cuda/tiling.h"
+#include "core/cuda/tiles.h"
 #include "core/cuda/whole.h"
 
 #include <stdlib.h>
@@ -20,13 +21,9 @@ typedef struct spectrum {
   whole_fft *whole; // NULL if pruned
 } spectrum;
 
-static double spectrum_cost(const void *device, const spectrum_shape *shape, int64_t vectors) {
-  double seconds = pruned_cost(device, shape, vectors);
-  return isinf(seconds) ? whole_cost(device, shape, vectors) : seconds;
-}
-
+// Small grids run many to a launch. Keeping a slice within L2 gains less than its launches cost.
 static int64_t slice_bytes(const void *device) {
-  return (int64_t)(4 * ((const cuda_device *)device)->cache_bytes);
+  return 4L * ((const cuda_device *)device)->cache_bytes;
 }
 
 static void spectrum_destroy(const backend_call *call, void *opened) {
@@ -66,7 +63,7 @@ static int spectrum_create(const backend_call *call, const spectrum_shape *shape
   if (!spectrum) return job_no_host_memory(call->error);
   spectrum->shape = *shape;
   int status = NUFFT_OK;
-  if (isinf(pruned_cost(call->device, shape, 1))) {
+  if (!pruned_lengths(call->device, shape, (int64_t[3]){0})) {
     spectrum->whole = whole_create(&spectrum->shape);
     if (!spectrum->whole) status = job_no_host_memory(call->error);
   }
@@ -123,8 +120,8 @@ const nufft_stages cuda_nufft_stages = {
     .least_cells = {{TILE_BINS_1D * TILE_CELLS},
                     {TILE_CELLS, TILE_CELLS},
                     {TILE_CELLS, TILE_CELLS}},
-    .points_cost = tiling_cost,
-    .spectrum_cost = spectrum_cost,
+    .points_cost = cuda_points_cost,
+    .spectrum_cost = cuda_spectrum_cost,
     .slice_bytes = slice_bytes,
     .points_measure = cuda_points_measure,
     .points_create = cuda_points_create,

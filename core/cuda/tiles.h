@@ -18,10 +18,26 @@
 extern "C" {
 #endif
 
-enum { TILE_CELLS = 16, TILE_BINS_1D = 4, PLACE_CELL_BITS = 6, TILE_MAX_PLANE_BITS = 8 };
+enum {
+  TILE_CELLS = 16,
+  TILE_BINS_1D = 4,
+  TILE_MAX_BIN = 12,       // cells across; the weight tables have zeros for no larger shift
+  TILE_MAX_PLANE_BITS = 8, // a plane's number must fit a byte
+  TILE_GROUP = 16,         // points that meet the tensor cores together
+  PLACE_CELL_BITS = 6,
+};
 
-// In 2D, a block takes this many vectors of a stack at once, which share the weights.
-enum { TILE_STACK_SINGLE = 4, TILE_STACK_DOUBLE = 2 };
+// The shape of a block, as macros so that both C and templates can use them. A warp has slots for
+// as many planes as fill its registers, at 16 reals a lane each. Together the warps hold more
+// planes than the kernel's width, so that one pass can take points that start in several. In 2D, a
+// block takes a few vectors of a stack at once, which share the weights.
+#define tiles_warps(dim, single) ((dim) < 3 ? 1 : (single) ? 2 : 4)
+#define tiles_slots(dim, single, pairs)                                                            \
+  ((dim) < 3 ? 1 : (pairs) < 8 ? 2 * (pairs) / tiles_warps(dim, single) + 1 : 4)
+#define tiles_stack(dim, single) ((dim) != 2 ? 1 : (single) ? 4 : 2)
+
+// A window of this many points can be sorted within one block.
+enum { TILE_LOCAL_SHIFT = 11 };
 
 // Piles of up to this many points are not measured.
 enum { TILE_SHORT_PILE = 256 };
@@ -34,15 +50,14 @@ typedef struct tiling {
   int32_t bin[2];
   int plane_bits, x_bits, y_bits, slab_bits;
   uint32_t plane_mask;
-  uint32_t column_mask; // keys that agree in these bits come in the order of their planes
-  int window_shift;     // a point's window is its index shifted down by this
+  int window_shift; // a point's window is its index shifted down by this
 } tiling;
 
 typedef struct tile_points {
   tiling tiling;
   uint32_t *keys;
   void *places;    // [count][dim]
-  uint32_t *order; // the caller's index of each point; NULL if they are not sorted
+  uint32_t *order; // the caller's index of each point
   void *factors;   // type 3, in the caller's order: `factor_reals` reals a point, 0 to 2
   int factor_reals;
   uint32_t chunk; // how many points a block takes
@@ -69,6 +84,12 @@ typedef struct tile_coordinates {
 
 cudaError_t tiles_measure(const points_shape *shape, tile_coordinates coordinates,
                           tile_findings *findings, cudaStream_t stream);
+
+// Folds and sorts in one launch, by windows of TILE_LOCAL_SHIFT. With no `findings`, an invalid
+// coordinate only sets `*alarm` to `ticket`.
+cudaError_t tiles_fold_locally(const tile_points *points, const points_layout *layout,
+                               tile_coordinates coordinates, tile_findings *findings,
+                               uint64_t *alarm, uint64_t ticket, cudaStream_t stream);
 
 // Fills the arrays of `points` in the caller's order.
 cudaError_t tiles_fold(const tile_points *points, const points_layout *layout,

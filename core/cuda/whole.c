@@ -26,20 +26,6 @@ static int check(const backend_call *call, cufftResult result, const char *doing
                   code == NUFFT_ERROR_MEMORY ? "no memory: status" : "status", (int)result);
 }
 
-// cuFFT makes one pass over an axis that fits in shared memory, and two or three over a longer one.
-double whole_cost(const cuda_device *device, const spectrum_shape *shape, int64_t vectors) {
-  double passes = 0, cells = (double)stage_volume(shape->cells);
-  for (int axis = 0; axis < shape->dim; axis++)
-    passes += ceil(log2((double)shape->cells[axis]) / (axis ? 11 : 12));
-  double values = (2.3 * passes + 0.5) * cells + 1.5 * (double)stage_volume(shape->modes);
-  double bytes = (double)vectors * values * (double)stage_complex_bytes(shape->single);
-  double clocks =
-      (double)vectors * cells * log2(cells) * (shape->single ? 0 : 0.08 * device->double_penalty);
-  return (passes + 1) * CUDA_LAUNCH_SECONDS +
-         hypot(bytes / device->bytes_per_second,
-               clocks / device->multiprocessors / device->clocks_per_second);
-}
-
 whole_fft *whole_create(const spectrum_shape *shape) {
   whole_fft *fft = calloc(1, sizeof *fft);
   if (!fft) return NULL;

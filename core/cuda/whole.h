@@ -9,9 +9,6 @@
 
 typedef struct whole_fft whole_fft;
 
-// Predicted seconds, with the separate correction.
-double whole_cost(const cuda_device *device, const spectrum_shape *shape, int64_t vectors);
-
 // Borrows the shape. NULL if there is no memory.
 whole_fft *whole_create(const spectrum_shape *shape);
 

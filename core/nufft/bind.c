@@ -7,22 +7,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-// The arrays x, y, z or s, t, u of a job.
+// Some of the arrays x, y, z or s, t, u of a job.
 typedef struct coordinate_set {
-  const job_array *arrays;
+  int dim;
+  const job_array *arrays[3];
   const void *data[3];
 } coordinate_set;
 
-static coordinate_set coordinates_of(const job *job, int dim, bool targets) {
-  coordinate_set set = {.arrays = &job->arrays[targets ? dim : 0]};
-  for (int axis = 0; axis < dim; axis++) set.data[axis] = set.arrays[axis].data;
-  return set;
+static void add_coordinate(coordinate_set *set, const job_array *array) {
+  set->arrays[set->dim] = array;
+  set->data[set->dim++] = array->data;
 }
 
 static int refuse_point(const backend_call *call, const coordinate_set *set, points_fault fault,
                         double limit) {
   const backend *backend = call->engine->backend;
-  const job_array *array = &set->arrays[fault.axis];
+  const job_array *array = set->arrays[fault.axis];
   int64_t bytes = job_element_bytes(array->element);
   union {
     float narrow;
@@ -43,7 +43,7 @@ static int refuse_point(const backend_call *call, const coordinate_set *set, poi
 
 static int measure(const backend_call *call, const nufft_parameters *problem, int64_t count,
                    const coordinate_set *set, points_bounds *bounds) {
-  points_shape shape = {.dim = problem->dim, .single = problem->single, .count = count};
+  points_shape shape = {.dim = set->dim, .single = problem->single, .count = count};
   int status = call->engine->backend->nufft->points_measure(call, &shape, set->data, bounds);
   if (status || bounds->fault.index < 0) return status;
   return refuse_point(call, set, bounds->fault, INFINITY);
@@ -77,11 +77,26 @@ static int acquire_plan(const backend_call *call, const nufft_parameters *proble
   return cache_acquire(call->engine->cache, call, &key, &maker, &transform->plan);
 }
 
-static int bind_periodic(const backend_call *call, const job *job, const planner *planner,
-                         transform *transform) {
+// An axis whose only mode is 0 adds nothing to any phase, so its coordinates are only checked.
+static int bind_periodic(const backend_call *call, const job *job, nufft_parameters *problem,
+                         const planner *planner, transform *transform) {
+  coordinate_set points = {0}, unused = {0};
+  for (int axis = 0; axis < problem->dim; axis++) {
+    int64_t modes = problem->modes[axis];
+    if (modes == 1 && unused.dim < problem->dim - 1) {
+      add_coordinate(&unused, &job->arrays[axis]);
+      continue;
+    }
+    problem->modes[axis] = 1;
+    problem->modes[points.dim] = modes;
+    transform->axes[points.dim] = axis;
+    add_coordinate(&points, &job->arrays[axis]);
+  }
+  problem->dim = points.dim;
   int status = planner_choose(planner, &transform->choice, call->error);
+  if (!status && unused.dim)
+    status = measure(call, problem, problem->points, &unused, &(points_bounds){0});
   if (status) return status;
-  coordinate_set points = coordinates_of(job, planner->problem->dim, false);
   points_layout layout = geometry_periodic(&transform->choice.best);
   return create_points(call, &layout, &points, &transform->outer);
 }
@@ -89,8 +104,12 @@ static int bind_periodic(const backend_call *call, const job *job, const planner
 static int bind_scaled(const backend_call *call, const job *job, planner *planner,
                        transform *transform) {
   const nufft_parameters *problem = planner->problem;
-  coordinate_set sources = coordinates_of(job, problem->dim, false);
-  coordinate_set targets = coordinates_of(job, problem->dim, true);
+  coordinate_set sources = {0}, targets = {0};
+  for (int axis = 0; axis < problem->dim; axis++) {
+    add_coordinate(&sources, &job->arrays[axis]);
+    add_coordinate(&targets, &job->arrays[problem->dim + axis]);
+    transform->axes[axis] = axis;
+  }
   points_bounds source_bounds, target_bounds;
   geometry_boxes boxes;
   int status = measure(call, problem, problem->points, &sources, &source_bounds);
@@ -119,7 +138,7 @@ int transform_bind(const backend_call *call, const job *job, void **state) {
                        .device = call->device,
                        .memory_limit = engine->memory_limit};
     status = problem.type == 3 ? bind_scaled(call, job, &planner, transform)
-                               : bind_periodic(call, job, &planner, transform);
+                               : bind_periodic(call, job, &problem, &planner, transform);
     if (!status) status = acquire_plan(call, &problem, transform);
   }
   if (status)

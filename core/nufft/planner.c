@@ -68,7 +68,7 @@ static void consider(search *search, planned *candidate, const double modes[3], 
   const nufft_parameters *problem = planner->problem;
   double cells[3] = {1, 1, 1}, bytes = 2.0 * (double)stage_complex_bytes(problem->single);
   bool numbered = true;
-  for (int axis = 0; axis < problem->dim; axis++) {
+  for (int axis = 0; axis < problem->dim && axis < 3; axis++) {
     // The product is rounded down a little, or 4/3 of 3 could come to more than 4.
     cells[axis] = ladder_size(
         fmax(modes[axis] * design_oversampling[level] * (1 - 1e-12), least_cells(planner, axis)));

@@ -29,14 +29,16 @@ void transform_report(const nufft_stages *stages, const transform *transform,
   }
   const planner_choice *choice = &transform->choice;
   const planned *plan = &choice->best;
-  *report = (nufft_core_report){.width = plan->outer.shape.width,
+  *report = (nufft_core_report){.grid = {1, 1, 1},
+                                .width = plan->outer.shape.width,
                                 .oversampling = INFINITY,
                                 .error = plan->accuracy.error,
                                 .seconds = plan->seconds};
-  for (int axis = 0; axis < 3; axis++) report->grid[axis] = plan->spectrum.cells[axis];
-  for (int axis = 0; axis < plan->spectrum.dim; axis++)
-    report->oversampling = fmin(report->oversampling, (double)plan->spectrum.cells[axis] /
-                                                          (double)plan->spectrum.modes[axis]);
+  for (int axis = 0; axis < plan->spectrum.dim; axis++) {
+    int64_t cells = report->grid[transform->axes[axis]] = plan->spectrum.cells[axis];
+    report->oversampling =
+        fmin(report->oversampling, (double)cells / (double)plan->spectrum.modes[axis]);
+  }
   snprintf(report->method, sizeof report->method, "%s; %s", stages->points_method(transform->outer),
            stages->spectrum_method(transform->plan->value));
   snprintf(report->reason, sizeof report->reason,

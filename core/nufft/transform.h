@@ -12,7 +12,8 @@
 // there is nothing to transform, and all of this is zero.
 typedef struct transform {
   planner_choice choice;
-  cache_entry *plan;   // its value is the back end's spectrum
+  int axes[3];       // the caller's axis for each of the plan's, which leaves out axes of one mode
+  cache_entry *plan; // its value is the back end's spectrum
   void *outer, *inner; // the back end's point sets, as in `planned`
 } transform;
 

@@ -1,0 +1,12 @@
+// Predicted seconds for the CUDA back end's stages. The constants are fitted to an H100, and scale
+// with the clock, the number of multiprocessors, the bandwidth and the speed of double precision.
+// These are columns of nufft_stages, which describes them.
+#ifndef NUFFT_CORE_CUDA_COST_H
+#define NUFFT_CORE_CUDA_COST_H
+
+#include "core/nufft/stages.h"
+
+double cuda_points_cost(const void *device, const points_shape *shape);
+double cuda_spectrum_cost(const void *device, const spectrum_shape *shape, int64_t vectors);
+
+#endif
