@@ -1,6 +1,6 @@
 add_library(nufft SHARED
   connection.c core_library.c embedded.c exchange.c one_shot.c options.c place.c plan.c pointer.c
-  process.c remote.c route.c session.c status.c)
+  process.c remote.c request.c route.c session.c status.c)
 target_include_directories(nufft PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/core/job/include>

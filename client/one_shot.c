@@ -1,6 +1,6 @@
 // The 36 one-shots of <nufft.h>. The compiler checks each against its declaration there.
 #include "client/options.h"
-#include "client/place.h"
+#include "client/request.h"
 #include "core/job/nufft_job.h"
 
 static int one_shot(nufft_parameters parameters, const void *const coordinates[6], const void *c,
@@ -9,14 +9,14 @@ static int one_shot(nufft_parameters parameters, const void *const coordinates[6
   nufft_opts opts;
   int status = options_read(given, &opts, error);
   if (status) return status;
+  if (opts.request) *opts.request = NULL;
   parameters.modeord = opts.modeord;
   job job;
   int checked = nufft_job_make(&job, JOB_RUN, &parameters, error);
   if (job_failed(checked)) return checked;
   nufft_job_set_points(&job, coordinates);
   nufft_job_set_values(&job, c, f);
-  place place = {0};
-  status = place_run(&place, &job, &opts, error);
+  status = request_run(NULL, &job, &opts, error);
   return status ? status : checked;
 }
 

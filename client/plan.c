@@ -1,6 +1,6 @@
 // The plan calls of <nufft.h>.
 #include "client/options.h"
-#include "client/place.h"
+#include "client/request.h"
 #include "core/job/nufft_job.h"
 
 #include <stdlib.h>
@@ -47,10 +47,15 @@ static int refuse_null_plan(job_error *error) {
   return job_fail(error, NUFFT_ERROR_ARGUMENT, "plan is NULL, but must come from makeplan");
 }
 
+static void drop_points(handle *plan) {
+  request_await_place(&plan->place);
+  place_release(&plan->place);
+}
+
 static int set_points(handle *plan, int64_t points, int64_t targets,
                       const void *const coordinates[6]) {
   if (!plan) return refuse_null_plan(options_thread_error());
-  place_release(&plan->place);
+  drop_points(plan);
   plan->parameters.points = points;
   plan->parameters.targets = plan->parameters.type == 3 ? targets : 0;
   plan->placed = points != 0 || plan->parameters.targets != 0;
@@ -68,7 +73,7 @@ static int set_points(handle *plan, int64_t points, int64_t targets,
   return status;
 }
 
-static int execute(handle *plan, void *c, void *f, bool adjoint) {
+static int run(handle *plan, void *c, void *f, bool adjoint, nufft_request *request) {
   job_error *error = options_thread_error();
   if (!plan) return refuse_null_plan(error);
   if (!plan->has_points)
@@ -78,13 +83,25 @@ static int execute(handle *plan, void *c, void *f, bool adjoint) {
   int checked = nufft_job_make(&job, plan->placed ? JOB_APPLY : JOB_RUN, &plan->parameters, error);
   if (job_failed(checked)) return checked;
   nufft_job_set_values(&job, c, f);
-  place nowhere = {0};
-  int status = place_run(plan->placed ? &plan->place : &nowhere, &job, &plan->opts, error);
+  plan->opts.request = request;
+  int status = request_run(plan->placed ? &plan->place : NULL, &job, &plan->opts, error);
   return status ? status : checked;
 }
 
+static int execute(handle *plan, void *c, void *f, bool adjoint) {
+  return run(plan, c, f, adjoint, NULL);
+}
+
+static int submit(handle *plan, void *c, void *f, bool adjoint, nufft_request *request) {
+  if (!request)
+    return job_fail(options_thread_error(), NUFFT_ERROR_ARGUMENT,
+                    "request is NULL, but must receive the request");
+  *request = NULL;
+  return run(plan, c, f, adjoint, request);
+}
+
 static int destroy(handle *plan) {
-  if (plan) place_release(&plan->place);
+  if (plan) drop_points(plan);
   free(plan);
   return NUFFT_OK;
 }
@@ -132,6 +149,24 @@ int nufft_execute_adjoint(nufft_plan plan, nufft_complex *c, nufft_complex *f) {
 
 int nufftf_execute_adjoint(nufftf_plan plan, nufftf_complex *c, nufftf_complex *f) {
   return execute((handle *)plan, c, f, true);
+}
+
+int nufft_submit(nufft_plan plan, nufft_complex *c, nufft_complex *f, nufft_request *request) {
+  return submit((handle *)plan, c, f, false, request);
+}
+
+int nufftf_submit(nufftf_plan plan, nufftf_complex *c, nufftf_complex *f, nufft_request *request) {
+  return submit((handle *)plan, c, f, false, request);
+}
+
+int nufft_submit_adjoint(nufft_plan plan, nufft_complex *c, nufft_complex *f,
+                         nufft_request *request) {
+  return submit((handle *)plan, c, f, true, request);
+}
+
+int nufftf_submit_adjoint(nufftf_plan plan, nufftf_complex *c, nufftf_complex *f,
+                          nufft_request *request) {
+  return submit((handle *)plan, c, f, true, request);
 }
 
 int nufft_destroy(nufft_plan plan) { return destroy((handle *)plan); }

@@ -145,7 +145,7 @@ int remote_run(session *session, const job *job, remote_handle *handle, const nu
                job_error *error) {
   if (session_is_inherited(session))
     return job_fail(
-        error, NUFFT_ERROR_STATE,
+        error, NUFFT_ERROR_LOST,
         "the plan's points belong to the parent of this forked process; set them again");
   double start = job_clock();
   transfer transfer = {.job = job, .credit = PROTO_WINDOW_BYTES};

@@ -87,12 +87,12 @@ int handle_publish(handle *handle, session *session, job_error *error) {
 int handle_acquire(session_table *table, session *session, const proto_message *request,
                    handle **found, job_error *error) {
   if (request->epoch != table->epoch)
-    return job_fail(error, NUFFT_ERROR_STATE,
+    return job_fail(error, NUFFT_ERROR_LOST,
                     "the server has restarted and lost handle %lld; set the plan's points again",
                     (long long)request->handle);
   handle **node = tfind(&(handle){.number = request->handle}, &session->handles, compare_handles);
   if (!node)
-    return job_fail(error, NUFFT_ERROR_STATE,
+    return job_fail(error, NUFFT_ERROR_LOST,
                     "this session has no handle %lld: it was released, or the connection was lost; "
                     "set the plan's points again",
                     (long long)request->handle);

@@ -43,6 +43,9 @@ typedef struct nufft_times {
   double compute;  /* planning, sorting and transforming */
 } nufft_times;
 
+/* A call that has been submitted, and not yet waited for. */
+typedef struct nufft_request_s *nufft_request;
+
 /* Wherever options are taken, NULL means the defaults. A plan keeps a copy. */
 typedef struct nufft_opts {
   size_t size;        /* sizeof(nufft_opts) */
@@ -54,6 +57,8 @@ typedef struct nufft_opts {
    * A nonzero result cancels the call. */
   int (*progress)(void *context, double fraction);
   void *progress_context;
+  /* If not NULL, a one-shot is only submitted, and its request is stored here. Plans ignore it. */
+  nufft_request *request;
 } nufft_opts;
 typedef nufft_opts nufftf_opts;
 
@@ -115,6 +120,32 @@ NUFFT_EXPORT int nufftf_execute_adjoint(nufftf_plan plan, nufftf_complex *c, nuf
 /* Accepts NULL. */
 NUFFT_EXPORT int nufft_destroy(nufft_plan plan);
 NUFFT_EXPORT int nufftf_destroy(nufftf_plan plan);
+
+/* ---- Submit and wait: several transforms in flight from one thread ---- */
+
+/* As execute, but these return at once, as a one-shot does with opts.request. The arrays must be
+ * left alone until the request is ready. A plan may have any number in flight; its setpts and
+ * destroy wait for them. The request is NULL after an error, and if an array is on a GPU: the call
+ * then runs as usual. */
+NUFFT_EXPORT int nufft_submit(nufft_plan plan, nufft_complex *c, nufft_complex *f,
+                              nufft_request *request);
+NUFFT_EXPORT int nufftf_submit(nufftf_plan plan, nufftf_complex *c, nufftf_complex *f,
+                               nufft_request *request);
+NUFFT_EXPORT int nufft_submit_adjoint(nufft_plan plan, nufft_complex *c, nufft_complex *f,
+                                      nufft_request *request);
+NUFFT_EXPORT int nufftf_submit_adjoint(nufftf_plan plan, nufftf_complex *c, nufftf_complex *f,
+                                       nufft_request *request);
+
+/* These three take NULL for a request that has succeeded. */
+
+/* Waits up to `seconds` for the request to end. Returns 1 if it has, else 0. */
+NUFFT_EXPORT int nufft_ready(nufft_request request, double seconds);
+
+/* Asks the request to stop after its current step. Does not block; nufft_wait must follow. */
+NUFFT_EXPORT void nufft_cancel(nufft_request request);
+
+/* Waits for the request to end, frees it, and returns the transform's status. */
+NUFFT_EXPORT int nufft_wait(nufft_request request);
 
 /* ---- One-shots: nufft{,f}{dimension}d{type}[many]; `many` takes `ntrans` stacked vectors ---- */
 

@@ -2,6 +2,7 @@ add_library(nufft_daemon_test_support STATIC common.c)
 target_link_libraries(nufft_daemon_test_support PUBLIC nufft_test_support nufft Threads::Threads)
 
 nufft_add_test(daemon_service_test SOURCES service_test.c LIBRARIES nufft_daemon_test_support)
+nufft_add_test(client_request_test SOURCES request_test.c LIBRARIES nufft_daemon_test_support)
 nufft_add_test(daemon_faults_test SOURCES faults_test.c LIBRARIES nufft_daemon_test_support)
 nufft_add_test(daemon_scheduler_test
   SOURCES scheduler_test.c ${PROJECT_SOURCE_DIR}/server/scheduler.c

@@ -4,7 +4,7 @@ import re
 import socket
 import unittest
 
-from harness import CONNECTION, NUFFT, STATE, Case, needs_root, problem, request
+from harness import CONNECTION, LOST, NUFFT, Case, needs_root, problem, request
 
 
 class Keys(Case):
@@ -96,7 +96,7 @@ class Keys(Case):
         sibling = self.connect_with_key("ada")
         bo.session = sibling.session = ada.session
         sibling.job("apply", {}, inputs, **handle)
-        self.assert_refused(STATE, "no handle", bo.job, "apply", {}, inputs, **handle)
+        self.assert_refused(LOST, "no handle", bo.job, "apply", {}, inputs, **handle)
 
 
 class Configuration(Case):

@@ -97,7 +97,7 @@ static void a_plan_says_that_a_restart_lost_its_points(void **state) {
   start_daemon();
   // It gets the number that the old handle had.
   nufft_plan fresh = make_plan(&small, &opts);
-  assert_error(run_plan(old, &small), NUFFT_ERROR_STATE, "restarted");
+  assert_error(run_plan(old, &small), NUFFT_ERROR_LOST, "restarted");
   assert_int_equal(set_points(old, &small), 0);
   assert_exact(run_plan(old, &small), &small);
   assert_exact(run_plan(fresh, &small), &small);

@@ -23,7 +23,7 @@ except ImportError as missing:
 
 BUILD = Path(sys.argv.pop(1)).resolve()
 NUFFTD, NUFFT = BUILD / "bin/nufftd", BUILD / "bin/nufft"
-ARGUMENT, SIZE, POINT, STATE, MEMORY, DEVICE, CONNECTION, PROTOCOL, CANCELLED = range(2, 11)
+ARGUMENT, SIZE, POINT, STATE, MEMORY, DEVICE, CONNECTION, PROTOCOL, CANCELLED, LOST = range(2, 12)
 RANDOM = np.random.default_rng(1)
 PATIENCE = 60  # seconds; only a failing test waits this long
 needs_root = unittest.skipUnless(os.geteuid() == 0, "only root can become another user")

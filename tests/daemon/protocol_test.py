@@ -9,12 +9,12 @@ from harness import (
     ARGUMENT,
     CANCELLED,
     CONNECTION,
+    LOST,
     MEMORY,
     NUFFT,
     POINT,
     PROTOCOL,
     SIZE,
-    STATE,
     Case,
     needs_root,
     phases,
@@ -58,11 +58,11 @@ class Protocol(Case):
         stranger, sibling = self.connect(), self.connect()
         stranger.id += 1
         stranger.send("release", **handle)
-        self.assert_job_fails(stranger, STATE, "no handle", *adjoint, **handle)
+        self.assert_job_fails(stranger, LOST, "no handle", *adjoint, **handle)
         sibling.session = self.client.session
         np.testing.assert_array_equal(sibling.job(*adjoint, **handle)[1]["c"], c)
         self.client.send("release", **handle)
-        self.assert_job_fails(self.client, STATE, "no handle", *adjoint, **handle)
+        self.assert_job_fails(self.client, LOST, "no handle", *adjoint, **handle)
 
     def test_a_small_one_shot_is_one_message_each_way(self):
         parameters, inputs = problem(10, tol=0)
@@ -153,7 +153,7 @@ class Protocol(Case):
         same, other = self.connect_as(0), self.connect_as(65534)
         same.session = other.session = self.client.session
         same.job("apply", {}, inputs, **handle)
-        self.assert_job_fails(other, STATE, "no handle", "apply", {}, inputs, **handle)
+        self.assert_job_fails(other, LOST, "no handle", "apply", {}, inputs, **handle)
 
     def test_jobs_in_flight_are_limited_and_die_with_their_client(self):
         for _ in range(9):

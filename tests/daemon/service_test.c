@@ -101,7 +101,7 @@ static void a_child_cannot_disturb_its_parents_plan(void **state) {
   repeater own = make_repeater(1, server.endpoint);
   pid_t child = fork();
   if (child == 0) {
-    bool refused = run_plan(own.plan, &own.problem) == NUFFT_ERROR_STATE;
+    bool refused = run_plan(own.plan, &own.problem) == NUFFT_ERROR_LOST;
     _exit(!refused || nufft_destroy(own.plan));
   }
   assert_child_succeeds(child);

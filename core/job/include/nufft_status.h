@@ -20,7 +20,8 @@ enum {
   NUFFT_ERROR_DEVICE = 7,     /* the device cannot be used, or failed */
   NUFFT_ERROR_CONNECTION = 8, /* the server cannot be reached, or stopped answering */
   NUFFT_ERROR_PROTOCOL = 9,   /* a message is malformed, or of another protocol version */
-  NUFFT_ERROR_CANCELLED = 10  /* the progress callback asked to stop */
+  NUFFT_ERROR_CANCELLED = 10, /* the caller, or the server's administrator, stopped the call */
+  NUFFT_ERROR_LOST = 11       /* the server no longer has the plan's points; set them again */
 };
 
 #endif
