@@ -65,14 +65,14 @@ static int create_spectrum(const backend_call *call, const void *recipe, void **
 }
 
 // The best grid depends on the number of points, so the grid and its kernel extend the key.
-static int acquire_plan(const backend_call *call, const nufft_parameters *problem,
-                        transform *transform) {
+static int acquire_plan(const backend_call *call, const job *job, transform *transform) {
+  nufft_parameters problem = nufft_job_parameters(job);
   const planned *plan = &transform->choice.best;
   const int64_t *modes = plan->spectrum.modes, *cells = plan->spectrum.cells;
-  cache_key key = {{JOB_OPERATOR_NUFFT, problem->dim, problem->type, problem->single, modes[0],
+  cache_key key = {{JOB_OPERATOR_NUFFT, problem.dim, problem.type, problem.single, modes[0],
                     modes[1], modes[2], cells[0], cells[1], cells[2],
                     (int64_t)(intptr_t)plan->outer.design},
-                   problem->tol};
+                   problem.tol};
   cache_maker maker = {create_spectrum, call->engine->backend->nufft->spectrum_destroy, plan};
   return cache_acquire(call->engine->cache, call, &key, &maker, &transform->plan);
 }
@@ -139,7 +139,7 @@ int transform_bind(const backend_call *call, const job *job, void **state) {
                        .memory_limit = engine->memory_limit};
     status = problem.type == 3 ? bind_scaled(call, job, &planner, transform)
                                : bind_periodic(call, job, &problem, &planner, transform);
-    if (!status) status = acquire_plan(call, &problem, transform);
+    if (!status) status = acquire_plan(call, job, transform);
   }
   if (status)
     transform_unbind(call, transform);
