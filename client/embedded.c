@@ -158,7 +158,7 @@ int embedded_run(embedded *embedded, const job *job, nufft_state **state, const 
   for (int i = 0; i < job->array_count; i++) {
     if (job->arrays[i].location == JOB_RESIDENT)
       resident = true;
-    else if (job->arrays[i].bytes > 0)
+    else if (job->arrays[i].bytes > 0 && !job->arrays[i].setting)
       blocking = true;
   }
   spare_stream *spare = NULL;

@@ -1,5 +1,6 @@
 #include "client/place.h"
 
+#include "client/packing.h"
 #include "client/pointer.h"
 #include "client/route.h"
 #include "core/job/clock.h"
@@ -24,9 +25,39 @@ static int choose(place *place, const job *job, const int *devices, const nufft_
   return place_for_host(opts, place, &chosen_by, error);
 }
 
-static int run_here(place *place, const job *job, const nufft_opts *opts, job_error *error) {
+static int run_dense(place *place, const job *job, const nufft_opts *opts, job_error *error) {
   return place->engine ? embedded_run(place->engine, job, &place->state, opts, error)
                        : remote_run(place->session, job, &place->handle, opts, error);
+}
+
+static int allocate_copy(const job_array *array, void **copy, job_error *error) {
+  *copy = malloc((size_t)array->bytes);
+  if (*copy) return NUFFT_OK;
+  return job_fail(error, NUFFT_ERROR_MEMORY, "no host memory for a copy of %s, which takes %s",
+                  array->name, job_format_bytes((double)array->bytes).text);
+}
+
+// Strided arrays in host memory travel as dense copies.
+static int run_here(place *place, const job *original, const nufft_opts *opts, job_error *error) {
+  job dense = *original;
+  void *copies[JOB_MAX_ARRAYS] = {0};
+  int status = NUFFT_OK;
+  for (int i = 0; i < original->array_count && !status; i++) {
+    job_array *array = &dense.arrays[i];
+    if (!array->strides.width || array->location == JOB_RESIDENT) continue;
+    array->strides = (job_strides){0};
+    array->bytes = job_dense_bytes(array);
+    status = allocate_copy(array, &copies[i], error);
+    array->data = copies[i];
+    if (!status && !array->output) packing_move(&original->arrays[i], copies[i]);
+  }
+  if (!status) status = run_dense(place, &dense, opts, error);
+  for (int i = 0; i < original->array_count; i++) {
+    if (!status && copies[i] && dense.arrays[i].output)
+      packing_move(&original->arrays[i], copies[i]);
+    free(copies[i]);
+  }
+  return status;
 }
 
 static int copy_with_gpu(int device, void *to, const job_array *from, const nufft_opts *opts,
@@ -46,12 +77,9 @@ static int run_staged(place *place, const job *original, const int *foreign, con
   for (int i = 0; i < original->array_count && !status; i++) {
     const job_array *array = &original->arrays[i];
     if (foreign[i] == POINTER_HOST) continue;
-    staged.arrays[i].data = copies[i] = malloc((size_t)array->bytes);
-    if (!copies[i])
-      status =
-          job_fail(error, NUFFT_ERROR_MEMORY, "no host memory for a copy of %s, which takes %s",
-                   array->name, job_format_bytes((double)array->bytes).text);
-    else if (!array->output)
+    status = allocate_copy(array, &copies[i], error);
+    staged.arrays[i].data = copies[i];
+    if (!status && !array->output)
       status = copy_with_gpu(foreign[i], copies[i], array, opts, error);
   }
   if (!status) status = run_here(place, &staged, opts, error);

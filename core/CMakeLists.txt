@@ -4,7 +4,7 @@ if(NUFFT_CUDA)
 endif()
 
 add_library(nufft_core SHARED
-  cache.c context.c device.c engine.c last_error.c operator.c task.c
+  cache.c context.c device.c engine.c last_error.c operator.c plan.c task.c
   nufft/accuracy.c nufft/bind.c nufft/design.c nufft/execute.c nufft/geometry.c nufft/plan.c
   nufft/planner.c nufft/prolate.c nufft/report.c)
 target_include_directories(nufft_core PUBLIC

@@ -6,6 +6,7 @@
 #define NUFFT_CORE_BACKEND_H
 
 #include "core/job/error.h"
+#include "core/job/operators.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -38,6 +39,8 @@ struct backend_call {
   struct nufft_core_engine *engine; // for those two
 };
 
+#define BACKEND_STAGES(NAME, name) const struct name##_stages *name;
+
 typedef struct backend {
   bool host_memory; // host arrays are resident, and need no copy
 
@@ -58,7 +61,7 @@ typedef struct backend {
   void (*stream_destroy)(const backend_call *call);
   int (*stream_wait)(const backend_call *call);
 
-  const struct nufft_stages *nufft;
+  JOB_OPERATORS(BACKEND_STAGES)
 } backend;
 
 extern const backend cpu_backend;

@@ -1,9 +1,6 @@
 #include "core/operator.h"
 
-#include "core/nufft/transform.h"
+#define ROW(NAME, name) &name##_operator_row,
+static const operator_row *const rows[] = {JOB_OPERATORS(ROW)};
 
-static const operator_row rows[JOB_OPERATOR_COUNT] = {
-    [JOB_OPERATOR_NUFFT] = {transform_bind, transform_unbind, transform_schedule, transform_step},
-};
-
-const operator_row *operator_of(const job *job) { return &rows[job->op->id]; }
+const operator_row *operator_of(const job *job) { return rows[job->op->id]; }

@@ -1,10 +1,13 @@
 // The half of an operator's row that runs on a device; core/job/job.h has the other half.
-// Jobs arrive checked, with every array resident, aligned to its element and clear of the output.
+// Jobs arrive checked, with every array resident, aligned to its element and clear of the output
+// unless the job is in place. A setting alone may be elsewhere.
 #ifndef NUFFT_CORE_OPERATOR_H
 #define NUFFT_CORE_OPERATOR_H
 
 #include "core/backend.h"
 #include "core/job/job.h"
+
+#include <nufft_core.h>
 
 // How one apply job will run.
 typedef struct operator_schedule {
@@ -23,7 +26,13 @@ typedef struct operator_row {
   // Enqueues one step, allocating nothing. The workspace carries data from each to the next.
   int (*step)(const backend_call *call, const void *state, const job *job,
               const operator_schedule *schedule, void *workspace, int64_t step);
+  // Waits for the steps, and fails if they met a bad value. NULL if none can.
+  int (*verdict)(const backend_call *call, void *state);
+  void (*report)(const nufft_core_engine *engine, const void *state, nufft_core_report *report);
 } operator_row;
+
+#define OPERATOR_DECLARE_ROW(NAME, name) extern const operator_row name##_operator_row;
+JOB_OPERATORS(OPERATOR_DECLARE_ROW)
 
 const operator_row *operator_of(const job *job);
 

@@ -36,9 +36,9 @@ void nufft_state_destroy(nufft_state *state, void *stream) {
 }
 
 static bool needs_copy(const backend *backend, const job *job, const job_array *array) {
-  if (array->bytes == 0) return false;
+  if (array->bytes == 0 || array->setting) return false;
   // An input that is also the output could be overwritten before all of it is read.
-  for (int i = 0; i < job->array_count && !array->output; i++)
+  for (int i = 0; i < job->array_count && !array->output && !job->in_place; i++)
     if (job->arrays[i].output && job_arrays_overlap(array, &job->arrays[i])) return true;
   if (backend->host_memory) return false;
   return array->location != JOB_RESIDENT ||
@@ -50,6 +50,9 @@ static void settle(nufft_task *task) {
   for (; task->phase != NUFFT_PHASE_DONE; task->phase++, task->position = 0) {
     if (task->phase == NUFFT_PHASE_PLAN && task->position == 0) return;
     if (task->phase == NUFFT_PHASE_COMPUTE && task->position < task->schedule.steps) return;
+    if (task->phase == NUFFT_PHASE_VERDICT && task->position == 0 && task->schedule.steps > 0 &&
+        task->state->row->verdict)
+      return;
     if (task->phase != NUFFT_PHASE_UPLOAD && task->phase != NUFFT_PHASE_DOWNLOAD) continue;
     bool output = task->phase == NUFFT_PHASE_DOWNLOAD;
     for (; task->position < task->job.array_count; task->position++)
@@ -68,6 +71,7 @@ int nufft_task_create(nufft_engine *engine, const job *job, nufft_state *state, 
     if (needs_copy(engine->backend, job, &job->arrays[i])) {
       task->given[i] = job->arrays[i].data;
       task->job.arrays[i].data = NULL;
+      task->job.in_place = false;
     }
   settle(task);
   *result = task;
@@ -123,11 +127,16 @@ static int compute(const backend_call *call, nufft_task *task) {
                                 task->workspace, task->position);
 }
 
+static int verdict(const backend_call *call, nufft_task *task) {
+  return task->state->row->verdict(call, task->state->value);
+}
+
 int nufft_task_step(nufft_task *task, job_error *error) {
   static int (*const phases[])(const backend_call *,
                                nufft_task *) = {[NUFFT_PHASE_UPLOAD] = upload,
                                                 [NUFFT_PHASE_PLAN] = plan,
                                                 [NUFFT_PHASE_COMPUTE] = compute,
+                                                [NUFFT_PHASE_VERDICT] = verdict,
                                                 [NUFFT_PHASE_DOWNLOAD] = download};
   if (task->phase == NUFFT_PHASE_DONE) return NUFFT_OK;
   context context;
@@ -143,11 +152,9 @@ int nufft_task_step(nufft_task *task, job_error *error) {
 nufft_phase nufft_task_phase(const nufft_task *task) { return task->phase; }
 
 double nufft_task_progress(const nufft_task *task) {
-  static const double starts[] = {[NUFFT_PHASE_UPLOAD] = 0,
-                                  [NUFFT_PHASE_PLAN] = 0.1,
-                                  [NUFFT_PHASE_COMPUTE] = 0.25,
-                                  [NUFFT_PHASE_DOWNLOAD] = 0.95,
-                                  [NUFFT_PHASE_DONE] = 1};
+  static const double starts[] = {
+      [NUFFT_PHASE_UPLOAD] = 0,     [NUFFT_PHASE_PLAN] = 0.1,      [NUFFT_PHASE_COMPUTE] = 0.25,
+      [NUFFT_PHASE_VERDICT] = 0.95, [NUFFT_PHASE_DOWNLOAD] = 0.95, [NUFFT_PHASE_DONE] = 1};
   if (task->phase != NUFFT_PHASE_COMPUTE) return starts[task->phase];
   double span = starts[NUFFT_PHASE_DOWNLOAD] - starts[NUFFT_PHASE_COMPUTE];
   return starts[NUFFT_PHASE_COMPUTE] + span * (double)task->position / (double)task->schedule.steps;

@@ -25,6 +25,8 @@ static int decode_value(const msgpack_object *value, const job_parameter *parame
   switch (parameter->kind) {
   case JOB_REAL:
     return unpack_real(value, name, &out->real, error);
+  case JOB_UNSIGNED:
+    return unpack_unsigned(value, name, &out->integer, error);
   case JOB_FLAG:
     return unpack_flag(value, name, &out->integer, error);
   case JOB_CHOICE:
@@ -65,15 +67,14 @@ static int decode_operator(const msgpack_object *map, proto_message *message, jo
 }
 
 static int decode_array(const msgpack_object *map, proto_array *array, job_error *error) {
-  const char *elements[JOB_ELEMENT_COUNT + 1] = {0};
-  for (int i = 0; i < JOB_ELEMENT_COUNT; i++) elements[i] = job_element_name((job_element)i);
   int64_t element = 0;
   int status = unpack_expect(map, "each entry of arrays", MSGPACK_OBJECT_MAP, error);
   if (!status)
     status = unpack_text(unpack_find(map, "name"), "an array's name", array->name,
                          sizeof array->name, error);
   if (!status)
-    status = unpack_choice(unpack_find(map, "type"), "an array's type", elements, &element, error);
+    status = unpack_choice(unpack_find(map, "type"), "an array's type", job_element_names, &element,
+                           error);
   if (!status)
     status = unpack_sizes(unpack_find(map, "shape"), "an array's shape", array->shape, &array->rank,
                           error);

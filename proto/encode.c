@@ -58,6 +58,9 @@ static void pack_parameters(msgpack_packer *packer, const proto_message *message
     case JOB_FLAG:
       msgpack_pack_int64(packer, value->integer);
       break;
+    case JOB_UNSIGNED:
+      msgpack_pack_uint64(packer, (uint64_t)value->integer);
+      break;
     case JOB_REAL:
       msgpack_pack_double(packer, value->real);
       break;

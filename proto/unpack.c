@@ -102,6 +102,15 @@ int unpack_integer(const msgpack_object *value, const char *what, int64_t *out, 
   return NUFFT_OK;
 }
 
+int unpack_unsigned(const msgpack_object *value, const char *what, int64_t *bits,
+                    job_error *error) {
+  if (value && value->type == MSGPACK_OBJECT_POSITIVE_INTEGER)
+    *bits = (int64_t)value->via.u64;
+  else if (unpack_integer(value, what, bits, error) || *bits < 0)
+    return refuse(value, what, "an integer from 0 to 2^64 - 1", error);
+  return NUFFT_OK;
+}
+
 int unpack_real(const msgpack_object *value, const char *what, double *out, job_error *error) {
   if (!is_real(value) && !is_integer(value)) return refuse(value, what, "a number", error);
   *out = is_real(value) ? value->via.f64 : (double)value->via.i64;

@@ -19,6 +19,7 @@ int unpack_expect(const msgpack_object *value, const char *what, msgpack_object_
 
 // Integers and reals stand for each other wherever no digit is lost.
 int unpack_integer(const msgpack_object *value, const char *what, int64_t *out, job_error *error);
+int unpack_unsigned(const msgpack_object *value, const char *what, int64_t *bits, job_error *error);
 int unpack_real(const msgpack_object *value, const char *what, double *out, job_error *error);
 int unpack_flag(const msgpack_object *value, const char *what, int64_t *out, job_error *error);
 

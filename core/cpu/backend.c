@@ -114,7 +114,7 @@ static double cpu_spectrum_cost(const void *device, const spectrum_shape *shape,
   return (double)vectors * cost_spectrum(shape);
 }
 
-static const nufft_stages stages = {
+const nufft_stages cpu_nufft_stages = {
     .points_cost = cpu_points_cost,
     .spectrum_cost = cpu_spectrum_cost,
     .slice_bytes = cpu_slice_bytes,
@@ -133,18 +133,20 @@ static const nufft_stages stages = {
     .synthesise = cpu_synthesise,
 };
 
-const backend cpu_backend = {
-    .host_memory = true,
-    .open = cpu_open,
-    .close = cpu_close,
-    .enter = cpu_enter,
-    .leave = cpu_leave,
-    .allocate = cpu_allocate,
-    .release = cpu_release,
-    .copy = cpu_copy,
-    .clear = cpu_clear,
-    .stream_create = cpu_stream_create,
-    .stream_destroy = cpu_stream_destroy,
-    .stream_wait = cpu_stream_wait,
-    .nufft = &stages,
-};
+#define DECLARE_STAGES(NAME, name) extern const struct name##_stages cpu_##name##_stages;
+#define STAGES(NAME, name) .name = &cpu_##name##_stages,
+JOB_OPERATORS(DECLARE_STAGES)
+
+const backend cpu_backend = {.host_memory = true,
+                             .open = cpu_open,
+                             .close = cpu_close,
+                             .enter = cpu_enter,
+                             .leave = cpu_leave,
+                             .allocate = cpu_allocate,
+                             .release = cpu_release,
+                             .copy = cpu_copy,
+                             .clear = cpu_clear,
+                             .stream_create = cpu_stream_create,
+                             .stream_destroy = cpu_stream_destroy,
+                             .stream_wait = cpu_stream_wait,
+                             JOB_OPERATORS(STAGES)};

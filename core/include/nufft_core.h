@@ -86,6 +86,11 @@ NUFFT_EXPORT int nufft_core_plan_set_points(nufft_core_plan *plan, int64_t point
                                             const void *y, const void *z, int64_t targets,
                                             const void *s, const void *t, const void *u);
 
+/* What the input and the output span, from the first element to the end of the last. Either
+ * pointer may be NULL. */
+NUFFT_EXPORT int nufft_core_plan_data_size(const nufft_core_plan *plan, int64_t *input_bytes,
+                                           int64_t *output_bytes);
+
 /* The scratch memory that an execute needs, in either direction, with the current points. */
 NUFFT_EXPORT int nufft_core_plan_workspace_size(const nufft_core_plan *plan, int64_t *bytes);
 
@@ -103,6 +108,10 @@ NUFFT_EXPORT int nufft_core_plan_execute(nufft_core_plan *plan, void *c, void *f
 
 /* The conjugate transpose: the other array is the input, and the sign is reversed. */
 NUFFT_EXPORT int nufft_core_plan_execute_adjoint(nufft_core_plan *plan, void *c, void *f);
+
+/* Blocks until the plan's stream is idle. Fails if a transform since the last wait met a value that
+ * it cannot take. */
+NUFFT_EXPORT int nufft_core_plan_wait(nufft_core_plan *plan);
 
 /* What the planner chose for the current points. */
 typedef struct nufft_core_report {

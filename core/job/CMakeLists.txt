@@ -1,4 +1,4 @@
-add_library(nufft_job STATIC error.c job.c module.c nufft_job.c sized.c)
+add_library(nufft_job STATIC element.c error.c job.c module.c nufft_job.c sized.c)
 target_include_directories(nufft_job PUBLIC include ${PROJECT_SOURCE_DIR})
 target_link_libraries(nufft_job PUBLIC m ${CMAKE_DL_LIBS})
 install(FILES include/nufft_status.h TYPE INCLUDE)

@@ -1,26 +1,9 @@
 #include "core/job/job.h"
 
-#include "core/job/nufft_job.h"
-
 #include <string.h>
 
-static const job_operator *const operators[JOB_OPERATOR_COUNT] = {
-    [JOB_OPERATOR_NUFFT] = &nufft_job_operator,
-};
-
-static const struct {
-  const char *name;
-  int64_t bytes;
-} elements[JOB_ELEMENT_COUNT] = {
-    [JOB_FLOAT32] = {"float32", 4},
-    [JOB_FLOAT64] = {"float64", 8},
-    [JOB_COMPLEX64] = {"complex64", 8},
-    [JOB_COMPLEX128] = {"complex128", 16},
-};
-
-const char *job_element_name(job_element element) { return elements[element].name; }
-
-int64_t job_element_bytes(job_element element) { return elements[element].bytes; }
+#define ROW(NAME, name) &name##_job_operator,
+static const job_operator *const operators[] = {JOB_OPERATORS(ROW)};
 
 const job_operator *job_operator_find(const char *name) {
   for (int i = 0; i < JOB_OPERATOR_COUNT; i++)
@@ -61,7 +44,8 @@ int job_check_data(const job *job, job_error *error) {
     const job_array *array = &job->arrays[i];
     if (array->bytes > 0 && !array->data)
       return job_fail(error, NUFFT_ERROR_ARGUMENT, "%s is NULL, but must hold %lld %s values",
-                      array->name, (long long)(array->bytes / job_element_bytes(array->element)),
+                      array->name,
+                      (long long)(job_dense_bytes(array) / job_element_bytes(array->element)),
                       job_element_name(array->element));
   }
   return NUFFT_OK;
@@ -84,6 +68,29 @@ int job_add_array(job *job, job_array array, job_error *error) {
   array.bytes = (int64_t)bytes;
   job->arrays[job->array_count++] = array;
   return NUFFT_OK;
+}
+
+int job_check_range(const job *job, int parameter, int64_t lowest, int64_t highest, int code,
+                    job_error *error) {
+  int64_t value = job->values[parameter].integer;
+  if (value >= lowest && value <= highest) return NUFFT_OK;
+  return job_fail(error, value < lowest ? NUFFT_ERROR_ARGUMENT : code,
+                  "%s is %lld, but must be from %lld to %lld", job->op->parameters[parameter].name,
+                  (long long)value, (long long)lowest, (long long)highest);
+}
+
+int64_t job_dense_bytes(const job_array *array) {
+  int64_t bytes = job_element_bytes(array->element);
+  for (int i = 0; i < array->rank; i++) bytes *= array->shape[i];
+  return bytes;
+}
+
+int job_check_overlap(const job *job, job_error *error) {
+  const job_array *input = &job->arrays[job->array_count - 2], *output = input + 1;
+  if (!job_arrays_overlap(input, output) || (job->in_place && input->data == output->data))
+    return NUFFT_OK;
+  return job_fail(error, NUFFT_ERROR_ARGUMENT, "%s at %p and %s at %p overlap", input->name,
+                  input->data, output->name, output->data);
 }
 
 bool job_arrays_overlap(const job_array *a, const job_array *b) {

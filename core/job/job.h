@@ -6,11 +6,13 @@
 #ifndef NUFFT_JOB_JOB_H
 #define NUFFT_JOB_JOB_H
 
+#include "core/job/element.h"
 #include "core/job/error.h"
+#include "core/job/operators.h"
 
 #include <stdint.h>
 
-enum { JOB_MAX_PARAMETERS = 16, JOB_MAX_ARRAYS = 8, JOB_MAX_RANK = 4 };
+enum { JOB_MAX_PARAMETERS = 16, JOB_MAX_ARRAYS = 8, JOB_MAX_RANK = 5 };
 
 // No array is larger, so sums of a few sizes cannot overflow.
 #define JOB_MAX_ARRAY_BYTES ((int64_t)1 << 44)
@@ -21,33 +23,35 @@ typedef enum job_verb {
   JOB_APPLY, // transform data with a state
 } job_verb;
 
-typedef enum job_element {
-  JOB_FLOAT32,
-  JOB_FLOAT64,
-  JOB_COMPLEX64,
-  JOB_COMPLEX128,
-  JOB_ELEMENT_COUNT
-} job_element;
-
 typedef enum job_location {
   JOB_ELSEWHERE, // host memory or another GPU's: the engine copies it if it must
   JOB_RESIDENT,  // memory of the device that runs the job
 } job_location;
 
-// Dense and in C order: the last entry of `shape` varies fastest.
+// In elements. Each of an array's shape[0] rows is a series of points, and each point is `width`
+// adjacent elements. All are 0 for a dense array. Only a resident array may have others: libnufft
+// packs the rest, so that no transport meets them.
+typedef struct job_strides {
+  int64_t row, point, width;
+} job_strides;
+
+// In C order: the last entry of `shape` varies fastest.
 typedef struct job_array {
   const char *name;
   job_element element;
   int rank;
   int64_t shape[JOB_MAX_RANK];
-  int64_t bytes;
+  job_strides strides;
+  int64_t bytes; // from the first element to the end of the last
   bool output;
+  bool setting; // a small input that is read at once, when binding, wherever it is
   job_location location;
   void *data;
 } job_array;
 
 typedef enum job_kind {
   JOB_INTEGER,
+  JOB_UNSIGNED, // up to 2^64 - 1, with its bits in `integer`
   JOB_REAL,
   JOB_FLAG,   // 0 or 1, in `integer`
   JOB_CHOICE, // an index into the parameter's `choices`, in `integer`
@@ -73,7 +77,8 @@ typedef struct job_parameter {
   const char *const *choices; // ends with NULL
 } job_parameter;
 
-typedef enum job_operator_id { JOB_OPERATOR_NUFFT, JOB_OPERATOR_COUNT } job_operator_id;
+#define JOB_OPERATOR_ID(NAME, name) JOB_OPERATOR_##NAME,
+typedef enum job_operator_id { JOB_OPERATORS(JOB_OPERATOR_ID) JOB_OPERATOR_COUNT } job_operator_id;
 
 typedef struct job job;
 
@@ -87,12 +92,16 @@ typedef struct job_operator {
   int (*check)(job *job, job_error *error);
 } job_operator;
 
+#define JOB_DECLARE_OPERATOR(NAME, name) extern const job_operator name##_job_operator;
+JOB_OPERATORS(JOB_DECLARE_OPERATOR)
+
 struct job {
   const job_operator *op;
   job_verb verb;
   job_value values[JOB_MAX_PARAMETERS]; // in the order of op->parameters
   int array_count;
   job_array arrays[JOB_MAX_ARRAYS]; // inputs first
+  bool in_place; // the output may start where the input does, and the operator allows for that
 };
 
 // NULL if there is none of that name.
@@ -118,11 +127,17 @@ job_array *job_find_array(job *job, const char *name);
 // For operators: appends an array of the given name, element, rank, shape and direction.
 int job_add_array(job *job, job_array array, job_error *error);
 
+// Refuses an integer parameter outside these bounds, with `code` if it is above them.
+int job_check_range(const job *job, int parameter, int64_t lowest, int64_t highest, int code,
+                    job_error *error);
+
+// What the array would take without its strides.
+int64_t job_dense_bytes(const job_array *array);
+
+// Refuses a job whose last two arrays overlap, unless it is in place and they start together.
+int job_check_overlap(const job *job, job_error *error);
+
 // True if the arrays share a byte.
 bool job_arrays_overlap(const job_array *a, const job_array *b);
-
-// NumPy's name for the element, such as "complex64".
-const char *job_element_name(job_element element);
-int64_t job_element_bytes(job_element element);
 
 #endif

@@ -21,15 +21,6 @@ static const job_parameter parameter_rows[NUFFT_JOB_PARAMETER_COUNT] = {
     [NUFFT_JOB_ADJOINT] = {"adjoint", JOB_FLAG, .per_call = true},
 };
 
-static int check_range(const job *job, int parameter, int64_t lowest, int64_t highest, int code,
-                       job_error *error) {
-  int64_t value = job->values[parameter].integer;
-  if (value >= lowest && value <= highest) return NUFFT_OK;
-  return job_fail(error, value < lowest ? NUFFT_ERROR_ARGUMENT : code,
-                  "%s is %lld, but must be from %lld to %lld", parameter_rows[parameter].name,
-                  (long long)value, (long long)lowest, (long long)highest);
-}
-
 static int check_modes(const job *job, job_error *error) {
   const job_value *modes = &job->values[NUFFT_JOB_MODES];
   int dim = (int)job->values[NUFFT_JOB_DIM].integer;
@@ -47,19 +38,20 @@ static int check_modes(const job *job, job_error *error) {
 }
 
 static int check_parameters(const job *job, job_error *error) {
-  int status = check_range(job, NUFFT_JOB_TYPE, 1, 3, NUFFT_ERROR_ARGUMENT, error);
-  if (!status) status = check_range(job, NUFFT_JOB_DIM, 1, 3, NUFFT_ERROR_ARGUMENT, error);
-  if (!status) status = check_range(job, NUFFT_JOB_MODEORD, 0, 1, NUFFT_ERROR_ARGUMENT, error);
-  if (!status) status = check_range(job, NUFFT_JOB_VECTORS, 1, INT32_MAX, NUFFT_ERROR_SIZE, error);
+  int status = job_check_range(job, NUFFT_JOB_TYPE, 1, 3, NUFFT_ERROR_ARGUMENT, error);
+  if (!status) status = job_check_range(job, NUFFT_JOB_DIM, 1, 3, NUFFT_ERROR_ARGUMENT, error);
+  if (!status) status = job_check_range(job, NUFFT_JOB_MODEORD, 0, 1, NUFFT_ERROR_ARGUMENT, error);
   if (!status)
-    status = check_range(job, NUFFT_JOB_POINTS, 0, NUFFT_MAX_POINTS, NUFFT_ERROR_SIZE, error);
+    status = job_check_range(job, NUFFT_JOB_VECTORS, 1, INT32_MAX, NUFFT_ERROR_SIZE, error);
+  if (!status)
+    status = job_check_range(job, NUFFT_JOB_POINTS, 0, NUFFT_MAX_POINTS, NUFFT_ERROR_SIZE, error);
   if (status) return status;
   double tol = job->values[NUFFT_JOB_TOL].real;
   if (!(tol >= 0) || isinf(tol))
     return job_fail(error, NUFFT_ERROR_ARGUMENT, "tol is %g, but must be finite and not negative",
                     tol);
   if (job->values[NUFFT_JOB_TYPE].integer != 3) return check_modes(job, error);
-  return check_range(job, NUFFT_JOB_TARGETS, 0, NUFFT_MAX_POINTS, NUFFT_ERROR_SIZE, error);
+  return job_check_range(job, NUFFT_JOB_TARGETS, 0, NUFFT_MAX_POINTS, NUFFT_ERROR_SIZE, error);
 }
 
 static int add_coordinates(job *job, const nufft_parameters *p, job_error *error) {

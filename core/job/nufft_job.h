@@ -34,8 +34,6 @@ enum {
 };
 enum { NUFFT_JOB_DOUBLE, NUFFT_JOB_SINGLE };
 
-extern const job_operator nufft_job_operator;
-
 // The parameters as a struct, for C callers and for the engine.
 typedef struct nufft_parameters {
   int type, dim;

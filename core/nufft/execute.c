@@ -93,3 +93,9 @@ int transform_step(const backend_call *call, const void *state, const job *job,
   const void *points = stage == 0 ? transform->outer : transform->inner;
   return (position == 0 ? stages->spread : stages->interpolate)(call, points, &arguments);
 }
+
+const operator_row nufft_operator_row = {.bind = transform_bind,
+                                         .unbind = transform_unbind,
+                                         .schedule = transform_schedule,
+                                         .step = transform_step,
+                                         .report = transform_report};

@@ -1,4 +1,5 @@
 // Says what the planner chose, and why.
+#include "core/context.h"
 #include "core/nufft/transform.h"
 
 #include <stdio.h>
@@ -19,8 +20,10 @@ static plan_text describe(const planned *plan) {
   return out;
 }
 
-void transform_report(const nufft_stages *stages, const transform *transform,
+void transform_report(const nufft_core_engine *engine, const void *state,
                       nufft_core_report *report) {
+  const nufft_stages *stages = engine->backend->nufft;
+  const transform *transform = state;
   if (!transform->plan) {
     *report = (nufft_core_report){.method = "none",
                                   .grid = {1, 1, 1},

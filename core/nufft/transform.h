@@ -24,8 +24,7 @@ int transform_schedule(const backend_call *call, const void *state, const job *j
                        operator_schedule *schedule);
 int transform_step(const backend_call *call, const void *state, const job *job,
                    const operator_schedule *schedule, void *workspace, int64_t step);
-
-void transform_report(const nufft_stages *stages, const transform *transform,
+void transform_report(const nufft_core_engine *engine, const void *state,
                       nufft_core_report *report);
 
 #endif
