@@ -100,6 +100,12 @@ static int submit(handle *plan, void *c, void *f, bool adjoint, nufft_request *r
   return run(plan, c, f, adjoint, request);
 }
 
+static int set_stream(handle *plan, void *stream) {
+  if (!plan) return refuse_null_plan(options_thread_error());
+  plan->opts.stream = stream;
+  return NUFFT_OK;
+}
+
 static int destroy(handle *plan) {
   if (plan) drop_points(plan);
   free(plan);
@@ -168,6 +174,10 @@ int nufftf_submit_adjoint(nufftf_plan plan, nufftf_complex *c, nufftf_complex *f
                           nufft_request *request) {
   return submit((handle *)plan, c, f, true, request);
 }
+
+int nufft_set_stream(nufft_plan plan, void *stream) { return set_stream((handle *)plan, stream); }
+
+int nufftf_set_stream(nufftf_plan plan, void *stream) { return set_stream((handle *)plan, stream); }
 
 int nufft_destroy(nufft_plan plan) { return destroy((handle *)plan); }
 

@@ -117,6 +117,11 @@ NUFFT_EXPORT int nufftf_execute(nufftf_plan plan, nufftf_complex *c, nufftf_comp
 NUFFT_EXPORT int nufft_execute_adjoint(nufft_plan plan, nufft_complex *c, nufft_complex *f);
 NUFFT_EXPORT int nufftf_execute_adjoint(nufftf_plan plan, nufftf_complex *c, nufftf_complex *f);
 
+/* Replaces opts.stream for later calls. Before the next setpts or destroy, the plan's work must
+ * have finished on every stream but the last that it used. */
+NUFFT_EXPORT int nufft_set_stream(nufft_plan plan, void *stream);
+NUFFT_EXPORT int nufftf_set_stream(nufftf_plan plan, void *stream);
+
 /* Accepts NULL. */
 NUFFT_EXPORT int nufft_destroy(nufft_plan plan);
 NUFFT_EXPORT int nufftf_destroy(nufftf_plan plan);

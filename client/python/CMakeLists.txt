@@ -1,0 +1,29 @@
+# Builds the package in build/python/, ready for PYTHONPATH. pyproject.toml makes the wheel.
+option(NUFFT_PYTHON "Fail if the Python package cannot be built" OFF)
+if(NUFFT_PYTHON)
+  set(required REQUIRED)
+endif()
+# The module keeps to the stable interface, so any Python from 3.11 up can load it.
+find_package(Python 3.11 ${required} COMPONENTS Interpreter Development.Module)
+if(NOT Python_FOUND)
+  return()
+endif()
+
+set(package ${PROJECT_BINARY_DIR}/python/nufftd)
+Python_add_library(nufft_python MODULE native.c)
+target_compile_definitions(nufft_python PRIVATE Py_LIMITED_API=0x030B0000)
+target_link_libraries(nufft_python PRIVATE nufft)
+target_include_directories(nufft_python PRIVATE ${PROJECT_SOURCE_DIR})
+set_target_properties(nufft_python PROPERTIES OUTPUT_NAME _native SUFFIX .abi3.so
+                      LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH $ORIGIN/lib)
+
+if(SKBUILD)
+  install(TARGETS nufft_python LIBRARY DESTINATION .)
+else()
+  file(GLOB sources CONFIGURE_DEPENDS nufftd/*.py nufftd/*.pyi nufftd/py.typed)
+  file(MAKE_DIRECTORY ${package})
+  foreach(source ${sources} ../../bin ../../lib)
+    cmake_path(GET source FILENAME name)
+    file(CREATE_LINK ${source} ${package}/${name} SYMBOLIC)
+  endforeach()
+endif()

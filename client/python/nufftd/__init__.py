@@ -1,0 +1,57 @@
+"""Fast non-uniform FFTs, run by the nufftd daemon or, if there is none, inside this process.
+
+    type 1   f[k] = sum_j c[j] exp(+-i k.x[j])     k from -(n//2) to (n-1)//2 on each axis
+    type 2   c[j] = sum_k f[k] exp(+-i k.x[j])
+    type 3   f[k] = sum_j c[j] exp(+-i s[k].x[j])
+
+The functions and `Plan` take the arguments of the `finufft` package. Arrays may come from NumPy,
+CuPy, PyTorch or JAX, and the result is of the same kind. `status()` says where calls run.
+"""
+
+from ._errors import (
+    ArgumentError,
+    DeviceError,
+    Error,
+    OutOfMemoryError,
+    ServerError,
+    StateError,
+    ToleranceWarning,
+)
+from ._library import version as _version
+from ._one_shots import (
+    nufft1d1,
+    nufft1d2,
+    nufft1d3,
+    nufft2d1,
+    nufft2d2,
+    nufft2d3,
+    nufft3d1,
+    nufft3d2,
+    nufft3d3,
+)
+from ._plan import Plan
+from ._status import Status, status
+
+__version__ = _version()
+
+__all__ = [
+    "ArgumentError",
+    "DeviceError",
+    "Error",
+    "OutOfMemoryError",
+    "Plan",
+    "ServerError",
+    "StateError",
+    "Status",
+    "ToleranceWarning",
+    "nufft1d1",
+    "nufft1d2",
+    "nufft1d3",
+    "nufft2d1",
+    "nufft2d2",
+    "nufft2d3",
+    "nufft3d1",
+    "nufft3d2",
+    "nufft3d3",
+    "status",
+]

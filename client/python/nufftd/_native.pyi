@@ -1,0 +1,14 @@
+from collections.abc import Callable
+from typing import Any
+
+def address(array: Any, /) -> int:
+    """Where a contiguous host array starts."""
+
+def call(function: Callable[..., int], arguments: tuple[Any, ...], /) -> int:
+    """Calls a function of libnufft, and raises whatever a signal handler raised meanwhile."""
+
+def options(stream: int, interruptible: bool, server: str | None, modeord: int, /) -> bytes:
+    """A nufft_opts."""
+
+def status(options: bytes, /) -> tuple[int, tuple[str, str, str, str, str, int]]:
+    """The result of nufft_get_status, and the fields of a Status."""

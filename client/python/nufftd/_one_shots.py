@@ -1,0 +1,162 @@
+"""The nine one-shots, with the arguments of the `finufft` package."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from ._shapes import Modes
+from ._transform import transform
+
+# What NumPy can convert, or an array of CuPy, PyTorch or JAX. The result is of the same kind.
+ArrayLike = Any
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+_COMMON_HELP = """
+    Leading axes of the values make a stack of transforms. The precision is single if every array
+    is, and otherwise double.
+
+    out      An array to fill and return.
+    eps      The relative error allowed: from 1e-6 up in single precision, 1e-13 in double.
+    isign    The sign in the exponent.
+    options  `modeord=1` for modes in FFT order; `server` to name a daemon or "embedded".
+    """
+
+
+def _documented(function: _Function) -> _Function:
+    function.__doc__ = f"{function.__doc__}\n{_COMMON_HELP}"
+    return function
+
+
+@_documented
+def nufft1d1(
+    x: ArrayLike,
+    c: ArrayLike,
+    n_modes: Modes | None = None,
+    out: ArrayLike | None = None,
+    eps: float = 1e-6,
+    isign: int = 1,
+    **options: Any,
+) -> Any:
+    """Points to modes: f[k] = sum_j c[j] exp(+-i k x[j])."""
+    return transform(1, (x,), c, out, eps, isign, options, n_modes)
+
+
+@_documented
+def nufft2d1(
+    x: ArrayLike,
+    y: ArrayLike,
+    c: ArrayLike,
+    n_modes: Modes | None = None,
+    out: ArrayLike | None = None,
+    eps: float = 1e-6,
+    isign: int = 1,
+    **options: Any,
+) -> Any:
+    """Points to modes: f[k1, k2] = sum_j c[j] exp(+-i (k1 x[j] + k2 y[j]))."""
+    return transform(1, (x, y), c, out, eps, isign, options, n_modes)
+
+
+@_documented
+def nufft3d1(
+    x: ArrayLike,
+    y: ArrayLike,
+    z: ArrayLike,
+    c: ArrayLike,
+    n_modes: Modes | None = None,
+    out: ArrayLike | None = None,
+    eps: float = 1e-6,
+    isign: int = 1,
+    **options: Any,
+) -> Any:
+    """Points to modes: f[k1, k2, k3] = sum_j c[j] exp(+-i (k1 x[j] + k2 y[j] + k3 z[j]))."""
+    return transform(1, (x, y, z), c, out, eps, isign, options, n_modes)
+
+
+@_documented
+def nufft1d2(
+    x: ArrayLike,
+    f: ArrayLike,
+    out: ArrayLike | None = None,
+    eps: float = 1e-6,
+    isign: int = -1,
+    **options: Any,
+) -> Any:
+    """Modes to points: c[j] = sum_k f[k] exp(+-i k x[j])."""
+    return transform(2, (x,), f, out, eps, isign, options)
+
+
+@_documented
+def nufft2d2(
+    x: ArrayLike,
+    y: ArrayLike,
+    f: ArrayLike,
+    out: ArrayLike | None = None,
+    eps: float = 1e-6,
+    isign: int = -1,
+    **options: Any,
+) -> Any:
+    """Modes to points: c[j] = sum_k f[k1, k2] exp(+-i (k1 x[j] + k2 y[j]))."""
+    return transform(2, (x, y), f, out, eps, isign, options)
+
+
+@_documented
+def nufft3d2(
+    x: ArrayLike,
+    y: ArrayLike,
+    z: ArrayLike,
+    f: ArrayLike,
+    out: ArrayLike | None = None,
+    eps: float = 1e-6,
+    isign: int = -1,
+    **options: Any,
+) -> Any:
+    """Modes to points: c[j] = sum_k f[k1, k2, k3] exp(+-i (k1 x[j] + k2 y[j] + k3 z[j]))."""
+    return transform(2, (x, y, z), f, out, eps, isign, options)
+
+
+@_documented
+def nufft1d3(
+    x: ArrayLike,
+    c: ArrayLike,
+    s: ArrayLike,
+    out: ArrayLike | None = None,
+    eps: float = 1e-6,
+    isign: int = 1,
+    **options: Any,
+) -> Any:
+    """Points to frequencies: f[k] = sum_j c[j] exp(+-i s[k] x[j])."""
+    return transform(3, (x,), c, out, eps, isign, options, targets=(s,))
+
+
+@_documented
+def nufft2d3(
+    x: ArrayLike,
+    y: ArrayLike,
+    c: ArrayLike,
+    s: ArrayLike,
+    t: ArrayLike,
+    out: ArrayLike | None = None,
+    eps: float = 1e-6,
+    isign: int = 1,
+    **options: Any,
+) -> Any:
+    """Points to frequencies: f[k] = sum_j c[j] exp(+-i (s[k] x[j] + t[k] y[j]))."""
+    return transform(3, (x, y), c, out, eps, isign, options, targets=(s, t))
+
+
+@_documented
+def nufft3d3(
+    x: ArrayLike,
+    y: ArrayLike,
+    z: ArrayLike,
+    c: ArrayLike,
+    s: ArrayLike,
+    t: ArrayLike,
+    u: ArrayLike,
+    out: ArrayLike | None = None,
+    eps: float = 1e-6,
+    isign: int = 1,
+    **options: Any,
+) -> Any:
+    """Points to frequencies: f[k] = sum_j c[j] exp(+-i (s[k] x[j] + t[k] y[j] + u[k] z[j]))."""
+    return transform(3, (x, y, z), c, out, eps, isign, options, targets=(s, t, u))

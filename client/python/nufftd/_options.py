@@ -1,0 +1,40 @@
+"""The keyword options that every transform takes."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from . import _native
+
+# FINUFFT's tuning options, which do not change what is computed.
+_IGNORED = frozenset(
+    [
+        "allow_eps_too_small",
+        "debug",
+        "fftw",
+        "maxbatchsize",
+        "nthreads",
+        "showwarn",
+        "spread_debug",
+        "spread_kerevalmeth",
+        "spread_kerpad",
+        "spread_max_sp_size",
+        "spread_nthr_atomic",
+        "spread_sort",
+        "spread_thread",
+        "upsampfac",
+    ]
+)
+_KNOWN = _IGNORED | {"server", "modeord"}
+
+_DEFAULTS = _native.options(0, True, None, 0)
+
+
+def pack_options(options: Mapping[str, Any], stream: int | None = None) -> bytes:
+    """A nufft_opts. A call on a stream only queues work, so it does not watch for Ctrl-C."""
+    if not options and stream is None:
+        return _DEFAULTS
+    if unknown := options.keys() - _KNOWN:
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    return _native.options(
+        stream or 0, stream is None, options.get("server"), options.get("modeord", 0)
+    )

@@ -1,0 +1,19 @@
+"""Entry points that start the programs which the wheel holds."""
+
+import os
+import sys
+from typing import NoReturn
+
+from ._library import FOLDER
+
+
+def _start(name: str) -> NoReturn:
+    os.execv(FOLDER / "bin" / name, [name, *sys.argv[1:]])
+
+
+def nufft() -> NoReturn:
+    _start("nufft")
+
+
+def nufftd() -> NoReturn:
+    _start("nufftd")

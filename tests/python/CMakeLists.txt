@@ -1,0 +1,17 @@
+# add_python_test(NAME PYTHON FILE... [LABELS ...]): pytest, on the package in the build folder.
+function(add_python_test name python)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "LABELS")
+  list(TRANSFORM arg_UNPARSED_ARGUMENTS PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ OUTPUT_VARIABLE files)
+  set(packages ${PROJECT_BINARY_DIR}/python)
+  nufft_register_test(${name} LABELS ${arg_LABELS}
+    COMMAND ${PROJECT_SOURCE_DIR}/tests/skip_unless ${python} ${packages}/nufftd/_native.abi3.so --
+            env PYTHONPATH=${packages} ${python} -B -m pytest -q -ra -p no:cacheprovider ${files})
+endfunction()
+
+# The system's Python has NumPy 1 and PyTorch. The environment of `tests/run --all` has the rest.
+set(venv ${PROJECT_BINARY_DIR}/venv/bin/python)
+set(basics transforms_test.py inputs_test.py plan_test.py process_test.py)
+add_python_test(python /usr/bin/python3 ${basics} torch_test.py)
+add_python_test(python_newest ${venv} ${basics} jax_test.py)
+add_python_test(python_wheel ${venv} wheel_test.py)
+add_python_test(python_gpu python3 gpu_test.py LABELS gpu)

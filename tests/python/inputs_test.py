@@ -1,0 +1,93 @@
+"""Arguments as users really pass them, and their mistakes."""
+
+import pickle
+
+import nufftd
+import numpy as np
+import pytest
+from problems import Problem, assert_close
+
+
+def unaligned(array):
+    return np.frombuffer(b"-" + array.tobytes(), array.dtype, offset=1).reshape(array.shape)
+
+
+CONVERSIONS = {
+    "list": np.ndarray.tolist,
+    "strided": lambda array: np.repeat(array, 2, axis=-1)[..., ::2],
+    "reversed": lambda array: array[::-1].copy()[::-1],
+    "fortran": np.asfortranarray,
+    "big-endian": lambda array: array.astype(array.dtype.newbyteorder(">")),
+    "read-only": lambda array: np.broadcast_to(array, array.shape),
+    "unaligned": unaligned,
+    "nothing masked": np.ma.array,
+}
+
+
+@pytest.mark.parametrize("kind", [1, 2, 3])
+@pytest.mark.parametrize("convert", CONVERSIONS.values(), ids=CONVERSIONS)
+def test_any_layout(convert, kind):
+    problem = Problem(2, kind, stack=(2,))
+    problem.check(problem.one_shot(convert))
+    problem.check(problem.plan(convert).execute(convert(problem.data)))
+
+
+def test_integer_and_real_input():
+    result = nufftd.nufft1d1(range(3), [2.0, 0, 1], 4, eps=1e-12)
+    assert_close(result, 2 + np.exp(2j * np.arange(-2, 2)), 1e-12)
+
+
+def test_precision_is_single_only_if_every_array_is():
+    single, double = np.ones(3, np.float32), np.ones(3)
+    assert nufftd.nufft1d1(single, single, 4).dtype == np.complex64
+    assert nufftd.nufft1d1(single, double, 4).dtype == np.complex128
+    assert nufftd.nufft1d1(double, single, 4).dtype == np.complex128
+    assert nufftd.nufft1d3(single, single, np.arange(3)).dtype == np.complex128
+    assert nufftd.nufft1d1(single, single, out=np.empty(4, complex)).dtype == np.complex128
+
+
+def test_strided_out_is_filled():
+    problem = Problem(2)
+    whole = np.zeros((12, 14), complex)
+    problem.one_shot(out=whole[:, ::2])
+    problem.check(whole[:, ::2])
+    assert not whole[:, 1::2].any()
+
+
+X, C = np.arange(3.0), np.ones(3, complex)
+MISTAKES = [
+    (ValueError, "y has 2 entries, but x has 3", lambda: nufftd.nufft2d1(X, X[:2], C, 4)),
+    (ValueError, r"c has shape \(2,\)", lambda: nufftd.nufft1d1(X, C[:2], 4)),
+    (ValueError, "x has shape .* vector", lambda: nufftd.nufft1d1(X[:, None], C, 4)),
+    (ValueError, "f has shape .* 2 axes", lambda: nufftd.nufft2d2(X, X, C)),
+    (ValueError, "needs n_modes or out", lambda: nufftd.nufft1d1(X, C)),
+    (ValueError, "2-dimensional", lambda: nufftd.nufft2d1(X, X, C, (4, 4, 4))),
+    (ValueError, "not be negative", lambda: nufftd.nufft1d1(X, C, -4)),
+    (ValueError, "out of range", lambda: nufftd.nufft1d1(X, C, 2**64 + 4)),
+    (ValueError, "out has shape", lambda: nufftd.nufft1d1(X, C, 4, out=C.copy())),
+    (ValueError, "read-only", lambda: nufftd.nufft1d1(X, C, out=np.broadcast_to(C, 3))),
+    (ValueError, r"x\[1\]", lambda: nufftd.nufft1d1([0, np.nan, 1], C, 4)),
+    (ValueError, r"x\[1\]", lambda: nufftd.nufft2d1([0, np.nan, 1], X, C, 4)),
+    (ValueError, r"u\[2\]", lambda: nufftd.nufft3d3(X, X, X, C, X, X, [0, 1, np.inf])),
+    (ValueError, r"modes\[0\]", lambda: nufftd.Plan(1, (2**31, 4))),
+    (ValueError, "tol is -1", lambda: nufftd.nufft1d1(X, C, 4, eps=-1)),
+    (ValueError, "modeord is 2", lambda: nufftd.nufft1d1(X, C, 4, modeord=2)),
+    (TypeError, "must be an integer", lambda: nufftd.nufft1d1(X, C, 4.5)),
+    (TypeError, "must be real", lambda: nufftd.nufft1d1(C, C, 4)),
+    (TypeError, "c is None", lambda: nufftd.nufft1d1(X, None, 4)),
+    (TypeError, "array of numbers", lambda: nufftd.nufft1d1(["1"], [1], 4)),
+    (TypeError, "masked", lambda: nufftd.nufft1d1(np.ma.masked_equal(X, 1), C, 4)),
+    (TypeError, "out is complex64", lambda: nufftd.nufft1d1(X, C, out=C.astype("F"))),
+    (TypeError, "out is a list", lambda: nufftd.nufft1d1(X, C, out=[0j])),
+    (TypeError, "'tol'", lambda: nufftd.nufft1d1(X, C, 4, tol=1e-9)),
+    (ConnectionError, "/absent", lambda: nufftd.nufft1d1(X, C, 4, server="ipc:///absent/socket")),
+    (MemoryError, "of memory", lambda: nufftd.nufft3d3(X * 3e3, X * 3e3, X * 3e3, C, X, X, X)),
+]
+
+
+@pytest.mark.parametrize(("error", "message", "mistake"), MISTAKES, ids=[m[1] for m in MISTAKES])
+def test_mistake_is_named(error, message, mistake):
+    with pytest.raises(error, match=message) as caught:
+        mistake()
+    assert error is TypeError or isinstance(caught.value, nufftd.Error)
+    assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)

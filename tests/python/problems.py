@@ -1,0 +1,67 @@
+"""Small transforms, and their direct sums."""
+
+import importlib
+import os
+
+import nufftd
+import numpy as np
+import pytest
+
+RANDOM = np.random.default_rng(1)
+EVERY_TRANSFORM = [(dim, kind) for dim in (1, 2, 3) for kind in (1, 2, 3)]
+
+
+def require(module):
+    """Skips the tests that need an absent module, except under `tests/run --all`."""
+    load = importlib.import_module if os.environ.get("NUFFT_TEST_ALL") else pytest.importorskip
+    return load(module)
+
+
+def random_values(*shape, dtype=complex):
+    return (RANDOM.normal(size=shape) + 1j * RANDOM.normal(size=shape)).astype(dtype)
+
+
+def assert_close(got, exact, eps):
+    """One draw of a few outputs may pass the bound on the mean, but not by this factor."""
+    assert got.shape == exact.shape
+    assert np.linalg.norm(got - exact) <= 4 * eps * np.linalg.norm(exact)
+
+
+class Problem:
+    def __init__(self, dim=1, kind=1, dtype=np.complex128, stack=(), sign=None, points=60):
+        self.dim, self.kind, self.dtype, self.stack = dim, kind, np.dtype(dtype), stack
+        self.eps = 1e-5 if self.dtype == np.complex64 else 1e-10
+        real = np.finfo(dtype).dtype
+        self.modes = (12, 7, 5)[:dim]
+        self.points = list(RANDOM.uniform(-np.pi, np.pi, (dim, points)).astype(real))
+        self.targets = list(RANDOM.uniform(-9, 9, (dim if kind == 3 else 0, 45)).astype(real))
+        axes = np.meshgrid(*[np.arange(n) - n // 2 for n in self.modes], indexing="ij")
+        k = np.array(self.targets or [axis.ravel() for axis in axes], float)
+        sign = sign or (-1 if kind == 2 else 1)
+        self.matrix = np.exp(1j * sign * k.T @ np.array(self.points, float))
+        self.shapes = [(points,), (45,) if kind == 3 else self.modes]
+        if kind == 2:
+            self.matrix, self.shapes = self.matrix.T, self.shapes[::-1]
+        self.data = random_values(*stack, *self.shapes[0], dtype=dtype)
+        self.exact = self.apply(self.matrix, self.data, self.shapes[1])
+
+    def apply(self, matrix, data, shape):
+        return (data.reshape(-1, matrix.shape[1]) @ matrix.T).reshape(*self.stack, *shape)
+
+    def one_shot(self, convert=np.asarray, package=nufftd, **options):
+        arrays = [convert(array) for array in (*self.points, self.data, *self.targets)]
+        modes = [self.modes] if self.kind == 1 else []
+        function = getattr(package, f"nufft{self.dim}d{self.kind}")
+        return function(*arrays, *modes, **{"eps": self.eps, **options})
+
+    def plan(self, convert=np.asarray, package=nufftd, **options):
+        shape = self.dim if self.kind == 3 else self.modes
+        vectors = int(np.prod(self.stack))
+        plan = package.Plan(self.kind, shape, vectors, self.eps, dtype=self.dtype, **options)
+        targets = dict(zip("stu", map(convert, self.targets), strict=False))
+        plan.setpts(*map(convert, self.points), **targets)
+        return plan
+
+    def check(self, result):
+        assert result.dtype == self.dtype
+        assert_close(result, self.exact, self.eps)
