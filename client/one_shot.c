@@ -10,7 +10,7 @@ static int one_shot(nufft_parameters parameters, const void *const coordinates[6
   int status = options_read(given, &opts, error);
   if (status) return status;
   if (opts.request) *opts.request = NULL;
-  parameters.modeord = opts.modeord;
+  options_apply(&opts, &parameters);
   job job;
   int checked = nufft_job_make(&job, JOB_RUN, &parameters, error);
   if (job_failed(checked)) return checked;

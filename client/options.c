@@ -21,3 +21,9 @@ int options_report(const nufft_opts *opts, double fraction, job_error *error) {
   return job_fail(error, NUFFT_ERROR_CANCELLED,
                   "the progress callback cancelled the call at %.0f%%", 100 * fraction);
 }
+
+void options_apply(const nufft_opts *opts, nufft_parameters *parameters) {
+  parameters->modeord = opts->modeord;
+  parameters->spread_only = opts->spread_only;
+  parameters->upsampfac = opts->upsampfac;
+}

@@ -2,7 +2,7 @@
 #ifndef NUFFT_CLIENT_OPTIONS_H
 #define NUFFT_CLIENT_OPTIONS_H
 
-#include "core/job/error.h"
+#include "core/job/nufft_job.h"
 
 #include <nufft.h>
 
@@ -14,5 +14,8 @@ int options_read(const nufft_opts *given, nufft_opts *opts, job_error *error);
 
 // Calls the progress callback, if there is one. Fails if it asks to stop before the end.
 int options_report(const nufft_opts *opts, double fraction, job_error *error);
+
+// Copies the options that are parameters of a NUFFT.
+void options_apply(const nufft_opts *opts, nufft_parameters *parameters);
 
 #endif

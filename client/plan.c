@@ -29,7 +29,7 @@ static int make(nufft_parameters parameters, const int64_t *modes, const nufft_o
     for (int axis = 0; parameters.dim <= 3 && axis < parameters.dim; axis++)
       parameters.modes[axis] = modes[axis];
   }
-  parameters.modeord = opts.modeord;
+  options_apply(&opts, &parameters);
   job job;
   status = nufft_job_make(&job, JOB_BIND, &parameters, error);
   if (job_failed(status)) return status;

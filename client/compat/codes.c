@@ -10,12 +10,19 @@ int dropin_refuse(int code, const char *message) {
   return code;
 }
 
+int dropin_spread_only(nufft_opts *opts, int kernel, double upsampfac) {
+  opts->spread_only = kernel;
+  opts->upsampfac = upsampfac;
+  if (upsampfac == 0 || upsampfac > 1) return 0;
+  return dropin_refuse(DROPIN_BAD_UPSAMPFAC, "upsampfac must be above 1, or 0 for the default");
+}
+
 static int error_code(int status, int argument_code) {
   switch (status) {
   case NUFFT_ERROR_ARGUMENT:
     return argument_code;
   case NUFFT_ERROR_SIZE:
-    return DROPIN_BAD_SIZE;
+    return DROPIN_TOO_LARGE_CODE;
   case NUFFT_ERROR_POINT:
   case NUFFT_ERROR_STATE:
     return DROPIN_BAD_ARGUMENT;
@@ -32,11 +39,10 @@ int dropin_finish(int status, int argument_code) {
   if (status == NUFFT_OK) return 0;
   if (status != NUFFT_WARNING_TOLERANCE)
     return dropin_refuse(error_code(status, argument_code), nufft_last_error());
-  // The transform ran, and cuFINUFFT's Python package would raise on any code but 0.
   static atomic_flag warned = ATOMIC_FLAG_INIT;
   if (!atomic_flag_test_and_set(&warned))
     fprintf(stderr, DROPIN_LABEL ": warning: %s\n", nufft_last_error());
-  return 0;
+  return DROPIN_TOLERANCE_CODE;
 }
 
 int dropin_blame_plan(int type, int dim, const int64_t *modes, int vectors) {

@@ -3,10 +3,11 @@
 #ifndef NUFFT_COMPAT_CODES_H
 #define NUFFT_COMPAT_CODES_H
 
-#include <stdint.h>
+#include <nufft.h>
 
 // The values are FINUFFT's.
 enum {
+  DROPIN_BAD_UPSAMPFAC = 7,
   DROPIN_BAD_VECTORS = 9,
   DROPIN_BAD_TYPE = 10,
   DROPIN_NO_MEMORY = 11,
@@ -16,11 +17,15 @@ enum {
   DROPIN_BAD_PLAN = 16,
   DROPIN_BAD_POINT_COUNT = 20,
   DROPIN_BAD_ARGUMENT = 21,
+  DROPIN_BAD_FORMULA = 24,
   DROPIN_OTHER_FAILURE = 25,
 };
 
 // Prints the message and returns the code.
 int dropin_refuse(int code, const char *message);
+
+// Turns spread-only mode on. Returns 0, or prints why not and returns a code.
+int dropin_spread_only(nufft_opts *opts, int kernel, double upsampfac);
 
 // The code for the status of this thread's last libnufft call. libnufft has one status for all bad
 // arguments, where FINUFFT has several: `argument_code` is the one to use.

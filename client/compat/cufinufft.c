@@ -10,10 +10,8 @@ void cufinufft_default_opts(cufinufft_opts *opts) {
 int dropin_translate_opts(const dropin_opts *theirs, nufft_opts *ours) {
   nufft_default_opts(ours);
   if (!theirs) return 0;
-  if (theirs->gpu_spreadinterponly)
-    return dropin_refuse(DROPIN_BAD_ARGUMENT,
-                         "gpu_spreadinterponly is set, but only whole transforms are supported");
   ours->modeord = theirs->modeord;
   ours->stream = theirs->gpu_stream;
-  return 0;
+  if (!theirs->gpu_spreadinterponly) return 0;
+  return dropin_spread_only(ours, NUFFT_SPREAD_AS_CUFINUFFT, theirs->upsampfac);
 }

@@ -23,6 +23,11 @@ NUFFT_EXPORT void cufinufft_default_opts(cufinufft_opts *opts);
 
 #define DROPIN_NAME(suffix) cufinufft##suffix
 #define DROPIN_LABEL "libcufinufft (nufftd)"
+#define DROPIN_HAS_ADJOINT 0
+
+// The codes in which the peers differ. cuFINUFFT's Python package raises on any code but 0, so a
+// tolerance below the floor returns that.
+enum { DROPIN_TOLERANCE_CODE = 0, DROPIN_TOO_LARGE_CODE = 14, DROPIN_DESTROY_NULL_CODE = 16 };
 
 typedef cufinufft_opts dropin_opts;
 typedef int dropin_target_count; // setpts takes the number of type 3 targets as this

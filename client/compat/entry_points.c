@@ -1,9 +1,10 @@
-// The plan calls and the 36 one-shots of a drop-in. Each forwards to the libnufft function of the
-// same name and arguments, and a plan is libnufft's own handle. DROPIN_INTERFACE names the header
+// The plan calls and the 36 one-shots of a drop-in. A one-shot forwards to the libnufft function of
+// the same name and arguments. DROPIN_INTERFACE names the header
 // that gives the prefix and the option struct. Callers declare these with their own headers.
 #include DROPIN_INTERFACE
 
 #include "client/compat/codes.h"
+#include "client/compat/plan.h"
 
 // Types and parameter lists, which these macros take, cannot be put in parentheses.
 // NOLINTBEGIN(bugprone-macro-parentheses)
@@ -11,29 +12,26 @@
 // P is empty for double precision and f for single.
 #define PLAN_CALLS(P, real)                                                                        \
   NUFFT_EXPORT int DROPIN_NAME(P##_makeplan)(int type, int dim, const int64_t *modes, int sign,    \
-                                             int vectors, real tol, nufft##P##_plan *plan,         \
+                                             int vectors, real tol, dropin_plan **plan,            \
                                              const dropin_opts *theirs) {                          \
-    nufft_opts opts;                                                                               \
-    if (plan) *plan = NULL;                                                                        \
-    int refusal = dropin_translate_opts(theirs, &opts);                                            \
-    if (refusal) return refusal;                                                                   \
-    return dropin_finish(nufft##P##_makeplan(type, dim, modes, sign, vectors, tol, plan, &opts),   \
-                         dropin_blame_plan(type, dim, modes, vectors));                            \
+    return dropin_plan_create(sizeof(real) < sizeof(double), type, dim, modes, sign, vectors, tol, \
+                              theirs, plan);                                                       \
   }                                                                                                \
-  NUFFT_EXPORT int DROPIN_NAME(P##_setpts)(nufft##P##_plan plan, int64_t m, const real *x,         \
+  NUFFT_EXPORT int DROPIN_NAME(P##_setpts)(dropin_plan * plan, int64_t m, const real *x,           \
                                            const real *y, const real *z, dropin_target_count n,    \
                                            const real *s, const real *t, const real *u) {          \
-    return dropin_finish(nufft##P##_setpts(plan, m, x, y, z, n, s, t, u),                          \
-                         plan ? dropin_blame_points(m, n, DROPIN_BAD_ARGUMENT) : DROPIN_BAD_PLAN); \
+    return dropin_plan_set_points(plan, (dropin_points){m, n, x, y, z, s, t, u});                  \
   }                                                                                                \
-  NUFFT_EXPORT int DROPIN_NAME(P##_execute)(nufft##P##_plan plan, nufft##P##_complex * c,          \
-                                            nufft##P##_complex * f) {                              \
-    return dropin_finish(nufft##P##_execute(plan, c, f),                                           \
-                         plan ? DROPIN_BAD_ARGUMENT : DROPIN_BAD_PLAN);                            \
+  NUFFT_EXPORT int DROPIN_NAME(P##_execute)(dropin_plan * plan, void *c, void *f) {                \
+    return dropin_plan_execute(plan, c, f, false);                                                 \
   }                                                                                                \
-  NUFFT_EXPORT int DROPIN_NAME(P##_destroy)(nufft##P##_plan plan) {                                \
-    if (!plan) return dropin_refuse(DROPIN_BAD_PLAN, "the plan to destroy is NULL");               \
-    return dropin_finish(nufft##P##_destroy(plan), DROPIN_BAD_PLAN);                               \
+  NUFFT_EXPORT int DROPIN_NAME(P##_destroy)(dropin_plan * plan) {                                  \
+    return dropin_plan_destroy(plan);                                                              \
+  }
+
+#define ADJOINT_CALL(P)                                                                            \
+  NUFFT_EXPORT int DROPIN_NAME(P##_execute_adjoint)(dropin_plan * plan, void *c, void *f) {        \
+    return dropin_plan_execute(plan, c, f, true);                                                  \
   }
 
 // Parameters or arguments for each axis: AXES_2(int, a, b, c) is `int a, int b`.
@@ -48,9 +46,11 @@
     nufft_opts opts;                                                                               \
     int refusal = dropin_translate_opts(theirs, &opts);                                            \
     if (refusal) return refusal;                                                                   \
+    int status = nufft##P##dim##d##type##many(vectors, UNWRAP arguments, &opts);                   \
+    if (dropin_should_retry(status, c, f))                                                         \
+      status = nufft##P##dim##d##type##many(vectors, UNWRAP arguments, &opts);                     \
     return dropin_finish(                                                                          \
-        nufft##P##dim##d##type##many(vectors, UNWRAP arguments, &opts),                            \
-        dropin_blame_points(m, targets, dropin_blame_plan(type, dim, modes, vectors)));            \
+        status, dropin_blame_points(m, targets, dropin_blame_plan(type, dim, modes, vectors)));    \
   }                                                                                                \
   NUFFT_EXPORT int DROPIN_NAME(P##dim##d##type##many)(int vectors, UNWRAP parameters,              \
                                                       const dropin_opts *theirs) {                 \
@@ -86,3 +86,7 @@ ONE_SHOTS(, double, 3)
 ONE_SHOTS(f, float, 1)
 ONE_SHOTS(f, float, 2)
 ONE_SHOTS(f, float, 3)
+#if DROPIN_HAS_ADJOINT
+ADJOINT_CALL()
+ADJOINT_CALL(f)
+#endif

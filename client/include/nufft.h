@@ -59,6 +59,10 @@ typedef struct nufft_opts {
   void *progress_context;
   /* If not NULL, a one-shot is only submitted, and its request is stored here. Plans ignore it. */
   nufft_request *request;
+  /* NUFFT_SPREAD_AS_FINUFFT or _CUFINUFFT makes types 1 and 2 only spread or interpolate, on a grid
+   * of the modes' size, with the kernel that this library has for `tol` and `upsampfac` (0: 2). */
+  int spread_only;
+  double upsampfac;
 } nufft_opts;
 typedef nufft_opts nufftf_opts;
 

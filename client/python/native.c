@@ -54,11 +54,13 @@ static PyObject *options(PyObject *module, PyObject *arguments) {
   nufft_default_opts(&opts);
   const char *server = NULL;
   PyObject *stream = NULL;
-  int interruptible = 0;
-  if (!PyArg_ParseTuple(arguments, "Opzi", &stream, &interruptible, &server, &opts.modeord))
+  int interruptible = 0, spread_only = 0;
+  if (!PyArg_ParseTuple(arguments, "Opzipd", &stream, &interruptible, &server, &opts.modeord,
+                        &spread_only, &opts.upsampfac))
     return NULL;
   opts.stream = PyLong_AsVoidPtr(stream);
   if (PyErr_Occurred()) return NULL;
+  if (spread_only) opts.spread_only = NUFFT_SPREAD_AS_FINUFFT;
   if (interruptible) opts.progress = run_signal_handlers;
 
   size_t server_bytes = server ? strlen(server) + 1 : 0;

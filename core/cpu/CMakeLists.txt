@@ -8,7 +8,7 @@ find_library(FFTW_DOUBLE_ARCHIVE libfftw3.a HINTS ${FFTW_LIBRARY_DIRS} REQUIRED)
 find_library(FFTW_SINGLE_ARCHIVE libfftw3f.a HINTS ${FFTW_LIBRARY_DIRS} REQUIRED)
 
 add_library(nufft_cpu STATIC
-  backend.c chunks.c cost.c gridding.c memory.c points.c spectrum.c threads.c tiling.c)
+  backend.c chunks.c cost.c gridding.c memory.c periods.c points.c spectrum.c threads.c tiling.c)
 target_link_libraries(nufft_cpu PUBLIC nufft_job
   PRIVATE OpenMP::OpenMP_C Threads::Threads ${FFTW_DOUBLE_ARCHIVE} ${FFTW_SINGLE_ARCHIVE} m)
 target_link_options(nufft_cpu INTERFACE LINKER:--exclude-libs,libfftw3.a:libfftw3f.a)

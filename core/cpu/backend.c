@@ -1,5 +1,6 @@
 // The CPU as a device: host memory, and streams that finish each call before it returns.
 #include "core/cpu/cost.h"
+#include "core/cpu/periods.h"
 #include "core/cpu/points.h"
 #include "core/cpu/spectrum.h"
 #include "core/cpu/threads.h"
@@ -131,6 +132,7 @@ const nufft_stages cpu_nufft_stages = {
     .spectrum_prepare = cpu_spectrum_prepare,
     .analyse = cpu_analyse,
     .synthesise = cpu_synthesise,
+    .periods = cpu_periods,
 };
 
 #define DECLARE_STAGES(NAME, name) extern const struct name##_stages cpu_##name##_stages;

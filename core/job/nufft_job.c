@@ -6,6 +6,7 @@
 const char *const nufft_coordinate_names[6] = {"x", "y", "z", "s", "t", "u"};
 
 static const char *const precisions[] = {"double", "single", NULL};
+static const char *const peers[] = {"no", "finufft", "cufinufft", NULL};
 
 static const job_parameter parameter_rows[NUFFT_JOB_PARAMETER_COUNT] = {
     [NUFFT_JOB_TYPE] = {"type", JOB_INTEGER, .required = true},
@@ -19,6 +20,8 @@ static const job_parameter parameter_rows[NUFFT_JOB_PARAMETER_COUNT] = {
     [NUFFT_JOB_VECTORS] = {"vectors", JOB_INTEGER, .per_call = true, .fallback = 1},
     [NUFFT_JOB_MODEORD] = {"modeord", JOB_INTEGER, .per_call = true},
     [NUFFT_JOB_ADJOINT] = {"adjoint", JOB_FLAG, .per_call = true},
+    [NUFFT_JOB_SPREAD_ONLY] = {"spread_only", JOB_CHOICE, .choices = peers},
+    [NUFFT_JOB_UPSAMPFAC] = {"upsampfac", JOB_REAL, .required = false},
 };
 
 static int check_modes(const job *job, job_error *error) {
@@ -37,6 +40,15 @@ static int check_modes(const job *job, job_error *error) {
   return NUFFT_OK;
 }
 
+static int check_spread_only(const job *job, job_error *error) {
+  int status = job_check_range(job, NUFFT_JOB_SPREAD_ONLY, 0, NUFFT_SPREAD_AS_CUFINUFFT,
+                               NUFFT_ERROR_ARGUMENT, error);
+  double ratio = job->values[NUFFT_JOB_UPSAMPFAC].real;
+  if (status || !job->values[NUFFT_JOB_SPREAD_ONLY].integer || ratio == 0 || ratio > 1)
+    return status;
+  return job_fail(error, NUFFT_ERROR_ARGUMENT, "upsampfac is %g, but must be above 1", ratio);
+}
+
 static int check_parameters(const job *job, job_error *error) {
   int status = job_check_range(job, NUFFT_JOB_TYPE, 1, 3, NUFFT_ERROR_ARGUMENT, error);
   if (!status) status = job_check_range(job, NUFFT_JOB_DIM, 1, 3, NUFFT_ERROR_ARGUMENT, error);
@@ -45,6 +57,7 @@ static int check_parameters(const job *job, job_error *error) {
     status = job_check_range(job, NUFFT_JOB_VECTORS, 1, INT32_MAX, NUFFT_ERROR_SIZE, error);
   if (!status)
     status = job_check_range(job, NUFFT_JOB_POINTS, 0, NUFFT_MAX_POINTS, NUFFT_ERROR_SIZE, error);
+  if (!status) status = check_spread_only(job, error);
   if (status) return status;
   double tol = job->values[NUFFT_JOB_TOL].real;
   if (!(tol >= 0) || isinf(tol))
@@ -114,6 +127,10 @@ int nufft_job_make(job *job, job_verb verb, const nufft_parameters *p, job_error
   job_set_integer(job, NUFFT_JOB_VECTORS, p->vectors);
   job_set_integer(job, NUFFT_JOB_MODEORD, p->modeord);
   job_set_integer(job, NUFFT_JOB_ADJOINT, p->adjoint);
+  if (p->spread_only && p->type != 3) {
+    job_set_integer(job, NUFFT_JOB_SPREAD_ONLY, p->spread_only);
+    job_set_real(job, NUFFT_JOB_UPSAMPFAC, p->upsampfac);
+  }
   if (p->type == 3) {
     job_set_integer(job, NUFFT_JOB_TARGETS, p->targets);
   } else {
@@ -150,7 +167,10 @@ nufft_parameters nufft_job_parameters(const job *job) {
                         .sign = values[NUFFT_JOB_SIGN].integer >= 0 ? 1 : -1,
                         .modeord = (int)values[NUFFT_JOB_MODEORD].integer,
                         .adjoint = values[NUFFT_JOB_ADJOINT].integer != 0};
-  p.tol = fmax(values[NUFFT_JOB_TOL].real, p.single ? NUFFT_FLOOR_SINGLE : NUFFT_FLOOR_DOUBLE);
+  p.spread_only = p.type == 3 ? 0 : (int)values[NUFFT_JOB_SPREAD_ONLY].integer;
+  p.upsampfac = values[NUFFT_JOB_UPSAMPFAC].real ? values[NUFFT_JOB_UPSAMPFAC].real : 2;
+  double floor = p.single ? NUFFT_FLOOR_SINGLE : NUFFT_FLOOR_DOUBLE;
+  p.tol = fmax(values[NUFFT_JOB_TOL].real, p.spread_only ? 0 : floor);
   if (p.type == 3) p.targets = values[NUFFT_JOB_TARGETS].integer;
   for (int axis = 0; p.type != 3 && axis < p.dim; axis++)
     p.modes[axis] = values[NUFFT_JOB_MODES].sizes[axis];

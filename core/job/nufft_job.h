@@ -30,6 +30,8 @@ enum {
   NUFFT_JOB_VECTORS,
   NUFFT_JOB_MODEORD, // 0: increasing; 1: FFT order
   NUFFT_JOB_ADJOINT,
+  NUFFT_JOB_SPREAD_ONLY, // 0, or NUFFT_SPREAD_AS_*
+  NUFFT_JOB_UPSAMPFAC,
   NUFFT_JOB_PARAMETER_COUNT
 };
 enum { NUFFT_JOB_DOUBLE, NUFFT_JOB_SINGLE };
@@ -43,6 +45,8 @@ typedef struct nufft_parameters {
   int64_t points, targets, vectors;
   int sign, modeord;
   bool adjoint;
+  int spread_only; // unused by type 3
+  double upsampfac;
 } nufft_parameters;
 
 // job_init, all the parameters, and job_check.
@@ -52,7 +56,8 @@ int nufft_job_make(job *job, job_verb verb, const nufft_parameters *parameters, 
 void nufft_job_set_points(job *job, const void *const coordinates[6]);
 void nufft_job_set_values(job *job, const void *c, const void *f);
 
-// Of a checked job. The sign is +1 or -1, and the tolerance is raised to the floor.
+// Of a checked job. The sign is +1 or -1, and the tolerance is raised to the floor unless it only
+// chooses the kernel of spread-only mode.
 nufft_parameters nufft_job_parameters(const job *job);
 
 // "x", "y", "z", "s", "t", "u".

@@ -2,6 +2,7 @@
 // the back end fold and sort the points.
 #include "core/context.h"
 #include "core/nufft/geometry.h"
+#include "core/nufft/spread_only.h"
 #include "core/nufft/transform.h"
 
 #include <stdlib.h>
@@ -93,7 +94,9 @@ static int bind_periodic(const backend_call *call, const job *job, nufft_paramet
     add_coordinate(&points, &job->arrays[axis]);
   }
   problem->dim = points.dim;
-  int status = planner_choose(planner, &transform->choice, call->error);
+  int status = problem->spread_only ? spread_only_choose(planner, &transform->spread_only_design,
+                                                         &transform->choice, call->error)
+                                    : planner_choose(planner, &transform->choice, call->error);
   if (!status && unused.dim)
     status = measure(call, problem, problem->points, &unused, &(points_bounds){0});
   if (status) return status;
@@ -139,7 +142,7 @@ int transform_bind(const backend_call *call, const job *job, void **state) {
                        .memory_limit = engine->memory_limit};
     status = problem.type == 3 ? bind_scaled(call, job, &planner, transform)
                                : bind_periodic(call, job, &problem, &planner, transform);
-    if (!status) status = acquire_plan(call, job, transform);
+    if (!status && !problem.spread_only) status = acquire_plan(call, job, transform);
   }
   if (status)
     transform_unbind(call, transform);

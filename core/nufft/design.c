@@ -55,13 +55,13 @@ static void powers_from_series(int count, const long double *series, long double
 // How far cell `index` of a point's window lies from the point.
 static double cell_distance(int width, int index) { return index + (1 - width) / 2.0; }
 
-static void fit_cells(nufft_kernel *kernel, const prolate *shape) {
+void design_fit(nufft_kernel *kernel, design_outline *outline, const void *context) {
   int width = kernel->width, pairs = (width + 1) / 2;
   interpolation fit = interpolation_make(2 * (pairs + 1));
   for (int i = 0; i < pairs; i++) {
     long double values[MAX_NODES], series[MAX_NODES], powers[MAX_NODES] = {0};
     for (int j = 0; j < fit.count; j++)
-      values[j] = prolate_value(shape, (2 * cell_distance(width, i) + fit.nodes[j]) / width);
+      values[j] = outline(context, (2 * cell_distance(width, i) + fit.nodes[j]) / width);
     chebyshev_series(&fit, values, series);
     powers_from_series(fit.count, series, powers);
     for (int k = 0, power = 0; k <= pairs; k++, power += 2) {
@@ -133,13 +133,17 @@ static void measure(kernel_design *design) {
   design->contrast = kernel_transform(&kernel->transform, 0) / edge;
 }
 
+static long double prolate_outline(const void *shape, long double z) {
+  return prolate_value(shape, z);
+}
+
 static void make(kernel_design *design, double oversampling, int width) {
   // The transform's main lobe ends just short of where the first alias of the band begins.
   double band = 0.5 / oversampling, bandwidth = M_PI * width * (1 - band) - 0.1;
   prolate shape = prolate_make(bandwidth);
   design->kernel.width = width;
   design->kernel.transform.band = band;
-  fit_cells(&design->kernel, &shape);
+  design_fit(&design->kernel, prolate_outline, &shape);
   fit_transform(&design->kernel, &shape, bandwidth);
   measure(design);
 }

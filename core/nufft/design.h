@@ -23,6 +23,10 @@ typedef struct kernel_design {
 
 const kernel_design *design_get(int level, int width);
 
+// Fills the polynomials of a kernel whose width is set, from an even function on [-1, 1].
+typedef long double design_outline(const void *context, long double z);
+void design_fit(nufft_kernel *kernel, design_outline *outline, const void *context);
+
 // No narrower kernel of this level has an error under `tol`.
 int design_width_bound(int level, double tol);
 

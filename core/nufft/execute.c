@@ -32,7 +32,7 @@ int transform_schedule(const backend_call *call, const void *state, const job *j
                        operator_schedule *schedule) {
   const transform *transform = state;
   *schedule = (operator_schedule){.steps = 1};
-  if (!transform->plan) return NUFFT_OK;
+  if (!transform->outer) return NUFFT_OK;
 
   const nufft_stages *stages = call->engine->backend->nufft;
   int64_t vectors = job->values[NUFFT_JOB_VECTORS].integer;
@@ -43,8 +43,10 @@ int transform_schedule(const backend_call *call, const void *state, const job *j
   int64_t slice = divide_up(vectors, slices), last = vectors - (slices - 1) * slice;
 
   int64_t full_bytes = 0, last_bytes = 0;
-  int status = stages->spectrum_prepare(call, transform->plan->value, slice, &full_bytes);
-  if (!status && last != slice)
+  int status = NUFFT_OK;
+  if (transform->plan)
+    status = stages->spectrum_prepare(call, transform->plan->value, slice, &full_bytes);
+  if (!status && transform->plan && last != slice)
     status = stages->spectrum_prepare(call, transform->plan->value, last, &last_bytes);
   int64_t scratch =
       larger(larger(full_bytes, last_bytes), points_scratch(stages, transform, slice));
@@ -64,7 +66,7 @@ int transform_step(const backend_call *call, const void *state, const job *job,
   const transform *transform = state;
   const backend *backend = call->engine->backend;
   const job_array *input = &job->arrays[job->array_count - 2], *output = input + 1;
-  if (!transform->plan)
+  if (!transform->outer)
     return output->bytes ? backend->clear(call, output->data, output->bytes) : NUFFT_OK;
 
   nufft_parameters problem = nufft_job_parameters(job);
@@ -84,6 +86,8 @@ int transform_step(const backend_call *call, const void *state, const job *job,
   bool inwards = (problem.type == 1) != problem.adjoint;
   int stage = inwards ? position : count - 1 - position;
   const nufft_stages *stages = backend->nufft;
+  if (stage == 1 && problem.spread_only)
+    return stages->periods(call, &transform->choice.best.spectrum, inwards, &arguments);
   if (stage == 1) {
     if (transform->inner) arguments.values = inner_grid;
     return (inwards ? stages->analyse : stages->synthesise)(call, transform->plan->value,

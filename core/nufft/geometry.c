@@ -29,7 +29,11 @@ points_layout geometry_periodic(const planned *plan) {
   points_layout layout = start_layout(&plan->outer);
   for (int axis = 0; axis < layout.shape.dim; axis++) {
     layout.axes[axis].to_cells.scale = multiply(turns_per_radian, layout.axes[axis].cells);
-    layout.axes[axis].limit = GEOMETRY_MAX_PHASE / (double)plan->spectrum.modes[axis];
+    double modes = (double)plan->spectrum.modes[axis];
+    // The caller's own grid starts at -pi.
+    if (plan->spread_only)
+      layout.axes[axis].to_cells = (fold_map){-M_PI, multiply(turns_per_radian, modes)};
+    layout.axes[axis].limit = GEOMETRY_MAX_PHASE / modes;
   }
   return layout;
 }

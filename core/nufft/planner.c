@@ -35,8 +35,8 @@ static double least_cells(const planner *planner, int axis) {
   return planner->stages->least_cells[planner->problem->dim - 1][axis];
 }
 
-static points_shape shape_points(const planner *planner, const planned *candidate,
-                                 const kernel_design *design, const int64_t cells[3]) {
+points_shape planner_shape_points(const planner *planner, const planned *candidate,
+                                  const kernel_design *design, const int64_t cells[3]) {
   const nufft_parameters *problem = planner->problem;
   return (points_shape){.dim = problem->dim,
                         .width = design->kernel.width,
@@ -85,14 +85,14 @@ static void consider(search *search, planned *candidate, const double modes[3], 
     spectrum->cells[axis] = (int64_t)cells[axis];
   }
   points_shape *outer = &candidate->outer.shape;
-  *outer = shape_points(planner, candidate, candidate->outer.design, spectrum->cells);
+  *outer = planner_shape_points(planner, candidate, candidate->outer.design, spectrum->cells);
   candidate->seconds = planner->stages->spectrum_cost(planner->device, spectrum, problem->vectors);
   if (problem->type == 3) {
     outer->count = problem->targets;
     outer->interpolating = true;
     outer->filled = pow(2 * candidate->inner.design->kernel.transform.band, problem->dim);
     candidate->inner.shape =
-        shape_points(planner, candidate, candidate->inner.design, spectrum->modes);
+        planner_shape_points(planner, candidate, candidate->inner.design, spectrum->modes);
     candidate->seconds += planner->stages->points_cost(planner->device, &candidate->inner.shape);
   }
   candidate->seconds += planner->stages->points_cost(planner->device, outer);

@@ -27,6 +27,7 @@ typedef struct planned {
   planned_points inner; // type 3's sources, on the grid that the FFT takes as its modes
   accuracy accuracy;
   double seconds;
+  bool spread_only; // no FFT: the modes are the cells of the caller's grid
 } planned;
 
 typedef struct planner_choice {
@@ -36,5 +37,9 @@ typedef struct planner_choice {
 
 // Fails if no grid that meets the tolerance fits the device.
 int planner_choose(const planner *planner, planner_choice *choice, job_error *error);
+
+// The problem's points, on this grid with this kernel.
+points_shape planner_shape_points(const planner *planner, const planned *candidate,
+                                  const kernel_design *design, const int64_t cells[3]);
 
 #endif

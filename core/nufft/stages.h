@@ -30,7 +30,7 @@ typedef struct points_shape {
 
 typedef struct points_layout {
   points_shape shape;
-  const nufft_kernel *kernel; // lasts as long as the process
+  const nufft_kernel *kernel; // outlasts the point set
   fold_axis axes[3];
   fold_factor factor;
 } points_layout;
@@ -109,11 +109,27 @@ typedef struct nufft_stages {
   int (*analyse)(const backend_call *call, void *spectrum, const stage_arguments *arguments);
   // grid[l] = sum over k of values[k] exp(sign i phase) / T(k).
   int (*synthesise)(const backend_call *call, void *spectrum, const stage_arguments *arguments);
+
+  // Takes the FFT's place in spread-only mode, where each axis's cells are a multiple of its modes.
+  // If `summing`, values[k] = sum of grid[l] over l = k modulo modes; else grid[l] = values[k].
+  int (*periods)(const backend_call *call, const spectrum_shape *shape, bool summing,
+                 const stage_arguments *arguments);
 } nufft_stages;
 
 NUFFT_SHARED int64_t stage_volume(const int64_t sizes[3]) { return sizes[0] * sizes[1] * sizes[2]; }
 
 NUFFT_SHARED int64_t stage_complex_bytes(bool single) { return single ? 8 : 16; }
+
+// For the `periods` stage: where a cell of a stack of grids falls in the stack of values.
+NUFFT_SHARED int64_t stage_period_index(const spectrum_shape *shape, int64_t cell) {
+  int64_t index = 0, stride = 1;
+  for (int axis = 0; axis < shape->dim; axis++) {
+    index += cell % shape->cells[axis] % shape->modes[axis] * stride;
+    cell /= shape->cells[axis];
+    stride *= shape->modes[axis];
+  }
+  return index + cell * stride;
+}
 
 // The mode k at an index of an axis.
 NUFFT_SHARED int32_t stage_mode(int32_t index, int32_t modes, bool fft_order) {

@@ -13,8 +13,9 @@
 typedef struct transform {
   planner_choice choice;
   int axes[3];       // the caller's axis for each of the plan's, which leaves out axes of one mode
-  cache_entry *plan; // its value is the back end's spectrum
+  cache_entry *plan; // its value is the back end's spectrum; NULL in spread-only mode
   void *outer, *inner; // the back end's point sets, as in `planned`
+  kernel_design spread_only_design;
 } transform;
 
 // The columns of operator_row.

@@ -1,2 +1,4 @@
-nufft_add_test(cufinufft_test SOURCES cufinufft_test.c LIBRARIES ${CMAKE_DL_LIBS})
-add_dependencies(cufinufft_test cufinufft)
+foreach(name finufft cufinufft)
+  nufft_add_test(${name}_test SOURCES ${name}_test.c dropin.c LIBRARIES nufft ${CMAKE_DL_LIBS})
+  add_dependencies(${name}_test ${name} nufft_core nufftd)
+endforeach()

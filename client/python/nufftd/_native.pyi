@@ -7,7 +7,15 @@ def address(array: Any, /) -> int:
 def call(function: Callable[..., int], arguments: tuple[Any, ...], /) -> int:
     """Calls a function of libnufft, and raises whatever a signal handler raised meanwhile."""
 
-def options(stream: int, interruptible: bool, server: str | None, modeord: int, /) -> bytes:
+def options(
+    stream: int,
+    interruptible: bool,
+    server: str | None,
+    modeord: int,
+    spread_only: bool,
+    upsampfac: float,
+    /,
+) -> bytes:
     """A nufft_opts."""
 
 def status(options: bytes, /) -> tuple[int, tuple[str, str, str, str, str, int]]:

@@ -21,12 +21,11 @@ _IGNORED = frozenset(
         "spread_nthr_atomic",
         "spread_sort",
         "spread_thread",
-        "upsampfac",
     ]
 )
-_KNOWN = _IGNORED | {"server", "modeord"}
+_KNOWN = _IGNORED | {"server", "modeord", "spreadinterponly", "upsampfac"}
 
-_DEFAULTS = _native.options(0, True, None, 0)
+_DEFAULTS = _native.options(0, True, None, 0, False, 0)
 
 
 def pack_options(options: Mapping[str, Any], stream: int | None = None) -> bytes:
@@ -36,5 +35,10 @@ def pack_options(options: Mapping[str, Any], stream: int | None = None) -> bytes
     if unknown := options.keys() - _KNOWN:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     return _native.options(
-        stream or 0, stream is None, options.get("server"), options.get("modeord", 0)
+        stream or 0,
+        stream is None,
+        options.get("server"),
+        options.get("modeord", 0),
+        options.get("spreadinterponly", False),
+        options.get("upsampfac", 0),
     )

@@ -1,4 +1,4 @@
-/* Status codes, shared by <nufft.h>, <nufft_core.h> and the wire protocol. The values are fixed. */
+/* Constants shared by <nufft.h>, <nufft_core.h> and the wire protocol. The values are fixed. */
 #ifndef NUFFT_STATUS_H
 #define NUFFT_STATUS_H
 
@@ -23,5 +23,8 @@ enum {
   NUFFT_ERROR_CANCELLED = 10, /* the caller, or the server's administrator, stopped the call */
   NUFFT_ERROR_LOST = 11       /* the server no longer has the plan's points; set them again */
 };
+
+/* Whose kernel spread-only mode uses. */
+enum { NUFFT_SPREAD_AS_FINUFFT = 1, NUFFT_SPREAD_AS_CUFINUFFT = 2 };
 
 #endif
