@@ -23,3 +23,6 @@ endif()
 if(NOT NUFFT_CLIENT_ONLY AND NOT NUFFT_SANITIZE)
   add_subdirectory(python)
 endif()
+
+# These bindings are source, which their interpreters compile.
+install(DIRECTORY julia matlab DESTINATION ${CMAKE_INSTALL_DATADIR}/nufft PATTERN private EXCLUDE)

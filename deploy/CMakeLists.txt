@@ -19,5 +19,11 @@ if(NOT NUFFT_CLIENT_ONLY)
   install_pkgconfig(nufft-core nufft_core "The NUFFT engine, for programs that own their GPU memory")
 endif()
 
+if(NOT NUFFT_CLIENT_ONLY)
+  configure_file(nufft-with-daemon ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/nufft-with-daemon COPYONLY)
+  install(PROGRAMS nufft-with-daemon TYPE BIN)
+  install(FILES slurm.sbatch DESTINATION ${CMAKE_INSTALL_DATADIR}/nufft)
+endif()
+
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC)

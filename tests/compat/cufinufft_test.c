@@ -102,12 +102,11 @@ static void spread_only_mode_has_the_exponential_kernel(void **state) {
   (void)state;
   static const struct {
     bool single;
-    double tol, upsampfac;
     int width;
-    double beta;
-  } kernels[] = {{true, 1e-6, 0, 7, 16.1},         {true, 1e-5, 2, 6, 13.8},
-                 {true, 1e-6, 1.5, 8, 16.2525060}, {false, 1e-3, 2, 4, 9.52},
-                 {false, 0.1, 2, 2, 4.4},          {false, 1e-12, 2, 13, 29.9}};
+    double beta, tol, upsampfac;
+  } kernels[] = {{true, 7, 16.1, 1e-6, 0},         {true, 6, 13.8, 1e-5, 2},
+                 {true, 8, 16.2525060, 1e-6, 1.5}, {false, 4, 9.52, 1e-3, 2},
+                 {false, 2, 4.4, 0.1, 2},          {false, 13, 29.9, 1e-12, 2}};
   static const int64_t grids[][3] = {{64, 16, 2}, {21, 7, 3}};
   for (int i = 0; i < 6 * 12; i++) {
     __auto_type kernel = kernels[i / 12];

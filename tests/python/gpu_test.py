@@ -11,12 +11,14 @@ DELAY_CYCLES = 100_000_000
 class Cupy:
     def __init__(self):
         self.module = pytest.importorskip("cupy")
-        self.upload, self.new_stream = self.module.asarray, self.make_stream
+        if not self.module.is_available():
+            pytest.skip("CuPy sees no GPU")
+        self.upload = self.module.asarray
         source = f"""extern "C" __global__ void spin() {{
             for (long long start = clock64(); clock64() - start < {DELAY_CYCLES};) {{}} }}"""
         self.spin = self.module.RawKernel(source, "spin")
 
-    def make_stream(self):
+    def new_stream(self):
         return self.module.cuda.Stream(non_blocking=True)
 
     def delay(self):

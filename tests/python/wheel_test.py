@@ -35,5 +35,5 @@ def test_wheel_from_a_git_url(tmp_path):
     run(programs / "pip", "install", "--no-compile", wheel)
 
     run(programs / "python", "-c", PROGRAM)
-    run(programs / "nufft", "demo", "--count", "1000")
+    run(programs / "nufft-with-daemon", "--", programs / "nufft", "demo", "--count", "1000")
     assert "--listen" in run(programs / "nufftd", "--help")

@@ -17,3 +17,7 @@ def nufft() -> NoReturn:
 
 def nufftd() -> NoReturn:
     _start("nufftd")
+
+
+def with_daemon() -> NoReturn:
+    _start("nufft-with-daemon")

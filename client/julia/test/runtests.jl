@@ -1,0 +1,92 @@
+using LinearAlgebra, Nufftd, Test
+
+agrees(got, exact, eps) = size(got) == size(exact) && norm(got - exact) <= 4eps * norm(exact)
+mode_range(n) = -(n ÷ 2):(n-1)÷2
+
+@testset "type $type in $(dim)D, $T, stack $stack" for T in (Float32, Float64), dim in 1:3,
+                                                       type in 1:3, stack in ((), (3,))
+    eps, sign = T == Float32 ? 1e-5 : 1e-10, isempty(stack) ? 1 : -1
+    points = [7rand(T, 50) .- 3 for _ in 1:dim]
+    targets = type == 3 ? [9rand(T, 40) for _ in 1:dim] : []
+    modes = type == 3 ? (40,) : (12, 7, 5)[1:dim]
+    frequencies = type == 3 ? zip(targets...) : Iterators.product(mode_range.(modes)...)
+    matrix = [cis(sign * dot(Float64.(k), x)) for k in vec(collect(frequencies)), x in zip(points...)]
+    c, f = randn(Complex{T}, 50, stack...), randn(Complex{T}, modes..., stack...)
+    to_f(matrix) = reshape(matrix * c, size(f))
+    to_c(matrix) = transpose(matrix) * reshape(f, :, stack...)
+    input, exact, back, exact_back =
+        type == 2 ? (f, to_c(matrix), c, to_f(conj(matrix))) : (c, to_f(matrix), f, to_c(conj(matrix)))
+
+    name = "nufft$(dim)d$type"
+    arguments = type == 2 ? (sign, eps, f) : (c, sign, eps, (type == 1 ? modes : targets)...)
+    result = getfield(Nufftd, Symbol(name))(points..., arguments...)
+    @test eltype(result) == Complex{T} && agrees(result, exact, eps)
+    fill!(result, NaN)
+    getfield(Nufftd, Symbol(name, "!"))(points..., type == 2 ? result : c, sign, eps, targets...,
+                                        type == 2 ? f : result)
+    @test agrees(result, exact, eps)
+
+    plan = makeplan(type, type == 3 ? dim : modes, sign, prod(stack), eps; dtype = T)
+    setpts!(plan, points..., fill(T[], 3 - dim)..., targets...)
+    @test agrees(exec(plan, input), exact, eps)
+    @test agrees(exec!(plan, input, zero(result)), exact, eps)
+    @test agrees(exec_adjoint(plan, back), exact_back, eps)
+    destroy!(plan)
+end
+
+@testset "input as users give it" begin
+    exact = 2 .+ cis.(2 .* (-2:1))
+    @test agrees(nufft1d1(0:2, [2, 0, 1], 1, 1e-9, Int32(4)), exact, 1e-9)
+    @test agrees(nufft1d1(view(Float32[0, 9, 1, 9, 2], 1:2:5), [2.0, 0, 1], 1, 1e-9, 4), exact, 1e-9)
+    whole = zeros(ComplexF64, 4, 4)
+    nufft1d1!(0:2, [2, 0, 1], 1, 1e-9, view(whole, :, 1))
+    nufft1d1!(0:2, [2, 0, 1], 1, 1e-9, view(vec(whole), 10:2:16))
+    @test agrees(whole[:, 1], exact, 1e-9) && agrees(whole[10:2:16], exact, 1e-9)
+    @test count(!iszero, whole) == 8
+    shifted = nufft1d1(0:2, [2, 0, 1], 1, 1e-9, 4; modeord = 1, nthreads = 2, server = "embedded")
+    @test agrees(shifted, circshift(exact, 2), 1e-9)
+    @test nufft1d1(Float64[], Float64[], 1, 1e-9, 3) == zeros(3)
+    grid = nufft1d1([0], [1], 1, 1e-6, 32; spreadinterponly = 1)
+    @test grid[1] == 0 && isapprox(grid[17], 1; atol = 1e-6)
+    @test occursin("nufft2d3!(x, y, c, iflag, eps, s, t, f)", string(@doc nufft2d3))
+end
+
+@testset "errors" begin
+    x = [1.0, 2, 3]
+    @test_throws ArgumentError("x[2] is nan, but must be finite") nufft1d1([0, NaN, 1], x, 1, 1e-6, 4)
+    @test_throws "y has 2 entries" nufft2d1(x, 1:2, x, 1, 1e-6, 4, 4)
+    @test_throws DimensionMismatch nufft1d1(x, ones(2, 3), 1, 1e-6, 4)
+    @test_throws "f holds 2" nufft1d1!(x, x, 1, 1e-6, zeros(ComplexF64, 4, 2))
+    @test_throws "holds ComplexF32" nufft1d1!(x, x, 1, 1e-6, zeros(ComplexF32, 4))
+    @test_throws "must be real" nufft1d1(im * x, x, 1, 1e-6, 4)
+    @test_throws "mode is not an option" nufft1d1(x, x, 1, 1e-6, 4; mode = 1)
+    @test_throws "upsampfac is 0.5" nufft1d1(x, x, 1, 1e-6, 4; spreadinterponly = 1, upsampfac = 0.5)
+    @test_throws NufftError nufft1d1(x, x, 1, 1e-6, 4; server = "ipc:///absent/socket")
+    @test_logs (:warn, r"floor") nufft1d1(x, x, 1, 1e-16, 4)
+
+    @test_throws "type is 4" makeplan(4, 8, 1, 1, 1e-6)
+    plan = makeplan(2, [4, 2], 1, 2, 1e-5; dtype = Float32)
+    @test_throws "no points" exec(plan, x)
+    @test_throws "x holds Float64" setpts!(plan, x, x)
+    @test_throws "takes no z" setpts!(plan, 1:3, 1:3, 1:3)
+    setpts!(plan, 1:3, 1:3)
+    @test_throws "ntrans is 2" exec(plan, ones(4, 2))
+    @test_throws DimensionMismatch exec!(plan, ones(4, 2, 2), zeros(ComplexF32, 2, 2))
+    destroy!(plan)
+    destroy!(plan)
+    @test_throws "destroyed" exec(plan, ones(4, 2, 2))
+end
+
+# Needs the nufft command, and a daemon that nothing else uses.
+if haskey(ENV, "NUFFT_TEST_PRIVATE_DAEMON")
+    @testset "the garbage collector frees a plan" begin
+        handles() = parse(Int, match(r"\"handles\": *(\d+)", read(`nufft status --json`, String))[1])
+        settles_at(count) = timedwait(() -> (GC.gc(); handles() == count), 60) == :ok
+        kept = Ref{Any}(nothing)
+        @noinline make() = (kept[] = setpts!(makeplan(1, 4, 1, 1, 1e-6), [0.0]); nothing)
+        make()
+        @test settles_at(1)
+        kept[] = nothing
+        @test settles_at(0)
+    end
+end

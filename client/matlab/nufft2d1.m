@@ -1,0 +1,24 @@
+function f = nufft2d1(x, y, c, isign, eps, ms, mt, opts)
+% NUFFT2D1  2D transform from scattered points to Fourier modes (type 1).
+%
+%   f = nufft2d1(x, y, c, isign, eps, ms, mt)
+%   f = nufft2d1(x, y, c, isign, eps, ms, mt, opts)
+%
+%     f(k1, k2) = sum over j of c(j) exp(+-i (k1 x(j) + k2 y(j)))
+%
+%   x, y        The M points, with period 2 pi.
+%   c           Their strengths: M values, or M-by-ntrans for a stack of transforms.
+%   ms, mt      How many modes. An axis of n holds those from -floor(n/2) to ceil(n/2) - 1.
+%   f           The modes: ms-by-mt-by-ntrans.
+%   isign       The sign in the exponent: + if isign >= 0.
+%   eps         The relative error allowed.
+%   opts        A struct of options, as for NUFFT_PLAN.
+%
+%   The result is single if every array is, and otherwise double.
+%
+%   See also NUFFT_PLAN.
+
+if nargin < 8, opts = []; end
+modes = [double(ms), double(mt)];
+f = gateway('transform', 1, 2, {x, y, [], [], [], []}, c, isign, eps, modes, opts);
+end

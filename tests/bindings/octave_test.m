@@ -1,0 +1,144 @@
+function octave_test()
+% The one-shots and plans against the direct sum, their errors, and the plans' lifetime.
+rand('seed', 1);
+for precision = {'double', 'single'}
+  for dim = 1:3
+    for type = 1:3
+      check_transform(type, dim, precision{1}, 1);
+      check_transform(type, dim, precision{1}, 3);
+    end
+  end
+end
+check_input_as_users_give_it();
+check_errors();
+check_lifetime();
+disp('All checks passed');
+end
+
+function check_close(got, exact, tol)
+assert(size(got), size(exact));
+assert(norm(got(:) - exact(:)) <= 4 * tol * norm(exact(:)));
+end
+
+function values = draw(sizes, precision)
+values = cast(complex(rand(sizes) - 0.5, rand(sizes) - 0.5), precision);
+end
+
+function check_transform(type, dim, precision, vectors)
+tol = merge(strcmp(precision, 'single'), 1e-5, 1e-10);
+sign = merge(vectors == 1, 1, -1);
+x = cast(7 * rand(50, dim) - 3, precision);
+modes = [12, 7, 5](1:dim);
+if type == 3
+  modes = 40;
+  k = cast(9 * rand(40, dim), precision);
+  sizes = num2cell(k, 1);
+else
+  [k1, k2, k3] = ndgrid(-6:5, merge(dim > 1, -3:3, 0), merge(dim > 2, -2:2, 0));
+  k = [k1(:), k2(:), k3(:)](:, 1:dim);
+  sizes = num2cell(modes);
+end
+matrix = exp(1i * sign * double(k) * double(x'));
+c = draw([50, vectors], precision);
+f = draw([modes, vectors], precision);
+to_f = @(matrix) reshape(matrix * double(c), size(f));
+to_c = @(matrix) matrix.' * double(reshape(f, [], vectors));
+
+name = sprintf('nufft%dd%d', dim, type);
+assert(~isempty(strfind(get_help_text(name), [name '(x, '])));
+points = num2cell(x, 1);
+plan = nufft_plan(type, merge(type == 3, dim, modes), sign, vectors, tol, struct('floatprec', precision));
+unused = cell(1, 3 - dim);
+targets = merge(type == 3, sizes, {});
+plan.setpts(points{:}, unused{:}, targets{:});
+if type == 2
+  result = feval(name, points{:}, sign, tol, f);
+  check_close(result, to_c(matrix), tol);
+  check_close(plan.execute(f), to_c(matrix), tol);
+  check_close(plan.execute_adjoint(c), to_f(conj(matrix)), tol);
+else
+  result = feval(name, points{:}, c, sign, tol, sizes{:});
+  check_close(result, to_f(matrix), tol);
+  check_close(plan.execute(c), to_f(matrix), tol);
+  check_close(plan.execute_adjoint(f), to_c(conj(matrix)), tol);
+end
+assert(class(result), precision);
+end
+
+function check_input_as_users_give_it()
+exact = 2 + exp(2i * (-2:1)');
+check_close(nufft1d1(0:2, [2 0 1], 1, 1e-9, 4), exact, 1e-9);
+check_close(nufft1d1(int8(0:2), sparse([2; 0; 1]), 1, 1e-9, int32(4)), exact, 1e-9);
+check_close(nufft1d1(single(0:2), complex([2 0 1]), 1, 1e-9, 4), exact, 1e-9);
+check_close(nufft1d1([0 1; 2 0], [2 0; 1 0], 1, 1e-9, 4), exact, 1e-9);
+check_close(nufft1d1(0:2, [2 0 1 2 0 1], 1, 1e-9, 4), [exact, exact], 1e-9);
+check_close(nufft1d1(0, 1, 1, 1e-9, 3), ones(3, 1), 1e-9);
+check_close(nufft1d2(2, 1, 1e-9, [false false true]), exp(2i), 1e-9);
+opts = struct('modeord', true, 'server', 'embedded', 'nthreads', 2, 'upsampfac', 1.25);
+check_close(nufft1d1(0:2, [2 0 1], 1, 1e-9, 4, opts), ifftshift(exact), 1e-9);
+assert(nufft1d1([], [], 1, 1e-9, 3), zeros(3, 1));
+assert(size(nufft1d2([], 1, 1e-9, 1:4)), [0 1]);
+grid = nufft1d1(0, 1, 1, 1e-6, 32, struct('spreadinterponly', 1));
+assert(grid([1 17]), [0; 1], 1e-6);
+end
+
+function check_error(identifier, words, action)
+try
+  action();
+catch failure
+  assert(failure.identifier, ['nufft:' identifier]);
+  assert(~isempty(strfind(failure.message, words)), failure.message);
+  return
+end
+error('no error, where "%s" was expected', words);
+end
+
+function check_errors()
+x = 1:3;
+check_error('point', 'x[1] is nan', @() nufft1d1([0 NaN 1], x, 1, 1e-6, 4));
+check_error('size', 'y has 2 entries', @() nufft2d1(x, 1:2, x, 1, 1e-6, 4, 4));
+check_error('size', 'size(c, 1) is 2', @() nufft1d1(x, ones(2, 3), 1, 1e-6, 4));
+check_error('size', 'size(c, 1) is 1', @() nufft1d1([], 1, 1, 1e-6, 4));
+check_error('size', 'too many', @() nufft3d1(x, x, x, x, 1, 1e-6, 1e9, 1e9, 1e9));
+check_error('argument', 'must be real', @() nufft1d1(1i * x, x, 1, 1e-6, 4));
+check_error('argument', 'class char', @() nufft1d1('abc', x, 1, 1e-6, 4));
+check_error('argument', 'whole number', @() nufft1d1(x, x, 1, 1e-6, 4.5));
+check_error('argument', 'one real number', @() nufft1d1(x, x, 1, [], 4));
+check_error('argument', 'opts.mode', @() nufft1d1(x, x, 1, 1e-6, 4, struct('mode', 1)));
+check_error('server', '/absent/%s', @() nufft1d1(x, x, 1, 1e-6, 4, struct('server', 'ipc:///absent/%s')));
+check_error('argument', 'type is 4', @() nufft_plan(4, 8, 1, 1, 1e-6));
+
+plan = nufft_plan(2, [4 2], 1, 2, 1e-5, struct('floatprec', 'single'));
+check_error('state', 'no points', @() plan.execute(x));
+check_error('argument', 'x is double', @() plan.setpts(x, x));
+check_error('argument', 'takes no z', @() plan.setpts(x, x, x));
+plan.setpts(single(x), single(x));
+check_error('size', 'ntrans is 2', @() plan.execute(ones(4, 2)));
+check_error('size', 'size(data, 1) is 2', @() plan.execute(ones(2, 4, 2)));
+
+warning('error', 'nufft:tolerance', 'local');
+check_error('tolerance', 'floor', @() nufft1d1(x, x, 1, 1e-16, 4));
+end
+
+function await_handles(count)
+for attempt = 1:3000
+  [~, text] = system('nufft status --json');
+  if jsondecode(text).handles == count, return; end
+  pause(0.02);
+end
+error('the daemon never had %d plans', count);
+end
+
+function check_lifetime()
+dropped = nufft_plan(1, 4, 1, 1, 1e-6);
+deleted = nufft_plan(1, 4, 1, 1, 1e-6);
+dropped.setpts(0);
+deleted.setpts(0);
+await_handles(2);
+delete(deleted);
+await_handles(1);
+check_error('state', 'deleted', @() deleted.execute(1));
+check_close(dropped.execute(1), ones(4, 1), 1e-6);
+clear dropped;
+await_handles(0);
+end

@@ -1,0 +1,103 @@
+"""nufftd.dask, on Dask's threads and on a cluster of two workers with a daemon each."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+from problems import EVERY_TRANSFORM, Problem, require
+
+da, distributed = require("dask.array"), require("distributed")
+package = require("nufftd.dask")
+
+
+def in_chunks(array):
+    return da.from_array(array, chunks=[{60: 25, 45: 20}.get(size, 2) for size in array.shape])
+
+
+@pytest.mark.parametrize(("dtype", "stack"), [(np.complex64, ()), (np.complex128, (3,))])
+@pytest.mark.parametrize(("dim", "kind"), EVERY_TRANSFORM)
+def test_every_transform(dim, kind, dtype, stack):
+    problem = Problem(dim, kind, dtype, stack)
+    lazy = problem.one_shot(in_chunks, package)
+    assert (lazy.shape, lazy.dtype) == (problem.exact.shape, dtype)
+    problem.check(lazy.compute())
+
+
+def test_numpy_arrays_options_and_unlike_chunks():
+    problem = Problem(sign=-1)
+    x = da.from_array(problem.points[0], chunks=7)
+    settings = {"eps": problem.eps, "isign": -1}
+    increasing = package.nufft1d1(x, problem.data, 12, **settings)
+    shifted = package.nufft1d1(x, problem.data, 12, modeord=1, **settings)
+    increasing, shifted = da.compute(increasing, shifted)
+    problem.check(increasing)
+    problem.check(np.fft.fftshift(shifted))
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_unlike_lengths_are_refused(count):
+    with pytest.raises(ValueError, match=f"c has {count} entries"):
+        package.nufft1d1(da.ones(4, chunks=1), np.ones(count), 8).compute()
+
+
+@pytest.fixture
+def cluster(start_daemon):
+    """A client, the daemons and the workers' processes. Every port is on the loopback address."""
+    daemons = [start_daemon(), start_daemon()]
+    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        distributed.LocalCluster(n_workers=0, **settings) as scheduler,
+        distributed.Client(scheduler) as client,
+    ):
+        command = [sys.executable, "-m", "dask", "worker", scheduler.scheduler_address]
+        command += ["--host=127.0.0.1", "--dashboard-address=127.0.0.1:0", "--no-dashboard"]
+        command += ["--no-nanny", "--nthreads=1"]
+        workers = [
+            subprocess.Popen(command, env={**os.environ, "NUFFT_SERVER": daemon.endpoint})
+            for daemon in daemons
+        ]
+        try:
+            client.wait_for_workers(2, timeout=300)
+            yield client, daemons, workers
+        finally:
+            for worker in workers:
+                worker.kill()
+                worker.wait()
+
+
+def test_a_worker_dies_in_mid_run(cluster):
+    client, daemons, workers = cluster
+    problem = Problem(2, stack=(2,), points=2000)
+    started, allowed = distributed.Event("started"), distributed.Event("allowed")
+
+    def held_back(chunk, block_id):
+        """The later half of the points stays behind a gate, so the run cannot end early."""
+        if block_id[0] >= 10:
+            started.set()
+            distributed.secede()
+            allowed.wait()
+            distributed.rejoin()
+        return chunk
+
+    def transform(x):
+        y, c = problem.points[1], problem.data
+        return package.nufft2d1(x, y, c, problem.modes, eps=problem.eps)
+
+    x = da.from_array(problem.points[0], chunks=100)
+    future = client.compute(transform(x.map_blocks(held_back, meta=x._meta)))
+    assert started.wait(300)
+    deadline = time.monotonic() + 300
+    while sum(done := [daemon.jobs_done() for daemon in daemons]) < 10:
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    victim = int(np.argmax(done))
+    workers[victim].send_signal(signal.SIGKILL)
+    workers[victim].wait()
+    allowed.set()
+    problem.check(future.result(300))
+    # The survivor's daemon did the rest, and again what was lost.
+    assert daemons[1 - victim].jobs_done() - done[1 - victim] > 10

@@ -1,0 +1,62 @@
+"""The manual's examples, on their own data and on published measurements."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from problems import require
+
+images = require("matplotlib.image")
+
+ROOT = Path(__file__).resolve().parents[2]
+DATA = Path(os.environ.get("NUFFT_TEST_DATA", ROOT.parent / "shared/data"))
+
+
+@pytest.fixture
+def run(tmp_path):
+    def run(example, *files):
+        """Returns the numbers that the example printed."""
+        command = [sys.executable, ROOT / "docs/examples" / f"{example}.py", *files]
+        printed = subprocess.check_output(command, cwd=tmp_path, text=True)
+        assert images.imread(tmp_path / f"{example}.png")[..., :3].std() > 0.05
+        return [float(number) for number in re.findall(r"-?\d+\.?\d*", printed)]
+
+    return run
+
+
+def data(name):
+    if not (DATA / name).exists():
+        pytest.skip(f"there is no {DATA / name}; NUFFT_TEST_DATA names its folder")
+    return DATA / name
+
+
+def test_periodogram(run):
+    assert run("periodogram") == [7.3]
+
+
+def test_periodogram_of_a_real_star_saved_on_windows(run, tmp_path):
+    copy = tmp_path / "star.csv"
+    copy.write_text(data("light_curve.csv").read_text(), encoding="utf-8-sig", newline="\r\n")
+    assert run("periodogram", copy) == [2.58]
+
+
+def test_dirty_image(run):
+    assert run("dirty_image") == pytest.approx([1, 20, -30], abs=0.05)
+
+
+def test_dirty_image_of_m87(run):
+    path = data("m87_visibilities.csv")
+    peak, east, north = run("dirty_image", path)
+    u, v, amplitude, degrees = np.loadtxt(path, delimiter=",", usecols=(3, 4, 5, 6)).T
+    phase = np.radians(degrees - 360 * np.radians(1e-6 / 3600) * (u * east + v * north))
+    assert peak == pytest.approx(np.mean(amplitude * np.cos(phase)), abs=1e-4)
+
+
+@pytest.mark.parametrize("files", [[], ["radial_trajectory.npy"]])
+def test_radial_mri(run, files):
+    gridding, iterative = run("radial_mri", *map(data, files))
+    assert iterative < 0.75 * gridding < 0.15
