@@ -17,9 +17,20 @@ function stream_for(arrays::Tuple)
     return on_gpu(first(arrays)) ? current_stream(first(arrays)) : stream_for(Base.tail(arrays))
 end
 
+# Faulting in a new result's small pages would add a third to a large transform's time.
+function prefer_huge_pages(array::Array)
+    huge_page, MADV_HUGEPAGE = 2 << 20, 14
+    if Sys.islinux() && sizeof(array) >= 2huge_page
+        skipped = -UInt(pointer(array)) % huge_page
+        GC.@preserve array ccall(:madvise, Cint, (Ptr{Cvoid}, Csize_t, Cint),
+                                 pointer(array) + skipped, sizeof(array) - skipped, MADV_HUGEPAGE)
+    end
+    return array
+end
+
 "A new array, on the GPU if any of `models` is."
 function allocate(::Type{E}, sizes, models::Tuple) where {E}
-    isempty(models) && return Array{E}(undef, sizes)
+    isempty(models) && return prefer_huge_pages(Array{E}(undef, sizes))
     return on_gpu(first(models)) ? similar(first(models), E, sizes) : allocate(E, sizes, Base.tail(models))
 end
 
