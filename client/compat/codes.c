@@ -22,12 +22,12 @@ static int error_code(int status, int argument_code) {
   case NUFFT_ERROR_ARGUMENT:
     return argument_code;
   case NUFFT_ERROR_SIZE:
-    return DROPIN_TOO_LARGE_CODE;
+    return argument_code == DROPIN_TOO_MANY_CODE ? argument_code : DROPIN_TOO_LARGE_CODE;
   case NUFFT_ERROR_POINT:
   case NUFFT_ERROR_STATE:
     return DROPIN_BAD_ARGUMENT;
   case NUFFT_ERROR_MEMORY:
-    return DROPIN_NO_MEMORY;
+    return DROPIN_DOES_NOT_FIT_CODE;
   case NUFFT_ERROR_DEVICE:
     return DROPIN_DEVICE_FAILURE;
   default:
@@ -55,5 +55,6 @@ int dropin_blame_plan(int type, int dim, const int64_t *modes, int vectors) {
 }
 
 int dropin_blame_points(int64_t points, int64_t targets, int otherwise) {
+  if (points > INT32_MAX || targets > INT32_MAX) return DROPIN_TOO_MANY_CODE;
   return points < 0 || targets < 0 ? DROPIN_BAD_POINT_COUNT : otherwise;
 }

@@ -27,7 +27,13 @@ NUFFT_EXPORT void cufinufft_default_opts(cufinufft_opts *opts);
 
 // The codes in which the peers differ. cuFINUFFT's Python package raises on any code but 0, so a
 // tolerance below the floor returns that.
-enum { DROPIN_TOLERANCE_CODE = 0, DROPIN_TOO_LARGE_CODE = 14, DROPIN_DESTROY_NULL_CODE = 16 };
+enum {
+  DROPIN_TOLERANCE_CODE = 0,
+  DROPIN_TOO_MANY_CODE = 14,     // points or targets
+  DROPIN_TOO_LARGE_CODE = 14,    // any other size
+  DROPIN_DOES_NOT_FIT_CODE = 11, // the device's memory
+  DROPIN_DESTROY_NULL_CODE = 16,
+};
 
 typedef cufinufft_opts dropin_opts;
 typedef int dropin_target_count; // setpts takes the number of type 3 targets as this

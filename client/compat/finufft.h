@@ -22,7 +22,13 @@ NUFFT_EXPORT void finufftf_default_opts(finufft_opts *opts);
 #define DROPIN_LABEL "libfinufft (nufftd)"
 #define DROPIN_HAS_ADJOINT 1
 
-enum { DROPIN_TOLERANCE_CODE = 1, DROPIN_TOO_LARGE_CODE = 2, DROPIN_DESTROY_NULL_CODE = 1 };
+enum {
+  DROPIN_TOLERANCE_CODE = 1,
+  DROPIN_TOO_MANY_CODE = 20,
+  DROPIN_TOO_LARGE_CODE = 2,
+  DROPIN_DOES_NOT_FIT_CODE = 2,
+  DROPIN_DESTROY_NULL_CODE = 1,
+};
 
 typedef finufft_opts dropin_opts;
 typedef int64_t dropin_target_count;

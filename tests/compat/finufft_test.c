@@ -38,6 +38,8 @@ static void errors_have_finuffts_codes_and_our_messages(void **state) {
   p = sound;
   p.points = -1;
   assert_fails(&p, NULL, 20, " is -1");
+  p.points = (int64_t)1 << 40;
+  assert_fails(&p, NULL, 20, "points is");
 
   options opts = default_options();
   opts.words[SPREAD_ONLY] = opts.words[FORMULA] = 1;
