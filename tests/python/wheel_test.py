@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -37,3 +38,5 @@ def test_wheel_from_a_git_url(tmp_path):
     run(programs / "python", "-c", PROGRAM)
     run(programs / "nufft-with-daemon", "--", programs / "nufft", "demo", "--count", "1000")
     assert "--listen" in run(programs / "nufftd", "--help")
+    run(programs / "pip", "install", "--no-compile", f"finufft=={version('finufft')}")
+    assert run(programs / "nufftd-switch", "on").startswith("finufft: nufftd")
