@@ -1,6 +1,7 @@
 add_library(nufft_cuda MODULE
   cost.c device.c points.c pruned.c radices.c stages.c tiling.c whole.c
   correct.cu interpolate.cu lines.cu sort.cu spread.cu)
+target_sources(nufft_cuda PRIVATE periods.cu)
 target_link_libraries(nufft_cuda PRIVATE nufft_job CUDA::cufft CUDA::cuda_driver Threads::Threads)
 target_include_directories(nufft_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 # A CUDA runtime of our own, hidden, shares no sticky error or version with the host program's.

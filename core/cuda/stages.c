@@ -2,6 +2,7 @@
 // shared memory, else cuFFT with a separate correction.
 #include "core/cuda/correct.h"
 #include "core/cuda/cost.h"
+#include "core/cuda/periods.h"
 #include "core/cuda/points.h"
 #include "core/cuda/pruned.h"
 #include "core/cuda/tiles.h"
@@ -115,6 +116,11 @@ static int synthesise(const backend_call *call, void *opened, const stage_argume
   return status ? status : whole_run(call, spectrum->whole, arguments);
 }
 
+static int periods(const backend_call *call, const spectrum_shape *shape, bool summing,
+                   const stage_arguments *arguments) {
+  return cuda_check(call, periods_run(shape, summing, arguments, call->stream), "copying the grid");
+}
+
 const nufft_stages cuda_nufft_stages = {
     // A tile wraps round the grid once at most, except through its planes.
     .least_cells = {{TILE_BINS_1D * TILE_CELLS},
@@ -135,4 +141,5 @@ const nufft_stages cuda_nufft_stages = {
     .spectrum_method = spectrum_method,
     .spectrum_prepare = spectrum_prepare,
     .analyse = analyse,
-    .synthesise = synthesise};
+    .synthesise = synthesise,
+    .periods = periods};

@@ -82,8 +82,6 @@ static int64_t count_cells(int64_t size, int64_t least) {
 int spread_only_choose(const planner *planner, kernel_design *design, planner_choice *choice,
                        job_error *error) {
   const nufft_parameters *problem = planner->problem;
-  if (!planner->stages->periods)
-    return job_fail(error, NUFFT_ERROR_DEVICE, "spread-only mode runs only on the CPU");
   int status = make_kernel(problem, &design->kernel, error);
   if (status) return status;
   planned *plan = &choice->best;

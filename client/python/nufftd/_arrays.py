@@ -5,19 +5,28 @@ None of the last three is imported here unless the caller has passed one of its 
 
 import functools
 import sys
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _native
+from . import _cuda, _native
 
 DType = np.dtype[Any]
 Shape = tuple[int, ...]
 
 
+class Stream(NamedTuple):
+    handle: int
+    synchronize: Callable[[], None]  # also keeps the stream alive
+
+
 class Array:
     """An argument, under the name that messages use for it. This class is for host arrays and
     for whatever NumPy can convert; its subclasses are for the other libraries."""
+
+    gpu: int | None = None  # the device's number
+    stream_ordered = True  # false if the library does not order its work on `stream()`
 
     def __init__(self, name: str, data: Any) -> None:
         if type(data) is not np.ndarray:
@@ -43,6 +52,30 @@ class Array:
     def is_writable(self) -> bool:
         return type(self) is not Array or bool(self.data.flags.writeable)
 
+    def stream(self) -> Stream:
+        """The caller's current stream on the array's GPU."""
+        raise NotImplementedError
+
+
+class CupyArray(Array):
+    def __init__(self, name: str, data: Any) -> None:
+        self.name, self.data, self.shape, self.dtype = name, data, data.shape, data.dtype
+        self.gpu = data.device.id
+
+    def address(self, dtype: DType) -> int:
+        if self.data.dtype != dtype or not self.data.flags.c_contiguous:
+            with self.data.device:
+                self.data = self.data.astype(dtype, order="C")
+        return int(self.data.data.ptr)
+
+    def empty(self, shape: Shape, dtype: DType) -> Array:
+        with self.data.device:
+            return CupyArray("out", sys.modules["cupy"].ndarray(shape, dtype))
+
+    def stream(self) -> Stream:
+        stream = sys.modules["cupy"].cuda.get_current_stream(self.gpu)
+        return Stream(stream.ptr, stream.synchronize)
+
 
 @functools.cache
 def _dtype_from_torch(dtype: Any) -> DType:
@@ -59,8 +92,10 @@ class TorchArray(Array):
     def __init__(self, name: str, data: Any) -> None:
         if data.requires_grad and sys.modules["torch"].is_grad_enabled():
             raise TypeError(f"{name} requires a gradient, which would be lost; detach it first")
-        if data.device.type != "cpu":
-            raise TypeError(f"{name} is on {data.device}, but must be on the CPU")
+        if data.is_cuda:
+            self.gpu = data.get_device()
+        elif data.device.type != "cpu":
+            raise TypeError(f"{name} is on {data.device}, but must be on the CPU or a CUDA device")
         self.name, self.data, self.shape = name, data, tuple(data.shape)
         self.dtype = _dtype_from_torch(data.dtype)
 
@@ -74,8 +109,16 @@ class TorchArray(Array):
     def empty(self, shape: Shape, dtype: DType) -> Array:
         return TorchArray("out", self.data.new_empty(shape, dtype=_dtype_to_torch(dtype)))
 
+    def stream(self) -> Stream:
+        stream = sys.modules["torch"].cuda.current_stream(self.gpu)
+        return Stream(stream.cuda_stream, stream.synchronize)
+
 
 class JaxArray(Array):
+    """JAX does not show its streams, so a call waits for its inputs and for its own end."""
+
+    stream_ordered = False
+
     def __init__(self, name: str, data: Any) -> None:
         jax = sys.modules["jax"]
         if isinstance(data, jax.core.Tracer):
@@ -83,8 +126,8 @@ class JaxArray(Array):
         if len(data.devices()) != 1:
             raise TypeError(f"{name} is spread over several devices, but must be on one")
         (self.device,) = data.devices()
-        if self.device.platform != "cpu":
-            raise TypeError(f"{name} is on {self.device}, but must be on the CPU")
+        if self.device.platform == "gpu":
+            self.gpu = self.device.local_hardware_id
         self.name, self.data, self.shape, self.dtype = name, data, data.shape, data.dtype
         if data.dtype.kind == "V" or (data.dtype.kind in "biu" and not jax.config.jax_enable_x64):
             self.dtype = np.dtype(np.float32)  # bfloat16, or integers where there is no double
@@ -110,10 +153,15 @@ class JaxArray(Array):
     def is_writable(self) -> bool:
         return False
 
+    def stream(self) -> Stream:
+        return Stream(0, functools.partial(_cuda.synchronize_default_stream, self.gpu))
+
 
 @functools.cache
 def _class_for(data_type: type) -> type[Array]:
     libraries = {base.__module__.partition(".")[0] for base in data_type.__mro__}
+    if "cupy" in libraries:
+        return CupyArray
     if "torch" in libraries:
         return TorchArray
     return JaxArray if libraries & {"jax", "jaxlib"} else Array

@@ -14,7 +14,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from . import _library
-from ._arrays import Array, DType, Shape, wrap
+from ._arrays import Array, DType, Shape, Stream, wrap
 from ._errors import ArgumentError
 from ._options import pack_options
 
@@ -28,6 +28,7 @@ class Call:
         self._output: Array | None = None
         self._out: Any = None
         self._unconverted: Any = None  # the output, before it was perhaps copied to be dense
+        self._must_wait = False
 
     def output(self, shape: Shape, dtype: DType, out: Any = None) -> int:
         """Checks the caller's `out`, or allocates the result, and returns where to write."""
@@ -48,11 +49,27 @@ class Call:
 
     def run(self, function: _library.Function, *arguments: Any) -> Any:
         """Calls a function whose last parameter is the options, and returns the result."""
-        _library.call(function, *arguments, pack_options(self._options))
-        return self.end()
+        stream = self.begin()
+        options = pack_options(self._options, stream.handle if stream else None)
+        _library.call(function, *arguments, options)
+        return self.end(stream)
 
-    def end(self) -> Any:
+    def begin(self) -> Stream | None:
+        """The stream to work on, if any array is on a GPU. Take the arrays' addresses first."""
+        on_gpus = [array for array in self._arrays if array.gpu is not None]
+        if not on_gpus:
+            return None
+        first = on_gpus[0]
+        strangers = [a for a in on_gpus if type(a) is not type(first) or a.gpu != first.gpu]
+        for array in strangers:
+            array.stream().synchronize()
+        self._must_wait = bool(strangers) or not first.stream_ordered
+        return first.stream()
+
+    def end(self, stream: Stream | None) -> Any:
         """The result, after the C call."""
+        if stream and self._must_wait:
+            stream.synchronize()
         if self._output and self._output.data is not self._unconverted:
             self._unconverted[...] = self._output.data
         return self._out

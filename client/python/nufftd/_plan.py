@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ._arrays import Array, DType, Shape, wrap
+from ._arrays import Array, DType, Shape, Stream, wrap
 from ._call import Call
 from ._errors import TOLERANCE_STATUS, ArgumentError, StateError
 from ._library import Function, call, declare, integer
@@ -26,6 +26,9 @@ from ._shapes import (
     read_stack,
     restore_axis_names,
 )
+
+# A plan keeps alive the streams that it has used, up to this many.
+_MOST_STREAMS = 64
 
 
 class _Functions(NamedTuple):
@@ -52,8 +55,16 @@ def _declare(precision: Precision) -> _Functions:
     )
 
 
-def _destroy(destroy: Function, handle: c_void_p, lock: Any) -> None:
+def _settle(streams: dict[int, Stream]) -> None:
+    """libnufft frees points in the order of one stream, so any others must have finished."""
+    if len(streams) > 1:
+        for stream in streams.values():
+            stream.synchronize()
+
+
+def _destroy(destroy: Function, handle: c_void_p, lock: Any, streams: dict[int, Stream]) -> None:
     with lock:
+        _settle(streams)
         destroy(handle)
 
 
@@ -93,11 +104,12 @@ class Plan:
         self._precision = SINGLE if self.dtype == SINGLE.complex else DOUBLE
         self._functions = _declare(self._precision)
         self._lock = threading.Lock()
+        self._streams: dict[int, Stream] = {}
         self._shapes: tuple[Shape, Shape] | None = None  # of one vector of c, and of f
 
         self._handle = c_void_p()
         self._free = weakref.finalize(
-            self, _destroy, self._functions.destroy, self._handle, self._lock
+            self, _destroy, self._functions.destroy, self._handle, self._lock, self._streams
         )
         sign = (-1 if self.type == 2 else 1) if isign is None else read_sign(isign)
         modes = (c_int64 * len(sizes))(*reversed(sizes))
@@ -119,6 +131,7 @@ class Plan:
         arguments = [*self._pack_axes(sources), *self._pack_axes(frequencies)]
         with self._lock:
             self._shapes = None
+            _settle(self._streams)
             self._run(Call([*sources, *frequencies], {}), self._functions.setpts, *arguments)
             self._shapes = sources[0].shape, frequencies[0].shape if frequencies else self.n_modes
 
@@ -186,6 +199,13 @@ class Plan:
     def _run(self, arrays: Call, function: Function, *arguments: Any) -> Any:
         if not self._free.alive:
             raise StateError("the plan is closed")
+        if stream := arrays.begin():
+            self._streams[stream.handle] = stream
+            self._functions.set_stream(self._handle, stream.handle)
         # A tolerance below the floor was reported when the plan was made.
         self._call(function, self._handle, *arguments, expected=TOLERANCE_STATUS)
-        return arrays.end()
+        if stream and len(self._streams) > _MOST_STREAMS:
+            _settle(self._streams)
+            self._streams.clear()
+            self._streams[stream.handle] = stream
+        return arrays.end(stream)

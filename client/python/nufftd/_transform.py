@@ -75,7 +75,7 @@ def transform(
     source = values.address(precision.complex)
     target = call.output(stack + (c_shape if kind == 2 else f_shape), precision.complex, out)
     if not vectors:
-        return call.end()
+        return call.end(None)
     c, f = (target, source) if kind == 2 else (source, target)
     function = _function(single, dim, kind)
     sign = read_sign(isign)

@@ -1,0 +1,116 @@
+"""CuPy's and PyTorch's arrays on a GPU, and the order of their streams."""
+
+import nufftd
+import numpy as np
+import pytest
+from problems import EVERY_TRANSFORM, Problem
+
+DELAY_CYCLES = 100_000_000
+
+
+class Cupy:
+    def __init__(self):
+        self.module = pytest.importorskip("cupy")
+        if not self.module.is_available():
+            pytest.skip("CuPy sees no GPU")
+        self.upload = self.module.asarray
+        source = f"""extern "C" __global__ void spin() {{
+            for (long long start = clock64(); clock64() - start < {DELAY_CYCLES};) {{}} }}"""
+        self.spin = self.module.RawKernel(source, "spin")
+
+    def new_stream(self):
+        return self.module.cuda.Stream(non_blocking=True)
+
+    def delay(self):
+        self.spin((1,), (1,), ())
+
+    def is_busy(self):
+        return not self.module.cuda.get_current_stream().done
+
+    def download(self, array):
+        assert isinstance(array, self.module.ndarray)
+        return array.get()
+
+
+class Torch:
+    def __init__(self):
+        self.module = pytest.importorskip("torch")
+        if not self.module.cuda.is_available():
+            pytest.skip("PyTorch sees no GPU")
+
+    def upload(self, array):
+        return self.module.from_numpy(array).cuda()
+
+    def new_stream(self):
+        return self.module.cuda.stream(self.module.cuda.Stream())
+
+    def delay(self):
+        self.module.cuda._sleep(DELAY_CYCLES)
+
+    def is_busy(self):
+        return not self.module.cuda.current_stream().query()
+
+    def download(self, array):
+        assert array.is_cuda
+        return array.cpu().numpy()
+
+
+@pytest.fixture(params=[Cupy, Torch], scope="module")
+def gpu(request):
+    return request.param()
+
+
+@pytest.mark.parametrize("dtype", [np.complex64, np.complex128])
+@pytest.mark.parametrize(("dim", "kind"), EVERY_TRANSFORM)
+def test_every_transform(gpu, dim, kind, dtype):
+    problem = Problem(dim, kind, dtype, stack=(2,))
+    problem.check(gpu.download(problem.one_shot(gpu.upload)))
+    problem.check(gpu.download(problem.plan(gpu.upload).execute(gpu.upload(problem.data))))
+
+
+def test_views_and_mixed_memory(gpu):
+    problem = Problem(2)
+    x, y = gpu.upload(np.stack(problem.points, axis=1)).T
+    out = gpu.upload(np.zeros((7, 12), complex)).T
+    assert nufftd.nufft2d1(x, y, problem.data, out=out, eps=problem.eps) is out
+    problem.check(gpu.download(out))
+    problem.check(problem.plan(gpu.upload).execute(problem.data))
+    problem.check(gpu.download(problem.plan().execute(gpu.upload(problem.data))))
+
+
+def test_work_follows_the_current_stream(gpu):
+    """The data arrive late on each new stream, so work on any other would read zeros."""
+    problem = Problem(2)
+    plan = problem.plan(gpu.upload)
+    points, source = [gpu.upload(axis) for axis in problem.points], gpu.upload(problem.data)
+
+    def one_shot(data):
+        return nufftd.nufft2d1(*points, data, problem.modes, eps=problem.eps)
+
+    for transform in (plan.execute, one_shot, plan.execute):
+        with gpu.new_stream():
+            data = source * 0
+            data += transform(data).sum()
+            gpu.delay()
+            data += source
+            result = transform(data)
+            assert transform is one_shot or gpu.is_busy()
+            problem.check(gpu.download(result))
+
+
+def test_a_plan_on_many_streams(gpu):
+    problem = Problem()
+    plan, data = problem.plan(gpu.upload), gpu.upload(problem.data)
+    for _ in range(150):
+        with gpu.new_stream():
+            problem.check(gpu.download(plan.execute(data)))
+
+
+def test_two_libraries_in_one_call():
+    problem, cupy, torch = Problem(), Cupy(), Torch()
+    x, data = cupy.upload(problem.points[0]), torch.upload(problem.data)
+    with cupy.new_stream(), torch.new_stream():
+        late = x * 0
+        cupy.delay()
+        late += x
+        problem.check(torch.download(nufftd.nufft1d1(late, data, 12, eps=problem.eps)))
