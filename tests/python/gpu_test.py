@@ -90,9 +90,12 @@ def test_work_follows_the_current_stream(gpu):
     for transform in (plan.execute, one_shot, plan.execute):
         with gpu.new_stream():
             data = source * 0
-            data += transform(data).sum()
+            # The first use of a kernel may compile it, and wait for the device.
+            data += source * 0
+            transform(data)
             gpu.delay()
             data += source
+            assert gpu.is_busy()
             result = transform(data)
             assert transform is one_shot or gpu.is_busy()
             problem.check(gpu.download(result))
