@@ -1,5 +1,5 @@
 add_library(nufft SHARED
-  connection.c core_library.c embedded.c exchange.c one_shot.c options.c packing.c place.c plan.c pointer.c
+  connection.c core_library.c embedded.c exchange.c grid.c one_shot.c options.c packing.c place.c plan.c pointer.c
   process.c remote.c request.c route.c session.c status.c)
 target_include_directories(nufft PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>

@@ -3,8 +3,10 @@ if(NUFFT_CUDA)
   add_subdirectory(cuda)
 endif()
 
+file(GLOB operator_rows CONFIGURE_DEPENDS operators/*/operator*.c)
 add_library(nufft_core SHARED
   cache.c context.c device.c engine.c last_error.c operator.c plan.c task.c
+  grid/batch.c grid/plan.c ${operator_rows}
   nufft/accuracy.c nufft/bind.c nufft/design.c nufft/execute.c nufft/geometry.c nufft/plan.c
   nufft/planner.c nufft/prolate.c nufft/report.c nufft/spread_only.c)
 target_include_directories(nufft_core PUBLIC

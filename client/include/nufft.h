@@ -13,6 +13,7 @@
 #ifndef NUFFT_H
 #define NUFFT_H
 
+#include <nufft_grid.h>
 #include <nufft_status.h>
 
 #include <stddef.h>
@@ -155,6 +156,13 @@ NUFFT_EXPORT void nufft_cancel(nufft_request request);
 
 /* Waits for the request to end, frees it, and returns the transform's status. */
 NUFFT_EXPORT int nufft_wait(nufft_request request);
+
+/* ---- Regular grids: FFTs, Walsh-Hadamard, butterflies, zeta and the NTT ---- */
+
+/* A one-shot; what it plans is cached. `output` is `input`, or clear of it. An NTT blocks even on a
+ * GPU's arrays, so that it can report an unreduced input. A request borrows the matrices too. */
+NUFFT_EXPORT int nufft_grid(const nufft_grid_spec *spec, const void *input, void *output,
+                            const nufft_opts *opts);
 
 /* ---- One-shots: nufft{,f}{dimension}d{type}[many]; `many` takes `ntrans` stacked vectors ---- */
 

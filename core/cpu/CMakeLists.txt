@@ -7,8 +7,11 @@ pkg_check_modules(FFTW REQUIRED fftw3 fftw3f)
 find_library(FFTW_DOUBLE_ARCHIVE libfftw3.a HINTS ${FFTW_LIBRARY_DIRS} REQUIRED)
 find_library(FFTW_SINGLE_ARCHIVE libfftw3f.a HINTS ${FFTW_LIBRARY_DIRS} REQUIRED)
 
+file(GLOB operator_stages CONFIGURE_DEPENDS ../operators/*/cpu*.c)
 add_library(nufft_cpu STATIC
-  backend.c chunks.c cost.c gridding.c memory.c periods.c points.c spectrum.c threads.c tiling.c)
+  backend.c chunks.c cost.c gridding.c line_fft.c lines.c memory.c periods.c points.c spectrum.c
+  threads.c tiling.c ${operator_stages})
+target_include_directories(nufft_cpu PRIVATE ${FFTW_INCLUDE_DIRS})
 target_link_libraries(nufft_cpu PUBLIC nufft_job
   PRIVATE OpenMP::OpenMP_C Threads::Threads ${FFTW_DOUBLE_ARCHIVE} ${FFTW_SINGLE_ARCHIVE} m)
 target_link_options(nufft_cpu INTERFACE LINKER:--exclude-libs,libfftw3.a:libfftw3f.a)
@@ -33,7 +36,6 @@ function(add_cpu_variants instructions vector_bytes)
       VARIANT_SINGLE=$<STREQUAL:${real},float> VECTOR_BYTES=${vector_bytes}
       VARIANT_UNROLLED=$<NOT:$<BOOL:${NUFFT_SANITIZE}>>)
     target_compile_options(${variant} PRIVATE -fopenmp-simd ${ARGN})
-    target_include_directories(${variant} PRIVATE ${FFTW_INCLUDE_DIRS})
     target_link_libraries(${variant} PRIVATE nufft_job)
     target_sources(nufft_cpu PRIVATE $<TARGET_OBJECTS:${variant}>)
   endforeach()

@@ -24,9 +24,6 @@ typedef struct cpu_routines {
   void (*commit)(const struct chunk_work *work, int vector, void *carry);
   void (*interpolate)(const struct chunk_work *work);
 
-  // The caller holds the planner's lock. NULL on failure.
-  void *(*fft_create)(int length);
-  void (*fft_destroy)(void *plan);
   void (*fft_block)(const struct fft_pass *pass, int64_t block, void *buffer);
   // 1 / T(k) for begin <= k < end.
   void (*correct)(const kernel_series *transform, int64_t cells, int64_t begin, int64_t end,

@@ -4,7 +4,6 @@
 #include "core/cpu/threads.h"
 
 #include <inttypes.h>
-#include <pthread.h>
 #include <stdlib.h>
 
 enum {
@@ -23,15 +22,6 @@ typedef struct cpu_spectrum {
   void *tables;
   int64_t table_bytes, buffer_bytes;
 } cpu_spectrum;
-
-// FFTW's planner is not thread-safe, and a fork must not copy it half way through a plan.
-static pthread_mutex_t planner = PTHREAD_MUTEX_INITIALIZER;
-static void lock_planner(void) { pthread_mutex_lock(&planner); }
-static void unlock_planner(void) { pthread_mutex_unlock(&planner); }
-
-__attribute__((constructor)) static void guard_planner(void) {
-  (void)pthread_atfork(lock_planner, unlock_planner, unlock_planner);
-}
 
 bool spectrum_is_long(const spectrum_shape *shape) {
   return shape->dim == 1 && shape->cells[0] > LONG_CELLS;
@@ -157,9 +147,9 @@ int cpu_spectrum_create(const backend_call *call, const spectrum_shape *shape,
     if (axis->kind == PASS_TWISTED) fill_twiddles(axis, shape->single, (double *)table);
     if (axis->kind != PASS_TWISTED) fill_corrections(spectrum, kernel, axis, table);
     table += table_bytes(axis, shape->single);
-    lock_planner();
-    axis->plan = spectrum->routines->fft_create((int)axis->length);
-    unlock_planner();
+    axis->line = (line_fft){
+        .single = shape->single, .destroys_input = true, .length = axis->length, .count = 1};
+    axis->plan = line_fft_plan(&axis->line, false);
     if (!axis->plan)
       status = job_fail(call->error, NUFFT_ERROR_DEVICE, "FFTW cannot plan %" PRId64 " cells",
                         axis->length);
@@ -174,10 +164,8 @@ int cpu_spectrum_create(const backend_call *call, const spectrum_shape *shape,
 void cpu_spectrum_destroy(const backend_call *call, void *handle) {
   cpu_spectrum *spectrum = handle;
   if (!spectrum) return;
-  lock_planner();
   for (int i = 0; i < spectrum->pass_count; i++)
-    spectrum->routines->fft_destroy(spectrum->axes[i].plan);
-  unlock_planner();
+    line_fft_destroy(&spectrum->axes[i].line, spectrum->axes[i].plan);
   call->release(call, spectrum->tables, spectrum->table_bytes);
   free(spectrum);
 }

@@ -5,6 +5,7 @@
 #define NUFFT_CORE_CPU_SPECTRUM_H
 
 #include "core/cpu/device.h"
+#include "core/cpu/line_fft.h"
 
 // A pass copies a block of neighbouring lines into a buffer, transforms them, and copies them out.
 typedef enum pass_kind {
@@ -18,6 +19,7 @@ typedef enum pass_kind {
 // The part of a pass that is fixed when the spectrum is made.
 typedef struct fft_axis {
   pass_kind kind;
+  line_fft line;
   void *plan; // forward only: the other sign mirrors the modes
   int64_t length, modes;
   int64_t lines;        // side by side in a sheet

@@ -9,6 +9,7 @@
 #ifndef NUFFT_CORE_H
 #define NUFFT_CORE_H
 
+#include <nufft_grid.h>
 #include <nufft_status.h>
 
 #include <stddef.h>
@@ -126,6 +127,22 @@ typedef struct nufft_core_report {
 } nufft_core_report;
 
 NUFFT_EXPORT int nufft_core_plan_report(const nufft_core_plan *plan, nufft_core_report *report);
+
+/* ---- Plans on regular grids ---- */
+
+enum {
+  NUFFT_CORE_IN_PLACE = 1,        /* the output may be the input, which can need more workspace */
+  NUFFT_CORE_CALLER_WORKSPACE = 2 /* allocate no workspace, because one will be lent */
+};
+
+/* Blocks until the plan is ready to run. All the calls above serve it, except those that set points
+ * and execute. */
+NUFFT_EXPORT int nufft_core_plan_create_grid(nufft_core_engine *engine, const nufft_grid_spec *spec,
+                                             unsigned flags, nufft_core_plan **plan);
+
+/* Enqueues the transform, as an execute does. Each array is aligned to its element, and a real
+ * FFT's real array to two. An NTT's unreduced input spoils the output, and fails the next wait. */
+NUFFT_EXPORT int nufft_core_plan_transform(nufft_core_plan *plan, const void *input, void *output);
 
 #ifdef __cplusplus
 }

@@ -28,6 +28,12 @@ extern const char *const job_element_names[JOB_ELEMENT_COUNT + 1];
 const char *job_element_name(job_element element);
 int64_t job_element_bytes(job_element element);
 
+// The type of each half of a complex element, and else the element itself.
+job_element job_element_part(job_element element);
+
+// The complex element whose halves are of this floating-point type.
+job_element job_element_pair(job_element part);
+
 #ifdef __cplusplus
 }
 #endif

@@ -8,6 +8,6 @@
 #ifndef NUFFT_JOB_OPERATORS_H
 #define NUFFT_JOB_OPERATORS_H
 
-#define JOB_OPERATORS(X) X(NUFFT, nufft)
+#define JOB_OPERATORS(X) X(NUFFT, nufft) X(FFT, fft) X(BUTTERFLY, butterfly) X(NTT, ntt)
 
 #endif

@@ -22,7 +22,7 @@ add_dependencies(client_placement_test fake_driver)
 nufft_register_test(client_pointer_test COMMAND client_placement_test pointers)
 
 # The system's Python, because that is where the distribution's pyzmq is.
-foreach(name protocol access)
+foreach(name protocol grid_protocol access)
   nufft_register_test(daemon_${name}_test
     COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py ${PROJECT_BINARY_DIR})
 endforeach()

@@ -49,12 +49,12 @@ class Client:
                 return header, frames
         raise TimeoutError("the server is silent")
 
-    def job(self, kind, parameters, inputs, **keys):
+    def job(self, kind, parameters, inputs, operator="nufft", **keys):
         """Runs a run, bind or apply request. Returns the `done` header and the outputs."""
         self.id += 1
         data = {name: array.tobytes() for name, array in inputs.items()}
         whole = all(len(raw) <= CHUNK for raw in data.values())
-        keys.update(operator="nufft", parameters=parameters, arrays=declare(inputs))
+        keys.update(operator=operator, parameters=parameters, arrays=declare(inputs))
         self.send(kind, data.values() if whole else (), **keys)
         chunks = [
             (name, offset, raw[offset : offset + CHUNK])

@@ -2,26 +2,10 @@
 // plans are good; the copies on either side transpose, prune and correct.
 #include "core/cpu/generic/variant.h"
 
-#include <fftw3.h>
-
-#if VARIANT_SINGLE
-#define FFTW(name) fftwf_##name
-#else
-#define FFTW(name) fftw_##name
-#endif
-
 enum { PREFETCH_ROWS = 12 };
 
-// An estimating planner reads only the arrays' alignment, and that they differ.
-void *VARIANT(fft_create)(int length) {
-  _Alignas(64) FFTW(complex) input[1], output[1];
-  return FFTW(plan_dft_1d)(length, input, output, FFTW_FORWARD, FFTW_ESTIMATE | FFTW_DESTROY_INPUT);
-}
-
-void VARIANT(fft_destroy)(void *plan) { FFTW(destroy_plan)(plan); }
-
 static void run_fft(const fft_axis *axis, real *input, real *output) {
-  FFTW(execute_dft)(axis->plan, (FFTW(complex) *)input, (FFTW(complex) *)output);
+  line_fft_run(&axis->line, axis->plan, false, input, output);
 }
 
 // Lines in the buffer, or neighbouring columns in memory. Strides are in reals.

@@ -7,8 +7,6 @@ const cpu_routines VARIANT(routines) = {
     .spread = VARIANT(spread),
     .commit = VARIANT(commit),
     .interpolate = VARIANT(interpolate),
-    .fft_create = VARIANT(fft_create),
-    .fft_destroy = VARIANT(fft_destroy),
     .fft_block = VARIANT(fft_block),
     .correct = VARIANT(correct),
 };

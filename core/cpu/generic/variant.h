@@ -102,8 +102,6 @@ bool VARIANT(place)(const point_run *run);
 void VARIANT(spread)(const chunk_work *work);
 void VARIANT(commit)(const chunk_work *work, int index, void *carry);
 void VARIANT(interpolate)(const chunk_work *work);
-void *VARIANT(fft_create)(int length);
-void VARIANT(fft_destroy)(void *plan);
 void VARIANT(fft_block)(const fft_pass *pass, int64_t index, void *buffer);
 void VARIANT(correct)(const kernel_series *transform, int64_t cells, int64_t begin, int64_t end,
                       void *corrections);

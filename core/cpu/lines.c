@@ -1,0 +1,124 @@
+#include "core/cpu/lines.h"
+
+#include "core/cpu/threads.h"
+
+#include <stdio.h>
+#include <string.h>
+
+// The upper passes carry at least 16 neighbours, which fill cache lines and vectors.
+enum { UPPER_BITS = CPU_TILE_BITS - 4, BUFFER_BYTES = 8 * CPU_TILE_ELEMENTS };
+
+typedef struct pass {
+  const cpu_lines *lines;
+  int first, end;
+  char *buffers;
+} pass;
+
+int cpu_lines_passes(int bits) {
+  return 1 + (int)divide_up(larger(bits - CPU_TILE_BITS, 0), UPPER_BITS);
+}
+
+grid_method cpu_lines_method(int bits) {
+  int passes = cpu_lines_passes(bits);
+  grid_method out;
+  snprintf(out.text, sizeof out.text, "%d pass%s in tiles of 2^%d, within a core's cache", passes,
+           passes == 1 ? "" : "es", CPU_TILE_BITS);
+  return out;
+}
+
+static int64_t count_tiles(int bits, int64_t rows) {
+  return divide_up(rows << bits, CPU_TILE_ELEMENTS);
+}
+
+static int count_workers(const cpu_device *device, int bits, int64_t rows) {
+  return threads_workers(device->threads, count_tiles(bits, rows), 2e-9 * (double)(rows << bits));
+}
+
+int64_t cpu_lines_scratch(const cpu_device *device, int bits, int64_t rows) {
+  return (int64_t)count_workers(device, bits, rows) * BUFFER_BYTES;
+}
+
+static int64_t reverse(uint32_t position, int bits) {
+  uint32_t word = __builtin_bswap32(position);
+  word = (word & 0x0f0f0f0f) << 4 | (word >> 4 & 0x0f0f0f0f);
+  word = (word & 0x33333333) << 2 | (word >> 2 & 0x33333333);
+  word = (word & 0x55555555) << 1 | (word >> 1 & 0x55555555);
+  return word >> 1 >> (31 - bits);
+}
+
+// One array, and the direction in which a tile's elements move.
+typedef struct transfer {
+  const grid_view *view;
+  int bits;
+  bool reversed, storing;
+} transfer;
+
+// Inlined, so that a constant size becomes a plain load and store.
+static inline void move_each(transfer transfer, char *buffered, int64_t index, int64_t count,
+                             int64_t bytes) {
+  grid_view view = *transfer.view;
+  for (int64_t i = index; i < index + count; i++, buffered += bytes) {
+    int64_t row = i >> transfer.bits, position = i - (row << transfer.bits);
+    if (transfer.reversed) position = reverse((uint32_t)position, transfer.bits);
+    char *stored =
+        (char *)view.data + (row * view.batch_stride + position * view.element_stride) * bytes;
+    memcpy(transfer.storing ? stored : buffered, transfer.storing ? buffered : stored, bytes);
+  }
+}
+
+static void move_run(transfer transfer, char *buffered, int64_t index, int64_t count) {
+  const grid_view *view = transfer.view;
+  int64_t bytes = job_element_bytes(view->element);
+  if (!transfer.reversed && view->element_stride == 1 &&
+      view->batch_stride == (int64_t)1 << transfer.bits) {
+    char *stored = (char *)view->data + index * bytes;
+    memcpy(transfer.storing ? stored : buffered, transfer.storing ? buffered : stored,
+           count * bytes);
+  } else if (bytes == 2) {
+    move_each(transfer, buffered, index, count, 2);
+  } else if (bytes == 4) {
+    move_each(transfer, buffered, index, count, 4);
+  } else {
+    move_each(transfer, buffered, index, count, 8);
+  }
+}
+
+static void move_tile(transfer transfer, const cpu_tile *tile) {
+  int64_t run = tile->first ? 1 << tile->carried : tile->count;
+  int64_t run_bytes = run * job_element_bytes(transfer.view->element);
+  for (int64_t i = 0; i < tile->count / run; i++)
+    move_run(transfer, (char *)tile->data + i * run_bytes, tile->origin + (i << tile->first), run);
+}
+
+static void run_tile(const void *context, int64_t number, int worker) {
+  const pass *pass = context;
+  const cpu_lines *lines = pass->lines;
+  cpu_tile tile = {.data = pass->buffers + (int64_t)worker * BUFFER_BYTES,
+                   .origin = number << CPU_TILE_BITS,
+                   .first = pass->first,
+                   .end = pass->end};
+  tile.count = smaller(CPU_TILE_ELEMENTS, (lines->rows->count << lines->bits) - tile.origin);
+  if (tile.first) {
+    tile.carried = CPU_TILE_BITS - (tile.end - tile.first);
+    int64_t across = (int64_t)1 << (tile.first - tile.carried);
+    tile.origin = (number / across << tile.end) + (number % across << tile.carried);
+  }
+  bool entering = tile.end == lines->bits, leaving = tile.first == 0;
+  move_tile((transfer){entering ? &lines->rows->input : &lines->between, lines->bits,
+                       entering && lines->input_reversed, false},
+            &tile);
+  lines->transform(lines->context, &tile);
+  move_tile((transfer){leaving ? &lines->rows->output : &lines->between, lines->bits,
+                       leaving && lines->output_reversed, true},
+            &tile);
+}
+
+void cpu_lines_run(const cpu_device *device, const cpu_lines *lines, void *scratch) {
+  int64_t rows = lines->rows->count;
+  pass pass = {.lines = lines, .end = lines->bits, .buffers = scratch};
+  for (int left = cpu_lines_passes(lines->bits); left > 0; left--, pass.end = pass.first) {
+    pass.first = left == 1 ? 0 : pass.end - (pass.end - CPU_TILE_BITS) / (left - 1);
+    threads_run(count_workers(device, lines->bits, rows), count_tiles(lines->bits, rows), run_tile,
+                &pass);
+  }
+}

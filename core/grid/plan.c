@@ -1,0 +1,34 @@
+// The calls of <nufft_core.h> for regular grids.
+#include "core/plan.h"
+
+#include "core/grid/job.h"
+#include "core/last_error.h"
+
+int nufft_core_plan_create_grid(nufft_core_engine *engine, const nufft_grid_spec *spec,
+                                unsigned flags, nufft_core_plan **result) {
+  job job;
+  int status = plan_check_creation(engine, result);
+  if (!status && flags & ~(unsigned)(NUFFT_CORE_IN_PLACE | NUFFT_CORE_CALLER_WORKSPACE))
+    status =
+        job_fail(last_error(), NUFFT_ERROR_ARGUMENT, "flags is %u, which has unknown bits", flags);
+  if (!status) status = grid_job_make(&job, spec, last_error());
+  if (!status && flags & NUFFT_CORE_IN_PLACE) status = grid_job_allow_in_place(&job, last_error());
+  if (!status) status = plan_create(engine, &job, flags & NUFFT_CORE_CALLER_WORKSPACE, result);
+  if (status) return status;
+  status = plan_bind(*result, &job);
+  if (status) {
+    nufft_core_plan_destroy(*result);
+    *result = NULL;
+  }
+  return status;
+}
+
+int nufft_core_plan_transform(nufft_core_plan *plan, const void *input, void *output) {
+  int status = plan_check(plan, true);
+  if (status) return status;
+  if (input && input == output && !plan->job.in_place)
+    return job_fail(last_error(), NUFFT_ERROR_ARGUMENT,
+                    "input and output overlap, but the plan was made without NUFFT_CORE_IN_PLACE");
+  grid_job_set_data(&plan->job, input, output);
+  return plan_run(plan, &plan->job);
+}
