@@ -50,9 +50,13 @@ const void *input_file_dense(input_file *file, const npy_array *view, double sca
   if (!copy) return NULL;
   file->copies[file->copy_count++] = copy;
   if (npy_convert(view, scale, element, copy)) return copy;
-  console_say("%s holds an integer above 2^53 that float64 would round; subtract an offset, or "
-              "save it as float64",
-              file->path);
+  if (element == JOB_UINT32 || element == JOB_UINT64)
+    console_say("%s holds an integer that is negative, or too large for %s", file->path,
+                job_element_name(element));
+  else
+    console_say("%s holds an integer above 2^53 that float64 would round; subtract an offset, or "
+                "save it as float64",
+                file->path);
   return NULL;
 }
 

@@ -1,7 +1,8 @@
-// Any numeric dtype, byte order and strides, to dense real or complex numbers in C order.
+// Any numeric dtype, byte order and strides, to dense numbers in C order.
 #include "client/cli/npy.h"
 
-#include <math.h>
+#include "core/job/half.h"
+
 #include <string.h>
 
 // Elements converted at a time. A transposition keeps this many lines of its source in the cache.
@@ -10,6 +11,8 @@ enum { RUN = 128 };
 static bool is_complex(job_element element) {
   return element == JOB_COMPLEX64 || element == JOB_COMPLEX128;
 }
+
+static bool is_word(job_element element) { return element == JOB_UINT32 || element == JOB_UINT64; }
 
 // Each number's bits, in this machine's byte order.
 static void load_bits(const npy_array *array, const unsigned char *from, int64_t stride, int count,
@@ -34,14 +37,6 @@ static void load_bits(const npy_array *array, const unsigned char *from, int64_t
     LOAD(uint64_t)
   }
 #undef LOAD
-}
-
-static double decode_half(uint64_t bits) {
-  int exponent = (int)(bits >> 10 & 31), fraction = (int)(bits & 1023);
-  double magnitude =
-      exponent ? (fraction + 1024.0) * (1U << exponent) * 0x1p-25 : fraction * 0x1p-24;
-  if (exponent == 31) magnitude = fraction ? NAN : INFINITY;
-  return bits >> 15 ? -magnitude : magnitude;
 }
 
 static double decode_single(uint64_t bits) {
@@ -71,7 +66,21 @@ static bool decode(const npy_array *array, const uint64_t *bits, int count, doub
   else if (array->part_bytes == 4)
     for (int i = 0; i < count; i++) values[i] = decode_single(bits[i]);
   else
-    for (int i = 0; i < count; i++) values[i] = decode_half(bits[i]);
+    for (int i = 0; i < count; i++) values[i] = half_widen((uint16_t)bits[i]);
+  return true;
+}
+
+static bool store_words(const npy_array *array, const uint64_t *bits, int count,
+                        job_element element, void *dense, int64_t first) {
+  uint64_t forbidden = element == JOB_UINT32 ? ~(uint64_t)UINT32_MAX : 0;
+  if (array->kind == 'i') forbidden |= (uint64_t)1 << (8 * array->part_bytes - 1);
+  for (int i = 0; i < count; i++) {
+    if (bits[i] & forbidden) return false;
+    if (element == JOB_UINT32)
+      ((uint32_t *)dense)[first + i] = (uint32_t)bits[i];
+    else
+      ((uint64_t *)dense)[first + i] = bits[i];
+  }
   return true;
 }
 
@@ -86,10 +95,14 @@ static bool convert_run(const npy_array *array, const unsigned char *from, int64
       memset(values, 0, sizeof values);
     } else {
       load_bits(array, from + part * array->part_bytes, stride, count, bits);
+      if (is_word(element)) return store_words(array, bits, count, element, dense, first);
       if (!decode(array, bits, count, values)) return false;
     }
     int64_t start = first * parts + part;
-    if (element == JOB_FLOAT32 || element == JOB_COMPLEX64)
+    if (element == JOB_FLOAT16)
+      for (int i = 0; i < count; i++)
+        ((uint16_t *)dense)[start + i] = half_narrow((float)(scale * values[i]));
+    else if (element == JOB_FLOAT32 || element == JOB_COMPLEX64)
       for (int i = 0; i < count; i++)
         ((float *)dense)[start + i * parts] = (float)(scale * values[i]);
     else
@@ -143,9 +156,12 @@ bool npy_convert(const npy_array *array, double scale, job_element element, void
 bool npy_is_dense(const npy_array *array, job_element element) {
   npy_array merged = merge_axes(array);
   int64_t bytes = job_element_bytes(element);
-  return array->kind == (is_complex(element) ? 'c' : 'f') && !array->swapped &&
-         array->part_bytes == (is_complex(element) ? bytes / 2 : bytes) && merged.shape.rank == 1 &&
-         merged.strides[0] == bytes && (uintptr_t)array->data % bytes == 0;
+  return array->kind == (is_complex(element) ? 'c'
+                         : is_word(element)  ? 'u'
+                                             : 'f') &&
+         !array->swapped && array->part_bytes == (is_complex(element) ? bytes / 2 : bytes) &&
+         merged.shape.rank == 1 && merged.strides[0] == bytes &&
+         (uintptr_t)array->data % bytes == 0;
 }
 
 npy_array npy_column(const npy_array *array, int64_t index) {

@@ -199,7 +199,8 @@ npy_shape_text npy_format_shape(const npy_shape *shape) {
 size_t npy_format_header(const npy_shape *shape, job_element element,
                          char header[NPY_HEADER_BYTES]) {
   static const char *const dtypes[JOB_ELEMENT_COUNT] = {
-      [JOB_FLOAT32] = "f4", [JOB_FLOAT64] = "f8", [JOB_COMPLEX64] = "c8", [JOB_COMPLEX128] = "c16"};
+      [JOB_FLOAT32] = "f4", [JOB_FLOAT64] = "f8", [JOB_COMPLEX64] = "c8", [JOB_COMPLEX128] = "c16",
+      [JOB_FLOAT16] = "f2", [JOB_UINT32] = "u4",  [JOB_UINT64] = "u8"};
   enum { TEXT_START = VERSION_END + 2, ALIGNMENT = 64 };
   size_t used = TEXT_START + snprintf(header + TEXT_START, NPY_HEADER_BYTES - TEXT_START,
                                       "{'descr': '%c%s', 'fortran_order': False, 'shape': %s, }",

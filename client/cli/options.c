@@ -4,6 +4,7 @@
 #include "core/job/nufft_job.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <getopt.h>
 #include <math.h>
 #include <stdlib.h>
@@ -14,6 +15,7 @@ const char options_help[] =
     "  nufft type1 POINTS --modes N[,N[,N]] [OPTION]... C.npy -o F.npy\n"
     "  nufft type2 POINTS [OPTION]... F.npy -o C.npy\n"
     "  nufft type3 POINTS TARGETS [OPTION]... C.npy -o F.npy\n"
+    "  nufft fft|rfft|fwht|butterfly|zeta|ntt [OPTION]... X.npy -o Y.npy\n"
     "  nufft status [--json]     say where calls would run, and how that engine is doing\n"
     "  nufft demo [--count M]    transform M random points (1e7) and check the result\n"
     "  nufft keygen FILE         write a new pair of keys for TCP, and print the public one\n"
@@ -48,31 +50,64 @@ const char options_help[] =
     "                            (NUFFT_SERVER, else a local daemon, else embedded)\n"
     "  -h, --help, --version\n"
     "\n"
+    "On regular grids, in the file's own precision; axes before those transformed are a batch:\n"
+    "  fft, rfft   as numpy.fft.fftn and rfftn, over all the axes or the last --dim D\n"
+    "      --components          the last axis is not transformed: it holds a field's components\n"
+    "      --length N            of the last axis that rfft --inverse makes (even)\n"
+    "  fwht        Walsh-Hadamard; this and the rest take the last axis, a power of two\n"
+    "  butterfly   --matrix A,B,C,D for every stage, or a file of shape (stages, 2, 2)\n"
+    "  zeta        sums over subsets, or with --superset over supersets, modulo 2^32\n"
+    "  ntt         [--modulus PRIME] [--root W] [--bit-reversed]\n"
+    "      --inverse             undoes any of them\n"
+    "\n"
     "Example: a radial scan whose trajectory runs from -128 to 128, to a 256 x 256 image.\n"
     "  nufft type1 --points trajectory.npy --scale pi/128 --modes 256,256 data.npy -o image.npy\n";
 
-static const char *const command_names[] = {
-    [CLI_HELP] = "help",     [CLI_TYPE1] = "type1", [CLI_TYPE2] = "type2",  [CLI_TYPE3] = "type3",
-    [CLI_STATUS] = "status", [CLI_DEMO] = "demo",   [CLI_KEYGEN] = "keygen"};
+static const char *const command_names[] = {[CLI_HELP] = "help",     [CLI_TYPE1] = "type1",
+                                            [CLI_TYPE2] = "type2",   [CLI_TYPE3] = "type3",
+                                            [CLI_FFT] = "fft",       [CLI_RFFT] = "rfft",
+                                            [CLI_FWHT] = "fwht",     [CLI_BUTTERFLY] = "butterfly",
+                                            [CLI_ZETA] = "zeta",     [CLI_NTT] = "ntt",
+                                            [CLI_STATUS] = "status", [CLI_DEMO] = "demo",
+                                            [CLI_KEYGEN] = "keygen"};
 
 // Options with no letter.
-enum { TARGETS = 128, SCALE, SIGN, TOL, PRECISION, ORDER, SERVER, JSON, COUNT, VERSION, KEY_END };
+enum {
+  TARGETS = 128,
+  SCALE,
+  SIGN,
+  TOL,
+  PRECISION,
+  ORDER,
+  SERVER,
+  JSON,
+  COUNT,
+  VERSION,
+  INVERSE,
+  DIM,
+  COMPONENTS,
+  LENGTH,
+  MATRIX,
+  SUPERSET,
+  MODULUS,
+  ROOT,
+  BIT_REVERSED,
+  KEY_END
+};
 
-static const struct option long_options[] = {{"points", required_argument, NULL, 'p'},
-                                             {"output", required_argument, NULL, 'o'},
-                                             {"modes", required_argument, NULL, 'm'},
-                                             {"help", no_argument, NULL, 'h'},
-                                             {"targets", required_argument, NULL, TARGETS},
-                                             {"scale", required_argument, NULL, SCALE},
-                                             {"sign", required_argument, NULL, SIGN},
-                                             {"tol", required_argument, NULL, TOL},
-                                             {"precision", required_argument, NULL, PRECISION},
-                                             {"order", required_argument, NULL, ORDER},
-                                             {"server", required_argument, NULL, SERVER},
-                                             {"json", no_argument, NULL, JSON},
-                                             {"count", required_argument, NULL, COUNT},
-                                             {"version", no_argument, NULL, VERSION},
-                                             {0}};
+static const struct option long_options[] = {
+    {"points", required_argument, NULL, 'p'},          {"output", required_argument, NULL, 'o'},
+    {"modes", required_argument, NULL, 'm'},           {"help", no_argument, NULL, 'h'},
+    {"targets", required_argument, NULL, TARGETS},     {"scale", required_argument, NULL, SCALE},
+    {"sign", required_argument, NULL, SIGN},           {"tol", required_argument, NULL, TOL},
+    {"precision", required_argument, NULL, PRECISION}, {"order", required_argument, NULL, ORDER},
+    {"server", required_argument, NULL, SERVER},       {"json", no_argument, NULL, JSON},
+    {"count", required_argument, NULL, COUNT},         {"version", no_argument, NULL, VERSION},
+    {"inverse", no_argument, NULL, INVERSE},           {"dim", required_argument, NULL, DIM},
+    {"components", no_argument, NULL, COMPONENTS},     {"length", required_argument, NULL, LENGTH},
+    {"matrix", required_argument, NULL, MATRIX},       {"superset", no_argument, NULL, SUPERSET},
+    {"modulus", required_argument, NULL, MODULUS},     {"root", required_argument, NULL, ROOT},
+    {"bit-reversed", no_argument, NULL, BIT_REVERSED}, {0}};
 
 // The text of each option that was given, by its key.
 typedef const char *given_options[KEY_END];
@@ -99,6 +134,25 @@ static bool applies(int key, cli_command command) {
   case 't':
   case 'u':
     return command == CLI_TYPE3;
+  case 'o':
+    return command >= CLI_TYPE1 && command <= CLI_NTT;
+  case PRECISION:
+    return command >= CLI_TYPE1 && command <= CLI_BUTTERFLY;
+  case INVERSE:
+    return command >= CLI_FFT && command <= CLI_NTT;
+  case DIM:
+  case COMPONENTS:
+    return command == CLI_FFT || command == CLI_RFFT;
+  case LENGTH:
+    return command == CLI_RFFT;
+  case MATRIX:
+    return command == CLI_BUTTERFLY;
+  case SUPERSET:
+    return command == CLI_ZETA;
+  case MODULUS:
+  case ROOT:
+  case BIT_REVERSED:
+    return command == CLI_NTT;
   default:
     return command >= CLI_TYPE1 && command <= CLI_TYPE3;
   }
@@ -148,8 +202,31 @@ static bool parse_either(const char *text, const char *no, const char *yes, bool
   return *choice || !strcmp(text, no);
 }
 
+static bool parse_whole(const char *text, uint64_t highest, uint64_t *number) {
+  char *end;
+  errno = 0;
+  *number = strtoull(text, &end, strncmp(text, "0x", 2) ? 10 : 16);
+  return isdigit((unsigned char)*text) && !*end && !errno && *number >= 1 && *number <= highest;
+}
+
+// Text with a comma is four numbers, unless it names a .npy file.
+static bool parse_matrix(const char *text, grid_options *options) {
+  if (!strchr(text, ',') || strstr(text, ".npy")) {
+    options->matrices_path = text;
+    return true;
+  }
+  for (int i = 0; i < 4; i++) {
+    char *end;
+    options->matrix[i] = strtod(text, &end);
+    if (end == text || *end != (i < 3 ? ',' : '\0')) return false;
+    text = end + 1;
+  }
+  return true;
+}
+
 // Returns NULL, or what the value should have been.
 static const char *parse_value(int key, const char *text, cli_options *options) {
+  grid_options *grid = &options->grid;
   double number;
   switch (key) {
   case 'm':
@@ -172,6 +249,17 @@ static const char *parse_value(int key, const char *text, cli_options *options) 
       return "a whole number from 1 to 2^31 - 1";
     options->demo_points = (int64_t)number;
     return NULL;
+  case DIM:
+    return parse_whole(text, 3, &grid->dim) ? NULL : "1, 2 or 3";
+  case LENGTH:
+    return parse_whole(text, 1 << 30, &grid->length) ? NULL : "a whole number from 1 to 2^30";
+  case MODULUS:
+  case ROOT:
+    return parse_whole(text, UINT64_MAX, key == ROOT ? &grid->root : &grid->modulus)
+               ? NULL
+               : "a whole number from 1 to 2^64 - 1";
+  case MATRIX:
+    return parse_matrix(text, grid) ? NULL : "four numbers, such as 1,1,1,-1, or a .npy file";
   default:
     return NULL;
   }
@@ -193,16 +281,21 @@ static bool find_paths(given_options given, int key, const char *letters, coordi
 
 static bool find_files(given_options given, cli_options *options) {
   options->output = given['o'];
-  if (!find_paths(given, 'p', "xyz", &options->points)) return false;
+  if (options->command <= CLI_TYPE3 && !find_paths(given, 'p', "xyz", &options->points))
+    return false;
   if (options->command == CLI_TYPE3 && !find_paths(given, TARGETS, "stu", &options->targets))
     return false;
   if (options->command == CLI_TYPE1 && !given['m']) return refuse_option('m', "is needed", "");
+  if (options->command == CLI_BUTTERFLY && !given[MATRIX])
+    return refuse_option(MATRIX, "is needed", "");
+  if (given[LENGTH] && !given[INVERSE]) return refuse_option(LENGTH, "needs --inverse", "");
   if (!options->input) return console_fail("the file to transform is missing");
   return (options->output && *options->output) || refuse_option('o', "is needed", "");
 }
 
 static bool find_command(const char *name, cli_command *command) {
-  static const char choices[] = "type1, type2, type3, status, demo or keygen";
+  static const char choices[] =
+      "type1, type2, type3, fft, rfft, fwht, butterfly, zeta, ntt, status, demo or keygen";
   if (!name) return console_fail("a command is needed: %s", choices);
   for (*command = CLI_HELP; *command < CLI_VERSION; ++*command)
     if (!strcmp(name, command_names[*command])) return true;
@@ -240,6 +333,11 @@ bool options_parse(int argc, char **argv, cli_options *options) {
   options->sign = options->command == CLI_TYPE2 ? -1 : 1;
   options->server = given[SERVER];
   options->json = given[JSON];
+  options->precision_given = given[PRECISION];
+  options->grid = (grid_options){.inverse = given[INVERSE],
+                                 .components = given[COMPONENTS],
+                                 .superset = given[SUPERSET],
+                                 .bit_reversed = given[BIT_REVERSED]};
   for (int key = 0; key < KEY_END; key++) {
     if (!given[key]) continue;
     if (!applies(key, options->command))

@@ -10,6 +10,12 @@ typedef enum cli_command {
   CLI_TYPE1, // the three transforms have their type's number
   CLI_TYPE2,
   CLI_TYPE3,
+  CLI_FFT,
+  CLI_RFFT,
+  CLI_FWHT,
+  CLI_BUTTERFLY,
+  CLI_ZETA,
+  CLI_NTT,
   CLI_STATUS,
   CLI_DEMO,
   CLI_KEYGEN,
@@ -22,6 +28,14 @@ typedef struct coordinate_paths {
   const char *axes[3];
 } coordinate_paths;
 
+// Numbers are 0 unless given.
+typedef struct grid_options {
+  bool inverse, components, superset, bit_reversed;
+  uint64_t dim, length, modulus, root;
+  double matrix[4];
+  const char *matrices_path; // if `matrix` is not given
+} grid_options;
+
 typedef struct cli_options {
   cli_command command;
   const char *server;
@@ -33,7 +47,8 @@ typedef struct cli_options {
   int64_t modes[3]; // in NumPy's order: the last varies fastest
   double scale, tol;
   int sign;
-  bool single, fft_order;
+  bool single, precision_given, fft_order;
+  grid_options grid;
 } cli_options;
 
 // Prints the mistake and returns false if the command line is wrong.
