@@ -6,8 +6,12 @@
 
 The functions and `Plan` take the arguments of the `finufft` package. Arrays may come from NumPy,
 CuPy, PyTorch or JAX, and the result is of the same kind. `status()` says where calls run.
+
+On regular grids there are numpy.fft's `fftn`, `ifftn`, `rfftn` and `irfftn`, and `fwht`,
+`butterfly`, `zeta` and `ntt` along the last axis.
 """
 
+from ._butterflies import butterfly, fwht, ntt, zeta
 from ._errors import (
     ArgumentError,
     DeviceError,
@@ -17,6 +21,7 @@ from ._errors import (
     StateError,
     ToleranceWarning,
 )
+from ._fft import fftn, ifftn, irfftn, rfftn
 from ._library import version as _version
 from ._one_shots import (
     nufft1d1,
@@ -44,6 +49,12 @@ __all__ = [
     "StateError",
     "Status",
     "ToleranceWarning",
+    "butterfly",
+    "fftn",
+    "fwht",
+    "ifftn",
+    "irfftn",
+    "ntt",
     "nufft1d1",
     "nufft1d2",
     "nufft1d3",
@@ -53,5 +64,7 @@ __all__ = [
     "nufft3d1",
     "nufft3d2",
     "nufft3d3",
+    "rfftn",
     "status",
+    "zeta",
 ]
