@@ -1,3 +1,4 @@
+classdef nufft_plan < handle
 % NUFFT_PLAN  A transform whose points are sorted once, for many executions.
 %
 %   plan = nufft_plan(type, n_modes_or_dim, isign, ntrans, eps)
@@ -20,7 +21,7 @@
 %   The plan is freed with its last reference, or by delete(plan).
 %
 %   See also NUFFT1D1, NUFFT_BUILD.
-classdef nufft_plan < handle
+
   properties (Access = private, Transient)
     number
   end

@@ -9,6 +9,7 @@ for precision = {'double', 'single'}
     end
   end
 end
+assert(~isempty(strfind(get_help_text('nufft_plan'), 'floatprec')));
 check_input_as_users_give_it();
 check_errors();
 check_lifetime();

@@ -27,6 +27,11 @@ def _run_chunk(*arrays: Any, kind: int, dim: int, **settings: Any) -> Any:
     return result if kind == 2 else result[None]
 
 
+def _as_dask(value: Any) -> Any:
+    # Naming an array by a hash of its contents would take about as long as the transform.
+    return da.from_array(value, name=False) if isinstance(value, np.ndarray) else da.asarray(value)
+
+
 def _check_length(name: str, array: Any, model_name: str, model: Any) -> None:
     """Dask would repeat an array of one entry. A length that it does not know yet is NaN."""
     if abs(array.shape[-1] - model.shape[-1]) > 0:
@@ -36,7 +41,7 @@ def _check_length(name: str, array: Any, model_name: str, model: Any) -> None:
 
 
 def _read_axes(names: str, values: Sequence[Any]) -> list[Any]:
-    arrays = [da.asarray(value) for value in values]
+    arrays = [_as_dask(value) for value in values]
     for name, array in zip(names, arrays, strict=False):
         if array.ndim != 1:
             raise ArgumentError(f"{name} has shape {array.shape}, but must be a vector")
@@ -56,7 +61,7 @@ def _split(
 ) -> Any:
     dim = len(points)
     sources, frequencies = _read_axes("xyz", points), _read_axes("stu", targets)
-    values = da.asarray(data)
+    values = _as_dask(data)
     modes = read_modes(n_modes, dim) if kind == 1 else ()
     mode_axes = [f"mode {axis}" for axis in range(dim)]
     vector = mode_axes if kind == 2 else ["point"]
