@@ -1,96 +1,16 @@
-// OpenMP supplies the settings, but not the threads. Its parallel regions end only when every
-// thread of the team has had a turn, and spin until then, so on busy cores each one costs whole
-// time slices. Here the caller starts on the tasks at once, and waits only for helpers that joined.
+// OpenMP supplies the settings, but not the threads: core/job/pool.c says why.
 #include "core/cpu/threads.h"
 
-#include "core/job/clock.h"
-
 #include <omp.h>
-#include <pthread.h>
 #include <sched.h>
-#include <signal.h>
-#include <stdbool.h>
 
 // Waking helpers costs tens of microseconds.
 static const double TINY_SECONDS = 150e-6;
-// Long enough to bridge the gap between two stages, and far shorter than a time slice.
-static const double SPIN_SECONDS = 100e-6;
-
-// Lives on its caller's stack.
-typedef struct batch {
-  threads_task *run;
-  const void *context;
-  int64_t tasks;
-  _Atomic int64_t next_task;
-  int wanted; // helpers
-  _Atomic int64_t joined, left;
-  struct batch *next;
-} batch;
-
-typedef struct thread_pool {
-  pthread_mutex_t lock; // for all below, and for the counts of helpers in a batch
-  pthread_cond_t posted, left;
-  batch *batches;
-  _Atomic int64_t posts;
-  int helpers;
-} thread_pool;
-
-#define EMPTY_POOL                                                                                 \
-  {                                                                                                \
-    .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP, .posted = PTHREAD_COND_INITIALIZER,             \
-    .left = PTHREAD_COND_INITIALIZER                                                               \
-  }
-
-static thread_pool pool = EMPTY_POOL;
-
-// A child has none of its parent's threads.
-static void forget_pool(void) { pool = (thread_pool)EMPTY_POOL; }
-
-__attribute__((constructor)) static void watch_for_forks(void) {
-  (void)pthread_atfork(NULL, NULL, forget_pool);
-}
 
 int threads_available(void) { return (int)smaller(omp_get_max_threads(), omp_get_num_procs()); }
 
 int threads_workers(int threads, int64_t tasks, double seconds) {
   return seconds < TINY_SECONDS ? 1 : (int)smaller(threads, tasks);
-}
-
-// False if the counter has not reached the target after a short while.
-static bool spin_until(const _Atomic int64_t *counter, int64_t target) {
-  if (*counter >= target) return true;
-  for (double deadline = job_clock() + SPIN_SECONDS; *counter < target;)
-    if (job_clock() > deadline) return false;
-  return true;
-}
-
-void threads_await(const _Atomic int64_t *counter, int64_t target) {
-  if (spin_until(counter, target)) return;
-  while (*counter < target) sched_yield();
-}
-
-// Called with the lock held, and releases it while it waits.
-static void await_post(void) {
-  int64_t next = pool.posts + 1;
-  pthread_mutex_unlock(&pool.lock);
-  spin_until(&pool.posts, next);
-  pthread_mutex_lock(&pool.lock);
-  while (pool.posts < next) pthread_cond_wait(&pool.posted, &pool.lock);
-}
-
-static void take_tasks(batch *work, int worker) {
-  for (int64_t task = work->next_task++; task < work->tasks; task = work->next_task++)
-    work->run(work->context, task, worker);
-}
-
-// Called with the lock held, and releases it while it runs tasks.
-static void join(batch *work) {
-  int worker = (int)++work->joined;
-  pthread_mutex_unlock(&pool.lock);
-  take_tasks(work, worker);
-  pthread_mutex_lock(&pool.lock);
-  work->left++;
-  if (work->left == work->joined) pthread_cond_broadcast(&pool.left);
 }
 
 // With OMP_PROC_BIND, a new thread inherits the one place that OpenMP bound its creator to.
@@ -106,54 +26,8 @@ static void widen_to_all_places(void) {
   if (CPU_COUNT(&mask) > 0) (void)sched_setaffinity(0, sizeof mask, &mask);
 }
 
-static void *help(void *unused) {
-  widen_to_all_places();
-  pthread_mutex_lock(&pool.lock);
-  for (;;) {
-    batch *work = pool.batches;
-    while (work && (work->joined == work->wanted || work->next_task >= work->tasks))
-      work = work->next;
-    if (work)
-      join(work);
-    else
-      await_post();
-  }
-  return unused;
-}
-
-// If the system refuses a thread, the tasks are shared among fewer.
-static void start_helpers(int wanted) {
-  // The host program's signals are for its own threads.
-  sigset_t all, before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  for (pthread_t thread; pool.helpers < wanted && pthread_create(&thread, NULL, help, NULL) == 0;
-       pool.helpers++)
-    pthread_detach(thread);
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
-}
-
 void threads_run(int workers, int64_t tasks, threads_task *run, const void *context) {
-  if (workers == 1 || tasks <= 1) {
-    for (int64_t task = 0; task < tasks; task++) run(context, task, 0);
-    return;
-  }
-  batch work = {.run = run, .context = context, .tasks = tasks, .wanted = workers - 1};
-  pthread_mutex_lock(&pool.lock);
-  if (pool.helpers < work.wanted) start_helpers(work.wanted);
-  work.next = pool.batches;
-  pool.batches = &work;
-  pool.posts++;
-  pthread_mutex_unlock(&pool.lock);
-  pthread_cond_broadcast(&pool.posted);
-
-  take_tasks(&work, 0);
-  spin_until(&work.left, work.joined);
-
-  pthread_mutex_lock(&pool.lock);
-  while (work.left < work.joined) pthread_cond_wait(&pool.left, &pool.lock);
-  batch **link = &pool.batches;
-  while (*link != &work) link = &(*link)->next;
-  *link = work.next;
-  pthread_mutex_unlock(&pool.lock);
+  pool_run(workers, tasks, run, context, widen_to_all_places);
 }
+
+void threads_await(const _Atomic int64_t *counter, int64_t target) { pool_await(counter, target); }

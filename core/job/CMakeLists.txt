@@ -4,3 +4,8 @@ add_library(nufft_job STATIC
 target_include_directories(nufft_job PUBLIC include ${PROJECT_SOURCE_DIR})
 target_link_libraries(nufft_job PUBLIC m ${CMAKE_DL_LIBS})
 install(FILES include/nufft_grid.h include/nufft_status.h TYPE INCLUDE)
+if(NOT NUFFT_CLIENT_ONLY)
+  target_sources(nufft_job PRIVATE pool.c)
+  target_link_libraries(nufft_job PUBLIC Threads::Threads)
+endif()
+install(FILES include/nufft_status.h TYPE INCLUDE)
