@@ -1,6 +1,11 @@
 add_library(nufft SHARED
-  connection.c core_library.c embedded.c exchange.c grid.c one_shot.c options.c packing.c place.c plan.c pointer.c
-  process.c remote.c request.c route.c session.c status.c)
+  core_library.c dealer.c embedded.c exchange.c grid.c one_shot.c options.c packing.c place.c
+  plan.c pointer.c process.c remote.c request.c route.c session.c status.c transfer.c)
+if(NUFFT_CLIENT_ONLY)
+  target_sources(nufft PRIVATE portable.c)
+else()
+  target_sources(nufft PRIVATE direct.c segment.c)
+endif()
 target_include_directories(nufft PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/core/job/include>

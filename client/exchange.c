@@ -10,6 +10,8 @@
 // Silence is counted in ticks spent waiting, so a client that was itself suspended loses no time.
 enum { TICK_MILLISECONDS = 100, TICKS_PER_PING = 10 };
 
+static const enclosure nothing;
+
 static const double default_patience = 10;
 // For reaching a daemon that has never answered, which is more likely absent than slow.
 static const double first_patience = 3;
@@ -28,56 +30,56 @@ static int read_patience(double *patience, job_error *error) {
 int exchange_open(exchange *exchange, session *session, job_error *error) {
   exchange->session = session;
   exchange->error = error;
-  exchange->silent_ticks = exchange->frame_count = 0;
-  exchange->settled = false;
+  exchange->silent_ticks = exchange->arrival.frame_count = 0;
+  exchange->settled = true;
+  exchange->absent = false;
+  exchange->retry = PROTO_RETRY_NEVER;
   int status = read_patience(&exchange->patience, error);
-  if (!status) status = session_borrow(session, &exchange->connection, error);
-  if (!status) exchange->connection->last_id++;
-  return status;
+  return status ? status : session_borrow(session, &exchange->connection, &exchange->absent, error);
 }
 
-static void close_frames(exchange *exchange) {
-  while (exchange->frame_count > 0) zmq_msg_close(&exchange->frames[--exchange->frame_count]);
+static void close_frames(arrival *arrival) {
+  while (arrival->frame_count > 0) zmq_msg_close(&arrival->frames[--arrival->frame_count]);
 }
 
 void exchange_close(exchange *exchange) {
-  close_frames(exchange);
+  close_frames(&exchange->arrival);
   if (exchange->settled)
     session_return(exchange->session, exchange->connection);
   else
-    connection_close(exchange->connection);
+    exchange->connection->transport->close(exchange->connection);
 }
 
-static int fail_socket(exchange *exchange) {
+int exchange_refuse(exchange *exchange, const char *fault) {
+  return job_fail(exchange->error, NUFFT_ERROR_PROTOCOL, "the server at %s %s",
+                  session_endpoint(exchange->session), fault);
+}
+
+static int fail_connection(exchange *exchange, int cause) {
+  if (cause == EPIPE) exchange->retry = PROTO_RETRY_ONCE;
   return job_fail(exchange->error, NUFFT_ERROR_CONNECTION, "the connection to %s failed: %s",
-                  session_endpoint(exchange->session), zmq_strerror(errno));
+                  session_endpoint(exchange->session),
+                  cause == EPIPE ? "the server closed it, or died" : zmq_strerror(cause));
 }
 
-// Waits one tick for the event. Signals do not restart the tick, or a fast timer would stop time.
-static int wait_tick(exchange *exchange, short event, double patience, bool *ready) {
-  zmq_pollitem_t item = {.socket = exchange->connection->socket, .events = event};
+// Waits one tick. Signals do not restart the tick, or a fast timer would stop time.
+static int wait_tick(exchange *exchange, bool to_send, double patience, bool *ready) {
+  connection *connection = exchange->connection;
   double end = job_clock() + 1e-3 * TICK_MILLISECONDS;
-  int count = zmq_poll(&item, 1, TICK_MILLISECONDS);
-  while (count < 0 && errno == EINTR)
-    count = zmq_poll(&item, 1, (long)fmax(0, 1e3 * (end - job_clock())));
-  if (count < 0) return fail_socket(exchange);
-  *ready = count > 0;
-  if (*ready) return NUFFT_OK;
-  int status = connection_check(exchange->connection, exchange->error);
+  int cause = connection->transport->wait(connection, to_send, TICK_MILLISECONDS);
+  while (cause == EINTR)
+    cause =
+        connection->transport->wait(connection, to_send, (int)fmax(0, 1e3 * (end - job_clock())));
+  *ready = !cause;
+  if (cause != EAGAIN) return cause ? fail_connection(exchange, cause) : NUFFT_OK;
+  // The end of a direct connection is read like a message.
+  int status = connection->direct ? 0 : connection->transport->check(connection, exchange->error);
   if (status || ++exchange->silent_ticks * 1e-3 * TICK_MILLISECONDS < patience) return status;
   // A daemon hangs up, without a word, on a client that has the wrong key for it.
   return job_fail(exchange->error, NUFFT_ERROR_CONNECTION,
                   "the server at %s has not answered for %g s; is nufftd running%s?",
                   session_endpoint(exchange->session), patience,
-                  exchange->connection->encrypted ? ", and is NUFFT_SERVER_KEY its public key"
-                                                  : "");
-}
-
-static int send_frame(void *socket, const void *data, size_t bytes, bool more) {
-  int sent = 0;
-  do sent = zmq_send(socket, data, bytes, ZMQ_DONTWAIT | (more ? ZMQ_SNDMORE : 0));
-  while (sent < 0 && errno == EINTR);
-  return sent;
+                  connection->encrypted ? ", and is NUFFT_SERVER_KEY its public key" : "");
 }
 
 static int encode(exchange *exchange, proto_message *message, proto_header *header) {
@@ -86,66 +88,69 @@ static int encode(exchange *exchange, proto_message *message, proto_header *head
   return proto_encode(message, header, exchange->error);
 }
 
-int exchange_send(exchange *exchange, proto_message *message, const exchange_frame *frames,
-                  int frame_count) {
-  void *socket = exchange->connection->socket;
+int exchange_send(exchange *exchange, proto_message *message, const enclosure *enclosure) {
+  connection *connection = exchange->connection;
   double patience = session_was_answered(exchange->session)
                         ? exchange->patience
                         : fmin(exchange->patience, first_patience);
   proto_header header;
-  int status = encode(exchange, message, &header);
+  int status = encode(exchange, message, &header), cause = 0;
   bool ready = false;
-  while (!status && send_frame(socket, header.data, header.bytes, frame_count > 0) < 0)
-    status = errno == EAGAIN ? wait_tick(exchange, ZMQ_POLLOUT, patience, &ready)
-                             : fail_socket(exchange);
-  for (int i = 0; i < frame_count && !status; i++)
-    if (send_frame(socket, frames[i].data, (size_t)frames[i].bytes, i + 1 < frame_count) < 0)
-      status = fail_socket(exchange);
+  while (!status && (cause = connection->transport->send(connection, &header,
+                                                         enclosure ? enclosure : &nothing)))
+    status = cause == EAGAIN ? wait_tick(exchange, true, patience, &ready)
+                             : fail_connection(exchange, cause);
   return status;
+}
+
+int exchange_request(exchange *exchange, proto_message *request, const enclosure *enclosure) {
+  exchange->connection->last_id++;
+  exchange->settled = false;
+  return exchange_send(exchange, request, enclosure);
 }
 
 // A ping that cannot be sent is skipped: the silence then runs out.
 static int ping(exchange *exchange) {
   proto_header header;
   int status = encode(exchange, &(proto_message){.kind = PROTO_PING}, &header);
-  if (!status) send_frame(exchange->connection->socket, header.data, header.bytes, false);
+  if (!status) exchange->connection->transport->send(exchange->connection, &header, &nothing);
   return status;
 }
 
-static int receive_frame(exchange *exchange, zmq_msg_t *frame) {
-  zmq_msg_init(frame);
-  while (zmq_msg_recv(frame, exchange->connection->socket, ZMQ_DONTWAIT) < 0)
-    if (errno != EINTR) return fail_socket(exchange);
-  return NUFFT_OK;
-}
-
-static int read_message(exchange *exchange) {
-  zmq_msg_t header;
-  int status = receive_frame(exchange, &header);
-  if (!status)
-    status = proto_decode(zmq_msg_data(&header), zmq_msg_size(&header), &exchange->reply,
-                          exchange->error);
-  bool more = zmq_msg_more(&header);
-  zmq_msg_close(&header);
-  while (!status && more) {
-    if (exchange->frame_count == JOB_MAX_ARRAYS)
-      return job_fail(exchange->error, NUFFT_ERROR_PROTOCOL,
-                      "the server sent a message with more than %d array frames", JOB_MAX_ARRAYS);
-    zmq_msg_t *frame = &exchange->frames[exchange->frame_count++];
-    status = receive_frame(exchange, frame);
-    more = zmq_msg_more(frame);
-  }
-  return status;
+static int take_verdict(exchange *exchange) {
+  const proto_message *done = &exchange->reply;
+  if (done->status < 0 || done->status > INT16_MAX)
+    return exchange_refuse(exchange, "sent an impossible status");
+  exchange->settled = true;
+  int status = (int)done->status;
+  if (!job_failed(status)) return NUFFT_OK;
+  if (done->retry == PROTO_RETRY_FREELY || done->retry == PROTO_RETRY_ONCE)
+    exchange->retry = (proto_retry)done->retry;
+  return job_fail(exchange->error, status, "%s", done->text);
 }
 
 int exchange_receive(exchange *exchange, bool *received) {
-  close_frames(exchange);
-  int status = wait_tick(exchange, ZMQ_POLLIN, exchange->patience, received);
+  arrival *arrival = &exchange->arrival;
+  close_frames(arrival);
+  *received = false;
+  bool ready = false;
+  int status = wait_tick(exchange, false, exchange->patience, &ready);
   if (status) return status;
-  if (!*received) return exchange->silent_ticks % TICKS_PER_PING == 1 ? ping(exchange) : NUFFT_OK;
+  if (!ready) return exchange->silent_ticks % TICKS_PER_PING == 1 ? ping(exchange) : NUFFT_OK;
+  int cause = exchange->connection->transport->receive(exchange->connection, arrival);
+  if (cause) return cause == EAGAIN ? NUFFT_OK : fail_connection(exchange, cause);
   exchange->silent_ticks = 0;
-  status = read_message(exchange);
+  session_note_answer(exchange->session);
+  status =
+      proto_decode(arrival->header.data, arrival->header.bytes, &exchange->reply, exchange->error);
   // Answers to an earlier request's pings may still arrive.
   *received = !status && exchange->reply.id == exchange->connection->last_id;
+  return *received && exchange->reply.kind == PROTO_DONE ? take_verdict(exchange) : status;
+}
+
+int exchange_ask(exchange *exchange, proto_message *request, const enclosure *enclosure) {
+  int status = exchange_request(exchange, request, enclosure);
+  for (bool received; !status && !exchange->settled;)
+    status = exchange_receive(exchange, &received);
   return status;
 }

@@ -1,12 +1,9 @@
-// One request's messages, on a borrowed connection: sending, receiving, pinging and giving up.
+// Requests on a borrowed connection, one after another: sending, receiving, pinging and giving up.
 // An exchange belongs to the calling thread.
 #ifndef NUFFT_CLIENT_EXCHANGE_H
 #define NUFFT_CLIENT_EXCHANGE_H
 
 #include "client/session.h"
-#include "proto/message.h"
-
-#include <zmq.h>
 
 typedef struct exchange {
   session *session;
@@ -14,27 +11,30 @@ typedef struct exchange {
   job_error *error;
   double patience; // the seconds of silence to bear
   int silent_ticks;
-  bool settled; // set by the user once the daemon owes nothing, so the connection can be reused
+  bool settled;      // the daemon owes nothing, so the connection can be reused
+  bool absent;       // it could not be opened, because a daemon that was there is not
+  proto_retry retry; // after an error
   // The last message received.
   proto_message reply;
-  int frame_count;
-  zmq_msg_t frames[JOB_MAX_ARRAYS];
+  arrival arrival;
 } exchange;
-
-typedef struct exchange_frame {
-  const void *data;
-  int64_t bytes;
-} exchange_frame;
 
 // On success, exchange_close must follow.
 int exchange_open(exchange *exchange, session *session, job_error *error);
 void exchange_close(exchange *exchange);
 
-// Fills in the id and the session. The frames are copied, so ZeroMQ keeps no pointer to them.
-int exchange_send(exchange *exchange, proto_message *message, const exchange_frame *frames,
-                  int frame_count);
+// These fill in the id and the session. The first starts a new request. `enclosure` may be NULL.
+int exchange_request(exchange *exchange, proto_message *request, const enclosure *enclosure);
+int exchange_send(exchange *exchange, proto_message *message, const enclosure *enclosure);
 
-// Waits a tenth of a second at most for a message about this request, and says whether one came.
+// Waits a tenth of a second at most for a message about this request, and says whether one came. A
+// `done` settles the exchange and, but for the tolerance warning, its status is returned.
 int exchange_receive(exchange *exchange, bool *received);
+
+// Makes a request, and waits for its `done`.
+int exchange_ask(exchange *exchange, proto_message *request, const enclosure *enclosure);
+
+// Fails because the daemon broke the protocol. `fault` completes "the server ...".
+int exchange_refuse(exchange *exchange, const char *fault);
 
 #endif

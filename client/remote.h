@@ -4,7 +4,6 @@
 #define NUFFT_CLIENT_REMOTE_H
 
 #include "client/session.h"
-#include "proto/message.h"
 
 #include <nufft.h>
 
@@ -13,13 +12,18 @@ typedef struct remote_handle {
   int64_t epoch, number;
 } remote_handle;
 
-// Runs a checked job on host arrays. A bind job sets `*handle`, and an apply job reads it.
+// Runs a checked job on host arrays. A bind job sets `*handle`, and an apply job reads it. The
+// job is sent again if the daemon was crowded, or has restarted.
 int remote_run(session *session, const job *job, remote_handle *handle, const nufft_opts *opts,
                job_error *error);
 
 // Waits for no answer: a daemon that cannot be told has lost the handle already.
 void remote_release(session *session, remote_handle handle);
 
-int remote_status(session *session, proto_figures *figures, job_error *error);
+// Tells every local daemon to let go of a segment, likewise.
+void remote_unshare(int64_t segment);
+
+// Makes a request that is not a job, and replaces the message by its `done`.
+int remote_ask(session *session, proto_message *message, job_error *error);
 
 #endif

@@ -1,8 +1,6 @@
 #include "client/session.h"
 
 #include "client/process.h"
-#include "proto/endpoint.h"
-#include "proto/message.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -68,27 +66,52 @@ bool session_is_inherited(const session *session) {
   return session->generation != process_generation();
 }
 
-bool session_was_answered(const session *session) { return session->answered; }
-
-static int open_connection(session *session, connection **opened, job_error *error) {
-  // ZeroMQ would retry in silence. Only a daemon that was there before is worth waiting for.
-  int cause = endpoint_path(session->endpoint) ? endpoint_probe(session->endpoint) : 0;
-  if (cause && (!session->answered || cause == EACCES))
-    return endpoint_explain(session->endpoint, cause, error);
-  return connection_open(session->context, session->endpoint, opened, error);
+session *session_next(const session *previous) {
+  process_lock();
+  session *next = previous ? previous->next : sessions;
+  process_unlock();
+  while (next && session_is_inherited(next)) next = next->next;
+  return next;
 }
 
-int session_borrow(session *session, connection **borrowed, job_error *error) {
+void session_note_answer(session *session) { session->answered = true; }
+
+bool session_was_answered(const session *session) { return session->answered; }
+
+static int open_connection(session *session, connection **opened, bool *absent, job_error *error) {
+  const char *endpoint = session->endpoint;
+  if (!endpoint_path(endpoint)) return dealer_open(session->context, endpoint, opened, error);
+  // ZeroMQ would retry in silence. A daemon that has this socket has had its direct one for longer.
+  int cause = endpoint_probe(endpoint);
+  if (!cause) {
+    cause = direct_open(endpoint, opened);
+    if (cause == ENOENT && !endpoint_probe(endpoint))
+      return dealer_open(session->context, endpoint, opened, error);
+  }
+  // A new socket is its owner's alone for a moment, until it is opened to the group.
+  *absent = session->answered &&
+            (cause == ENOENT || cause == ECONNREFUSED || cause == EAGAIN || cause == EACCES);
+  return cause ? endpoint_explain(endpoint, cause, error) : NUFFT_OK;
+}
+
+static connection *take_idle(session *session) {
   process_lock();
   connection *idle = session->idle;
   if (idle) session->idle = idle->next;
   process_unlock();
-  *borrowed = idle;
-  return idle ? NUFFT_OK : open_connection(session, borrowed, error);
+  return idle;
+}
+
+int session_borrow(session *session, connection **borrowed, bool *absent, job_error *error) {
+  for (job_error closed; (*borrowed = take_idle(session));) {
+    const transport *transport = (*borrowed)->transport;
+    if (!transport->check(*borrowed, &closed)) return NUFFT_OK;
+    transport->close(*borrowed);
+  }
+  return open_connection(session, borrowed, absent, error);
 }
 
 void session_return(session *session, connection *connection) {
-  session->answered = true;
   process_lock();
   connection->next = session->idle;
   session->idle = connection;

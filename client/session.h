@@ -4,6 +4,7 @@
 #define NUFFT_CLIENT_SESSION_H
 
 #include "client/connection.h"
+#include "proto/endpoint.h"
 
 typedef struct session session;
 
@@ -16,11 +17,16 @@ const char *session_token(const session *session);
 // True if it was opened before a fork, and so belongs to the parent. It must not be borrowed from.
 bool session_is_inherited(const session *session);
 
-// True once a connection has been returned, which shows that the daemon was there.
+// The sessions of this process, from NULL to NULL.
+session *session_next(const session *previous);
+
+// Only a daemon that has answered before is worth waiting for.
+void session_note_answer(session *session);
 bool session_was_answered(const session *session);
 
-// A connection that fails is closed, not returned.
-int session_borrow(session *session, connection **borrowed, job_error *error);
+// A connection that fails is closed, not returned. `*absent` is set if a local daemon that has
+// answered before is not there now, and so may be restarting.
+int session_borrow(session *session, connection **borrowed, bool *absent, job_error *error);
 void session_return(session *session, connection *connection);
 
 #endif

@@ -57,6 +57,13 @@ typedef struct backend {
   int (*copy)(const backend_call *call, void *to, const void *from, int64_t bytes);
   int (*clear)(const backend_call *call, void *memory, int64_t bytes);
 
+  // These three are NULL where there is nothing to do, and block. `pin` lets `copy` reach host
+  // memory directly, and `trim` gives the memory that is kept for reuse back to the device's other
+  // users.
+  int (*pin)(const backend_call *call, void *memory, int64_t bytes);
+  void (*unpin)(const backend_call *call, void *memory);
+  void (*trim)(const backend_call *call);
+
   int (*stream_create)(const backend_call *call, bool urgent, void **stream);
   void (*stream_destroy)(const backend_call *call);
   int (*stream_wait)(const backend_call *call);

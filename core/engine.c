@@ -113,3 +113,25 @@ int nufft_engine_copy(nufft_engine *engine, void *stream, void *to, const void *
   context_leave(&context);
   return status;
 }
+
+int nufft_engine_pin(nufft_engine *engine, void *memory, int64_t bytes, job_error *error) {
+  if (!engine->backend->pin) return NUFFT_OK;
+  context context;
+  int status = engine->backend->pin(context_enter(&context, engine, NULL, error), memory, bytes);
+  context_leave(&context);
+  return status;
+}
+
+void nufft_engine_unpin(nufft_engine *engine, void *memory) {
+  if (!engine->backend->unpin) return;
+  context context;
+  engine->backend->unpin(context_enter(&context, engine, NULL, NULL), memory);
+  context_leave(&context);
+}
+
+void nufft_engine_trim(nufft_engine *engine) {
+  if (!engine->backend->trim) return;
+  context context;
+  engine->backend->trim(context_enter(&context, engine, NULL, NULL));
+  context_leave(&context);
+}

@@ -41,6 +41,15 @@ NUFFT_EXPORT void nufft_engine_release(nufft_engine *engine, void *stream, void 
 NUFFT_EXPORT int nufft_engine_copy(nufft_engine *engine, void *stream, void *to, const void *from,
                                    int64_t bytes, job_error *error);
 
+// Lets copies reach host memory at the full speed of the bus. A copy then reads or writes it only
+// when the stream gets there. Both calls block.
+NUFFT_EXPORT int nufft_engine_pin(nufft_engine *engine, void *memory, int64_t bytes,
+                                  job_error *error);
+NUFFT_EXPORT void nufft_engine_unpin(nufft_engine *engine, void *memory);
+
+// Gives the freed memory that is kept for the next job back to the device's other users. Blocks.
+NUFFT_EXPORT void nufft_engine_trim(nufft_engine *engine);
+
 // ---- Tasks ----
 
 // What a bind job leaves behind: for a NUFFT, its sorted points.
@@ -70,6 +79,9 @@ NUFFT_EXPORT nufft_phase nufft_task_phase(const nufft_task *task);
 
 // After an error, the task can only be destroyed. Never returns the tolerance warning.
 NUFFT_EXPORT int nufft_task_step(nufft_task *task, job_error *error);
+
+// 0 until it has been planned.
+NUFFT_EXPORT int64_t nufft_task_workspace_bytes(const nufft_task *task);
 
 // From 0 to 1.
 NUFFT_EXPORT double nufft_task_progress(const nufft_task *task);

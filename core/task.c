@@ -153,6 +153,10 @@ int nufft_task_step(nufft_task *task, job_error *error) {
 
 nufft_phase nufft_task_phase(const nufft_task *task) { return task->phase; }
 
+int64_t nufft_task_workspace_bytes(const nufft_task *task) {
+  return task->schedule.workspace_bytes;
+}
+
 double nufft_task_progress(const nufft_task *task) {
   static const double starts[] = {
       [NUFFT_PHASE_UPLOAD] = 0,     [NUFFT_PHASE_PLAN] = 0.1,      [NUFFT_PHASE_COMPUTE] = 0.25,

@@ -48,6 +48,8 @@ want_build_tools() {
   want pkg-config command -v pkg-config
   want libzmq3-dev pkg-config --exists libzmq
   want libinih-dev pkg-config --exists inih
+  want libsystemd-dev pkg-config --exists libsystemd
+  want libmicrohttpd-dev pkg-config --exists libmicrohttpd
   want libfftw3-dev pkg-config --exists fftw3 fftw3f
   pkg-config --exists msgpack-c 2>/dev/null || want libmsgpack-dev pkg-config --exists msgpack
 }

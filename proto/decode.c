@@ -82,24 +82,50 @@ static int decode_array(const msgpack_object *map, proto_array *array, job_error
   return status;
 }
 
-static int decode_arrays(const msgpack_object *list, proto_message *message, job_error *error) {
+// A list has an entry for each of some of a job's arrays, and is empty if it is absent.
+static int count_entries(const msgpack_object *list, const char *key, int *count,
+                         job_error *error) {
   if (!list) return NUFFT_OK;
-  int status = unpack_expect(list, "arrays", MSGPACK_OBJECT_ARRAY, error);
+  int status = unpack_expect(list, key, MSGPACK_OBJECT_ARRAY, error);
   if (status) return status;
   if (list->via.array.size > JOB_MAX_ARRAYS)
-    return job_fail(error, NUFFT_ERROR_PROTOCOL, "arrays has %u entries; the limit is %d",
+    return job_fail(error, NUFFT_ERROR_PROTOCOL, "%s has %u entries; the limit is %d", key,
                     list->via.array.size, JOB_MAX_ARRAYS);
-  message->array_count = (int)list->via.array.size;
-  for (int i = 0; i < message->array_count && !status; i++)
+  *count = (int)list->via.array.size;
+  return NUFFT_OK;
+}
+
+static int decode_arrays(const msgpack_object *list, proto_message *message, job_error *error) {
+  int status = count_entries(list, "arrays", &message->array_count, error);
+  for (int i = 0; list && i < message->array_count && !status; i++)
     status = decode_array(&list->via.array.ptr[i], &message->arrays[i], error);
   return status;
 }
 
-static int decode_figures(const msgpack_object *map, proto_message *message, job_error *error) {
-  if (!map) return NUFFT_OK;
-  message->has_figures = true;
-  int status = unpack_expect(map, "figures", MSGPACK_OBJECT_MAP, error);
-  return status ? status : decode_fields(map, figure_fields, PROTO_DONE, &message->figures, error);
+static int decode_record(const msgpack_object *map, const char *what, const field *fields,
+                         proto_kind kind, void *record, job_error *error) {
+  int status = unpack_expect(map, what, MSGPACK_OBJECT_MAP, error);
+  return status ? status : decode_fields(map, fields, kind, record, error);
+}
+
+static int decode_places(const msgpack_object *list, proto_message *message, job_error *error) {
+  int status = count_entries(list, "places", &message->place_count, error);
+  for (int i = 0; list && i < message->place_count && !status; i++)
+    status = decode_record(&list->via.array.ptr[i], "each entry of places", place_fields,
+                           message->kind, &message->places[i], error);
+  return status;
+}
+
+static int decode_reports(const msgpack_object *map, proto_message *message, job_error *error) {
+  const msgpack_object *figures = unpack_find(map, "figures"), *entry = unpack_find(map, "entry");
+  message->has_figures = figures != NULL;
+  message->has_entry = entry != NULL;
+  int status = NUFFT_OK;
+  if (figures)
+    status = decode_record(figures, "figures", figure_fields, PROTO_DONE, &message->figures, error);
+  if (!status && entry)
+    status = decode_record(entry, "entry", entry_fields, PROTO_DONE, &message->entry, error);
+  return status;
 }
 
 static int decode_envelope(const msgpack_object *map, proto_message *message, job_error *error) {
@@ -122,12 +148,14 @@ static int decode_map(const msgpack_object *map, proto_message *message, job_err
   if (!status) status = decode_fields(map, message_fields, message->kind, message, error);
   if (status) return status;
   unsigned kind = 1U << message->kind;
-  bool needs_session = message->session[0] || kind & (KIND(BIND) | KIND(APPLY) | KIND(RELEASE));
+  bool needs_session = message->session[0] || kind & SESSION_KINDS;
   if (needs_session && strspn(message->session, "0123456789abcdefABCDEF") != PROTO_SESSION_DIGITS)
     return job_fail(error, NUFFT_ERROR_PROTOCOL, "session must be %d random hexadecimal digits",
                     PROTO_SESSION_DIGITS);
   if (kind & JOB_KINDS) status = decode_operator(map, message, error);
-  if (kind & KIND(DONE)) status = decode_figures(unpack_find(map, "figures"), message, error);
+  if (!status && kind & JOB_KINDS)
+    status = decode_places(unpack_find(map, "places"), message, error);
+  if (kind & KIND(DONE)) status = decode_reports(map, message, error);
   if (!status && kind & (JOB_KINDS | KIND(DONE)))
     status = decode_arrays(unpack_find(map, "arrays"), message, error);
   return status;

@@ -92,8 +92,9 @@ int proto_encode(const proto_message *message, proto_header *header, job_error *
   msgpack_packer packer;
   msgpack_packer_init(&packer, header, append);
   header->bytes = 0;
-  bool has_arrays = message->array_count > 0;
-  size_t others = (message->op ? 5U : 3U) + has_arrays + message->has_figures;
+  bool has_arrays = message->array_count > 0, has_places = message->place_count > 0;
+  size_t others =
+      (message->op ? 5U : 3U) + has_arrays + has_places + message->has_figures + message->has_entry;
   pack_fields(&packer, message_fields, message, message->kind, others);
   pack_text(&packer, "version");
   msgpack_pack_int(&packer, PROTO_VERSION);
@@ -114,6 +115,16 @@ int proto_encode(const proto_message *message, proto_header *header, job_error *
   if (message->has_figures) {
     pack_text(&packer, "figures");
     pack_fields(&packer, figure_fields, &message->figures, message->kind, 0);
+  }
+  if (message->has_entry) {
+    pack_text(&packer, "entry");
+    pack_fields(&packer, entry_fields, &message->entry, message->kind, 0);
+  }
+  if (has_places) {
+    pack_text(&packer, "places");
+    msgpack_pack_array(&packer, (size_t)message->place_count);
+    for (int i = 0; i < message->place_count; i++)
+      pack_fields(&packer, place_fields, &message->places[i], message->kind, 0);
   }
   if (header->bytes <= sizeof header->data) return NUFFT_OK;
   return job_fail(error, NUFFT_ERROR_PROTOCOL, "the header would take %zu bytes; the limit is %d",

@@ -4,15 +4,16 @@
 #define NUFFT_PROTO_MESSAGE_H
 
 #include "core/job/job.h"
-
-#include <nufft_core.h>
+#include "proto/figures.h"
 
 enum {
   PROTO_VERSION = 1,
   PROTO_HEADER_BYTES = 4096,
   PROTO_CHUNK_BYTES = 1 << 20,
   // The credit that each side starts a job with, and never exceeds.
-  PROTO_WINDOW_BYTES = 8 << 20,
+  PROTO_WINDOW_CHUNKS = 8,
+  // A job whose arrays take no more than this together, and need no chunks, overtakes the others.
+  PROTO_SMALL_BYTES = 4 << 20,
   // ZeroMQ drops a peer that sends a larger frame. Up to here, a mistake still gets a reply.
   PROTO_FRAME_LIMIT = 8 << 20,
   PROTO_SESSION_DIGITS = 32,
@@ -25,6 +26,10 @@ typedef enum proto_kind {
   PROTO_APPLY = JOB_APPLY,
   PROTO_RELEASE,
   PROTO_STATUS,
+  PROTO_CLIENTS,
+  PROTO_EVICT,
+  PROTO_SHARE,
+  PROTO_UNSHARE,
   PROTO_PING,
   PROTO_CANCEL,
   PROTO_CHUNK, // this and the next go both ways, and the rest come from the daemon
@@ -42,12 +47,18 @@ typedef struct proto_array {
   int64_t shape[JOB_MAX_RANK];
 } proto_array;
 
-typedef struct proto_figures {
-  char release[32];
-  nufft_core_status engine;
-  int64_t clients, handles, jobs_active, jobs_done, jobs_failed;
-  double uptime_seconds;
-} proto_figures;
+// Where a whole array lies in shared memory. Segment 0 is the connection's ring.
+typedef struct proto_place {
+  char name[PROTO_NAME_BYTES];
+  int64_t segment, offset;
+} proto_place;
+
+// Whether a job that failed is worth sending again.
+typedef enum proto_retry {
+  PROTO_RETRY_NEVER,
+  PROTO_RETRY_FREELY, // the daemon was crowded, or is draining
+  PROTO_RETRY_ONCE,   // the daemon or its device failed, perhaps through this very job
+} proto_retry;
 
 // proto/fields.c says which kinds carry which fields. The others are zero.
 typedef struct proto_message {
@@ -60,17 +71,23 @@ typedef struct proto_message {
   job_value values[JOB_MAX_PARAMETERS]; // only those that are `given` travel
   int array_count;                      // a request's inputs, or a reply's outputs
   proto_array arrays[JOB_MAX_ARRAYS];
+  int place_count;
+  proto_place places[JOB_MAX_ARRAYS];
+  int64_t alone;
+
+  int64_t segment, client;
 
   char array[PROTO_NAME_BYTES];
   int64_t offset;
   int64_t bytes;
   double fraction;
 
-  int64_t status;
+  int64_t status, retry;
   char text[JOB_MESSAGE_BYTES];
   double compute_seconds;
-  bool has_figures;
+  bool has_figures, has_entry;
   proto_figures figures;
+  proto_client entry;
 } proto_message;
 
 // A message's first frame.
@@ -97,21 +114,52 @@ void proto_describe_arrays(proto_message *message, const job *job, bool outputs)
 // its inputs. `bound` made an apply request's state. May return the tolerance warning.
 int proto_make_job(const proto_message *request, const job *bound, job *job, job_error *error);
 
+// Of all the arrays of a checked job.
+int64_t proto_job_bytes(const job *job);
+
 // ---- Chunks ----
 
 // True if each of the job's inputs, or each of its outputs, fits one chunk.
 bool proto_fits_one_message(const job *job, bool outputs);
 
-// The length of the chunk that starts at `offset`.
-int64_t proto_chunk_bytes(const job_array *array, int64_t offset);
-proto_message proto_chunk_message(const job_array *array, int64_t offset);
+// How a job's chunks travel: in frames, or through the slots of a ring, taken in rotation.
+typedef struct proto_channel {
+  int64_t chunk_bytes;
+  bool ring;
+} proto_channel;
 
-// Finds the named input or output, and accepts only the very next chunk of it, given the bytes
-// `moved` of each array so far. So an array whose count is full has had every byte written.
-int proto_check_chunk(const job *job, bool output, const int64_t *moved, const char *name,
-                      int64_t offset, int64_t bytes, int *index, job_error *error);
+#define PROTO_FRAMES ((proto_channel){.chunk_bytes = PROTO_CHUNK_BYTES})
+
+static inline proto_channel proto_ring(int64_t bytes) {
+  return (proto_channel){.chunk_bytes = bytes / PROTO_WINDOW_CHUNKS, .ring = true};
+}
+
+static inline int64_t proto_window_bytes(proto_channel channel) {
+  return PROTO_WINDOW_CHUNKS * channel.chunk_bytes;
+}
+
+// The credit that a chunk spends. However short, it takes a whole slot of a ring.
+static inline int64_t proto_chunk_cost(proto_channel channel, int64_t bytes) {
+  return channel.ring ? channel.chunk_bytes : bytes;
+}
+
+// Where in the ring a job's chunk lies. Each direction counts its chunks from 0.
+static inline int64_t proto_slot_offset(proto_channel channel, int64_t chunk) {
+  return chunk % PROTO_WINDOW_CHUNKS * channel.chunk_bytes;
+}
+
+// The length of the chunk that starts at `offset`.
+int64_t proto_chunk_bytes(proto_channel channel, const job_array *array, int64_t offset);
+proto_message proto_chunk_message(const job_array *array, int64_t offset, int64_t bytes);
+
+// Finds the input or output that the chunk names, and accepts only the very next chunk of it, given
+// the bytes `moved` of each array so far. So an array whose count is full has had every byte
+// written.
+int proto_check_chunk(proto_channel channel, const job *job, bool output, const int64_t *moved,
+                      const char *name, int64_t offset, int64_t bytes, int *index,
+                      job_error *error);
 
 // Refuses more credit than has been spent.
-int proto_add_credit(int64_t *credit, int64_t bytes, job_error *error);
+int proto_add_credit(proto_channel channel, int64_t *credit, int64_t bytes, job_error *error);
 
 #endif

@@ -93,24 +93,31 @@ int proto_make_job(const proto_message *request, const job *bound, job *job, job
   return status ? status : checked;
 }
 
+int64_t proto_job_bytes(const job *job) {
+  int64_t bytes = 0;
+  for (int i = 0; i < job->array_count; i++) bytes += job->arrays[i].bytes;
+  return bytes;
+}
+
 bool proto_fits_one_message(const job *job, bool outputs) {
   for (int i = 0; i < job->array_count; i++)
     if (job->arrays[i].output == outputs && job->arrays[i].bytes > PROTO_CHUNK_BYTES) return false;
   return true;
 }
 
-int64_t proto_chunk_bytes(const job_array *array, int64_t offset) {
-  return array->bytes - offset < PROTO_CHUNK_BYTES ? array->bytes - offset : PROTO_CHUNK_BYTES;
+int64_t proto_chunk_bytes(proto_channel channel, const job_array *array, int64_t offset) {
+  return array->bytes - offset < channel.chunk_bytes ? array->bytes - offset : channel.chunk_bytes;
 }
 
-proto_message proto_chunk_message(const job_array *array, int64_t offset) {
-  proto_message chunk = {.kind = PROTO_CHUNK, .offset = offset};
+proto_message proto_chunk_message(const job_array *array, int64_t offset, int64_t bytes) {
+  proto_message chunk = {.kind = PROTO_CHUNK, .offset = offset, .bytes = bytes};
   snprintf(chunk.array, sizeof chunk.array, "%s", array->name);
   return chunk;
 }
 
-int proto_check_chunk(const job *job, bool output, const int64_t *moved, const char *name,
-                      int64_t offset, int64_t bytes, int *index, job_error *error) {
+int proto_check_chunk(proto_channel channel, const job *job, bool output, const int64_t *moved,
+                      const char *name, int64_t offset, int64_t bytes, int *index,
+                      job_error *error) {
   for (int i = 0; i < job->array_count; i++) {
     const job_array *array = &job->arrays[i];
     if (array->output != output || strcmp(array->name, name) != 0) continue;
@@ -118,11 +125,11 @@ int proto_check_chunk(const job *job, bool output, const int64_t *moved, const c
       return job_fail(error, NUFFT_ERROR_PROTOCOL,
                       "a chunk of %s has offset %lld, but the next one starts at %lld", name,
                       (long long)offset, (long long)moved[i]);
-    if (bytes != proto_chunk_bytes(array, offset))
+    if (bytes != proto_chunk_bytes(channel, array, offset))
       return job_fail(error, NUFFT_ERROR_SIZE,
-                      "the frame of %s at offset %lld has %lld bytes, but must have %lld", name,
+                      "the chunk of %s at offset %lld has %lld bytes, but must have %lld", name,
                       (long long)offset, (long long)bytes,
-                      (long long)proto_chunk_bytes(array, offset));
+                      (long long)proto_chunk_bytes(channel, array, offset));
     *index = i;
     return NUFFT_OK;
   }
@@ -130,11 +137,12 @@ int proto_check_chunk(const job *job, bool output, const int64_t *moved, const c
                   output ? "output" : "input", name);
 }
 
-int proto_add_credit(int64_t *credit, int64_t bytes, job_error *error) {
-  if (bytes < 0 || bytes > PROTO_WINDOW_BYTES - *credit)
+int proto_add_credit(proto_channel channel, int64_t *credit, int64_t bytes, job_error *error) {
+  int64_t spent = proto_window_bytes(channel) - *credit;
+  if (bytes < 0 || bytes > spent)
     return job_fail(error, NUFFT_ERROR_PROTOCOL,
                     "the credit is for %lld bytes, but must be from 0 to the %lld that were spent",
-                    (long long)bytes, (long long)(PROTO_WINDOW_BYTES - *credit));
+                    (long long)bytes, (long long)spent);
   *credit += bytes;
   return NUFFT_OK;
 }

@@ -2,171 +2,229 @@
 
 #include "core/job/clock.h"
 
-// Few enough that the first are on the wire while the next are being read.
-enum { CHUNKS_PER_READ = 2 };
+// A job with small arrays may still have a large grid, or many steps. Past these it takes turns.
+enum { SMALL_WORKSPACE_BYTES = 64 << 20, SMALL_STEPS = 16 };
 
-void chunk_list_add(chunk_list *list, int array, int64_t offset, zmq_msg_t *frame) {
-  int index = list->count++;
-  list->arrays[index] = array;
-  list->offsets[index] = offset;
-  zmq_msg_init(&list->frames[index]);
-  zmq_msg_move(&list->frames[index], frame);
+// The work is an actor's first member.
+static execution *execution_of(work *work) { return ((actor *)work)->execution; }
+
+static nufft_engine *engine_of(const execution *execution) {
+  return execution->transfer.streams->engine;
 }
 
-void chunk_list_clear(chunk_list *list) {
-  while (list->count > 0) zmq_msg_close(&list->frames[--list->count]);
+static bool has_all_inputs(const execution *execution) {
+  return transfer_complete_arrays(&execution->transfer) >= execution->input_count;
 }
 
-// The first input or output that has bytes left to move; -1 if there is none.
-static int next_array(const execution *execution, bool output) {
-  for (int i = 0; i < execution->job.array_count; i++) {
-    const job_array *array = &execution->job.arrays[i];
-    if (array->output == output && execution->moved[i] < array->bytes) return i;
-  }
-  return -1;
+static int create_task(execution *execution, void *stream, job_error *error) {
+  if (execution->task) return NUFFT_OK;
+  return nufft_task_create(engine_of(execution), &execution->job, execution->state, stream,
+                           &execution->task, error);
 }
 
-static bool can_send_chunk(const execution *execution) {
-  int index = next_array(execution, true);
-  return index >= 0 && proto_chunk_bytes(&execution->job.arrays[index], execution->moved[index]) <=
-                           execution->credit;
-}
-
-// Outputs too, so that a job which cannot fit is refused before its inputs have been sent.
-static int allocate_arrays(execution *execution) {
-  int status = stream_pool_lease(execution->streams, execution->urgent, &execution->lease,
-                                 &execution->error);
-  for (int i = 0; i < execution->job.array_count && !status; i++) {
-    job_array *array = &execution->job.arrays[i];
-    array->location = JOB_RESIDENT;
-    status = nufft_engine_allocate(execution->streams->engine, execution->lease->stream,
-                                   array->bytes, &array->data, &execution->error);
-  }
-  return status;
-}
-
-static void release_array(execution *execution, job_array *array) {
-  nufft_engine_release(execution->streams->engine, execution->lease->stream, array->data,
-                       array->bytes);
-  array->data = NULL;
-}
-
-static int copy(execution *execution, void *to, const void *from, int64_t bytes) {
-  return nufft_engine_copy(execution->streams->engine, execution->lease->stream, to, from, bytes,
-                           &execution->error);
-}
-
-static int receive(execution *execution) {
-  int status = execution->lease ? NUFFT_OK : allocate_arrays(execution);
-  chunk_list *chunks = &execution->incoming;
-  for (int i = 0; i < chunks->count && !status; i++) {
-    int index = chunks->arrays[i];
-    int64_t bytes = (int64_t)zmq_msg_size(&chunks->frames[i]);
-    status = copy(execution, (char *)execution->job.arrays[index].data + chunks->offsets[i],
-                  zmq_msg_data(&chunks->frames[i]), bytes);
-    execution->moved[index] += bytes;
-  }
-  chunk_list_clear(chunks);
-  if (status || next_array(execution, false) >= 0) return status;
-  execution->stage = EXECUTION_RUNNING;
-  return nufft_task_create(execution->streams->engine, &execution->job, execution->state,
-                           execution->lease->stream, &execution->task, &execution->error);
-}
-
-static int read_chunk(execution *execution, int index) {
-  const job_array *array = &execution->job.arrays[index];
-  int64_t offset = execution->moved[index], bytes = proto_chunk_bytes(array, offset);
-  zmq_msg_t frame;
-  if (zmq_msg_init_size(&frame, (size_t)bytes) != 0)
-    return job_fail(&execution->error, NUFFT_ERROR_MEMORY, "the server has no host memory left");
-  int status =
-      bytes ? copy(execution, zmq_msg_data(&frame), (char *)array->data + offset, bytes) : NUFFT_OK;
-  chunk_list_add(&execution->outgoing, index, offset, &frame);
-  execution->moved[index] += bytes;
-  execution->credit -= bytes;
-  return status;
-}
-
-static int send_outputs(execution *execution) {
-  int status = NUFFT_OK;
-  if (proto_fits_one_message(&execution->job, true)) {
-    for (int i = 0; i < execution->job.array_count && !status; i++)
-      if (execution->job.arrays[i].output) status = read_chunk(execution, i);
-  } else {
-    while (!status && execution->outgoing.count < CHUNKS_PER_READ && can_send_chunk(execution))
-      status = read_chunk(execution, next_array(execution, true));
-  }
-  if (next_array(execution, true) < 0) execution->stage = EXECUTION_FINISHED;
-  return status;
-}
-
-static int run(execution *execution) {
-  double start = job_clock();
-  int status = nufft_task_step(execution->task, &execution->error);
-  // Waiting keeps one step of each lane on the device, so a turn taken here is a turn taken there.
-  if (!status)
-    status = nufft_engine_stream_wait(execution->streams->engine, execution->lease->stream,
-                                      &execution->error);
-  execution->compute_seconds += job_clock() - start;
-  if (status) return status;
-  execution->progress = nufft_task_progress(execution->task);
-  if (nufft_task_phase(execution->task) != NUFFT_PHASE_DONE) return NUFFT_OK;
-
-  if (execution->job.verb == JOB_BIND) execution->state = nufft_task_take_state(execution->task);
-  // A client that is slow to read then holds only its outputs.
+static void destroy_task(execution *execution) {
   nufft_task_destroy(execution->task);
   execution->task = NULL;
-  for (int i = 0; i < execution->job.array_count; i++)
-    if (!execution->job.arrays[i].output) release_array(execution, &execution->job.arrays[i]);
-  execution->stage = EXECUTION_SENDING;
-  return proto_fits_one_message(&execution->job, true) ? send_outputs(execution) : NUFFT_OK;
+  if (execution->lease) stream_pool_return(execution->transfer.streams, execution->lease);
+  execution->lease = NULL;
 }
 
-static void finish(execution *execution) {
-  execution->stage = EXECUTION_FINISHED;
-  chunk_list_clear(&execution->incoming);
-  if (execution->status) chunk_list_clear(&execution->outgoing);
-  if (!execution->lease) return;
-  nufft_task_destroy(execution->task);
-  for (int i = 0; i < execution->job.array_count; i++)
-    release_array(execution, &execution->job.arrays[i]);
-  stream_pool_return(execution->streams, execution->lease);
+// Takes a step and, after the last, keeps only the state.
+static int step_task(execution *execution, job_error *error) {
+  int status = nufft_task_step(execution->task, error);
+  if (status) return status;
+  execution->progress = nufft_task_progress(execution->task);
+  nufft_phase phase = nufft_task_phase(execution->task);
+  execution->planned = phase > NUFFT_PHASE_PLAN;
+  execution->computed = phase == NUFFT_PHASE_DONE;
+  if (execution->computed && execution->job.verb == JOB_BIND)
+    execution->state = nufft_task_take_state(execution->task);
+  return NUFFT_OK;
 }
 
-static lane step(work *work) {
-  static int (*const stages[])(execution *) = {[EXECUTION_RECEIVING] = receive,
-                                               [EXECUTION_RUNNING] = run,
-                                               [EXECUTION_SENDING] = send_outputs};
-  execution *execution = (struct execution *)work;
-  execution->status = execution->cancelled ? job_fail(&execution->error, NUFFT_ERROR_CANCELLED,
-                                                      "the job was cancelled")
-                                           : stages[execution->stage](execution);
-  if (execution->status || execution->stage == EXECUTION_FINISHED) finish(execution);
-  return execution_lane(execution);
+// ---- The runner ----
+
+static lane runner_lane(const execution *execution) {
+  if (execution->computed || execution->stopping) return LANE_NONE;
+  if (!execution->planned) return LANE_PLAN;
+  return execution->may_compute ? LANE_COMPUTE : LANE_NONE;
 }
 
-void execution_init(execution *execution, stream_pool *streams, const job *job, nufft_state *state,
-                    const void *client) {
-  *execution = (struct execution){.work = {.client = client, .step = step},
-                                  .streams = streams,
-                                  .job = *job,
-                                  .state = state,
-                                  .urgent = proto_fits_one_message(job, false) &&
-                                            proto_fits_one_message(job, true),
-                                  .credit = PROTO_WINDOW_BYTES};
+static lane run_task(work *work) {
+  execution *execution = execution_of(work);
+  job_error *error = &execution->runner.error;
+  if (execution->stopping) return LANE_NONE;
+  double start = job_clock();
+  int status = execution->lease ? NUFFT_OK
+                                : stream_pool_lease(execution->transfer.streams, false,
+                                                    &execution->lease, error);
+  if (status) return LANE_NONE;
+  void *stream = execution->lease->stream;
+  status = create_task(execution, stream, error);
+  if (!status) status = step_task(execution, error);
+  // Waiting keeps one step of each lane on the device, so a turn taken here is a turn taken there.
+  // After an error, it keeps the mover from freeing arrays that are still being read.
+  job_error later;
+  int waited = nufft_engine_stream_wait(engine_of(execution), stream, status ? &later : error);
+  execution->compute_seconds += job_clock() - start;
+  // A client that is slow to read then holds only its outputs.
+  if (execution->computed) destroy_task(execution);
+  return status || waited ? LANE_NONE : runner_lane(execution);
 }
 
-lane execution_lane(const execution *execution) {
-  if (execution->stage == EXECUTION_FINISHED) return LANE_NONE;
-  if (execution->cancelled) return LANE_COPY;
-  if (execution->stage == EXECUTION_SENDING)
-    return execution->outgoing.count == 0 && can_send_chunk(execution) ? LANE_COPY : LANE_NONE;
-  if (execution->stage == EXECUTION_RECEIVING) {
-    if (execution->lease && execution->incoming.count == 0) return LANE_NONE;
-    // A small job is written by the thread that will plan it, which saves a change of threads.
-    return execution->urgent ? LANE_URGENT_PLAN : LANE_COPY;
+// ---- The mover ----
+
+static lane finish(execution *execution, bool failed) {
+  destroy_task(execution);
+  job_error error;
+  int status = transfer_close(&execution->transfer, &error);
+  if (status && !execution->mover.error.code) execution->mover.error = error;
+  // Most faults spare the device. After one that does not, even an empty stream reports it.
+  execution->poisoned =
+      (status || failed) && nufft_engine_stream_wait(engine_of(execution), NULL, &error);
+  if (execution->poisoned && !execution->mover.error.code) execution->mover.error = error;
+  execution->finished = true;
+  return LANE_NONE;
+}
+
+static lane wind_up(work *work) { return finish(execution_of(work), true); }
+
+// Goes on by itself while the socket thread has no news to act on.
+static lane move_in(work *work) {
+  execution *execution = execution_of(work);
+  transfer *transfer = &execution->transfer;
+  job_error *error = &execution->mover.error;
+  bool had_chunks = transfer->incoming.count > 0;
+  int complete = transfer_complete_arrays(transfer);
+  if (execution->stopping || (!transfer->lease && transfer_open(transfer, false, error)) ||
+      transfer_receive(transfer, error) || transfer_wait(transfer, error))
+    return LANE_NONE;
+  bool has_news = had_chunks || transfer_complete_arrays(transfer) > complete;
+  return !has_news && transfer_can_receive(transfer) ? LANE_COPY : LANE_NONE;
+}
+
+static lane move_out(work *work) {
+  execution *execution = execution_of(work);
+  transfer *transfer = &execution->transfer;
+  job_error *error = &execution->mover.error;
+  if (execution->stopping || transfer_send(transfer, error)) return LANE_NONE;
+  if (transfer_complete_arrays(transfer) == execution->job.array_count)
+    return finish(execution, false);
+  if (transfer_wait(transfer, error)) return LANE_NONE;
+  return transfer->outgoing.count == 0 && transfer_can_send(transfer) ? LANE_COPY : LANE_NONE;
+}
+
+// Its plan is cached by now, and its few points are quick to sort again on an ordinary stream.
+static lane demote(execution *execution) {
+  destroy_task(execution);
+  execution->small = execution->planned = false;
+  transfer_wait(&execution->transfer, &execution->mover.error);
+  return LANE_NONE;
+}
+
+static lane run_small(work *work) {
+  execution *execution = execution_of(work);
+  transfer *transfer = &execution->transfer;
+  job_error *error = &execution->mover.error;
+  if (execution->stopping || (!transfer->lease && (transfer_open(transfer, true, error) ||
+                                                   transfer_receive(transfer, error))))
+    return LANE_NONE;
+  double start = job_clock();
+  if (create_task(execution, transfer->lease->stream, error)) return LANE_NONE;
+  for (int i = 0; i < SMALL_STEPS && !execution->computed; i++) {
+    if (nufft_task_workspace_bytes(execution->task) > SMALL_WORKSPACE_BYTES)
+      return demote(execution);
+    if (step_task(execution, error)) return LANE_NONE;
   }
-  if (nufft_task_phase(execution->task) == NUFFT_PHASE_COMPUTE)
-    return execution->urgent ? LANE_URGENT_COMPUTE : LANE_COMPUTE;
-  return execution->urgent ? LANE_URGENT_PLAN : LANE_PLAN;
+  lane next = LANE_NONE;
+  if (execution->computed)
+    move_out(work);
+  else if (!transfer_wait(transfer, error))
+    next = LANE_QUICK;
+  execution->compute_seconds += job_clock() - start;
+  return next;
+}
+
+// ---- The socket thread ----
+
+// A one-shot can be planned once it has the arrays that a bind job would have.
+static int count_planning_inputs(const job *job, int input_count) {
+  struct job bind = *job;
+  bind.verb = JOB_BIND;
+  job_error error;
+  if (job->verb != JOB_RUN || job_failed(job_check(&bind, &error))) return input_count;
+  int count = input_count;
+  while (count > 0 && !job_find_array(&bind, job->arrays[count - 1].name)) count--;
+  return count;
+}
+
+void execution_prepare(execution *execution, const work *pattern, bool inputs_at_hand) {
+  const job *job = &execution->job;
+  bool outputs_at_once = true;
+  for (int i = 0; i < job->array_count; i++) {
+    const job_array *array = &job->arrays[i];
+    execution->input_count += !array->output;
+    if (array->output && array->bytes > 0 && !execution->transfer.placements[i].segment)
+      outputs_at_once = execution->transfer.replies_whole;
+  }
+  execution->small = inputs_at_hand && outputs_at_once && proto_job_bytes(job) <= PROTO_SMALL_BYTES;
+  execution->planning_inputs = execution->small
+                                   ? execution->input_count
+                                   : count_planning_inputs(job, execution->input_count);
+  execution->inputs_written = -1;
+  execution->mover = execution->runner = (actor){.work = *pattern, .execution = execution};
+  execution->runner.work.step = run_task;
+}
+
+static void note_failure(execution *execution, const actor *actor) {
+  if (actor->work.lent || !actor->error.code || execution->error.code) return;
+  execution->error = actor->error;
+  execution->stopping = true;
+}
+
+static void lend_mover(execution *execution, scheduler *scheduler, lane (*step)(work *),
+                       lane lane) {
+  execution->mover.work.step = step;
+  scheduler_submit(scheduler, &execution->mover.work, lane);
+}
+
+static void advance_mover(execution *execution, scheduler *scheduler) {
+  const transfer *transfer = &execution->transfer;
+  if (transfer->lease) execution->inputs_written = transfer_complete_arrays(transfer);
+  if (!transfer->lease || !has_all_inputs(execution)) {
+    if (!transfer->lease || transfer_can_receive(transfer))
+      lend_mover(execution, scheduler, move_in, LANE_COPY);
+  } else if (!execution->runner.work.lent && execution->computed &&
+             (!execution->sending || transfer_can_send(transfer))) {
+    execution->sending = true;
+    lend_mover(execution, scheduler, move_out, LANE_COPY);
+  }
+}
+
+static void advance_runner(execution *execution, scheduler *scheduler) {
+  if (execution->inputs_written < execution->planning_inputs) return;
+  execution->may_compute = execution->inputs_written >= execution->input_count;
+  lane lane = runner_lane(execution);
+  if (lane != LANE_NONE) scheduler_submit(scheduler, &execution->runner.work, lane);
+}
+
+bool execution_advance(execution *execution, scheduler *scheduler) {
+  const work *mover = &execution->mover.work, *runner = &execution->runner.work;
+  note_failure(execution, &execution->mover);
+  note_failure(execution, &execution->runner);
+  if (mover->lent && mover->step != move_in) return true;
+  if (!mover->lent && execution->finished) return false;
+  if (execution->stopping) {
+    if (!mover->lent && !runner->lent) lend_mover(execution, scheduler, wind_up, LANE_COPY);
+  } else if (!mover->lent && execution->small) {
+    lend_mover(execution, scheduler, run_small, LANE_QUICK);
+  } else {
+    if (!mover->lent) advance_mover(execution, scheduler);
+    if (!runner->lent && !execution->sending) advance_runner(execution, scheduler);
+  }
+  return mover->lent || runner->lent;
+}
+
+bool execution_is_over(const execution *execution) {
+  return !execution->mover.work.lent && execution->finished;
 }

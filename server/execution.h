@@ -1,65 +1,59 @@
-// The device's side of one job: allocate its arrays, write its inputs as they arrive, run its task
-// and read its outputs back. Knows no operator and no socket.
+// The device's side of one job. Knows no operator and no socket.
 //
-// It belongs to the scheduler from submission to collection, and otherwise to the socket thread.
-// Only `cancelled` and `progress` may be touched at any time, and the job's shapes read.
+// A large job is two pieces of work on two streams, so that its points are sorted while its values
+// still arrive: the mover copies, and the runner steps the task. A small job is all done by its
+// mover, in one step if it can be, which saves changing threads and waiting for the device.
+//
+// The transfer belongs to the mover while that is lent, and the task to the runner. The rest is the
+// socket thread's, which calls these functions.
 #ifndef NUFFT_SERVER_EXECUTION_H
 #define NUFFT_SERVER_EXECUTION_H
 
-#include "proto/message.h"
-#include "server/scheduler.h"
-#include "server/streams.h"
+#include "server/transfer.h"
 
 #include <stdatomic.h>
-#include <zmq.h>
 
-// One credit window of whole chunks, and the shorter last chunk of each array.
-enum { CHUNK_LIST_CAPACITY = PROTO_WINDOW_BYTES / PROTO_CHUNK_BYTES + JOB_MAX_ARRAYS };
-
-typedef struct chunk_list {
-  int count;
-  int arrays[CHUNK_LIST_CAPACITY];
-  int64_t offsets[CHUNK_LIST_CAPACITY];
-  zmq_msg_t frames[CHUNK_LIST_CAPACITY];
-} chunk_list;
-
-// Takes the frame's bytes, and leaves it empty.
-void chunk_list_add(chunk_list *list, int array, int64_t offset, zmq_msg_t *frame);
-void chunk_list_clear(chunk_list *list);
-
-typedef enum execution_stage {
-  EXECUTION_RECEIVING,
-  EXECUTION_RUNNING,
-  EXECUTION_SENDING,
-  EXECUTION_FINISHED, // it holds nothing on the device, but for the state that a bind job made
-} execution_stage;
+// A piece of work, and how its last step went.
+typedef struct actor {
+  work work;
+  struct execution *execution;
+  job_error error;
+} actor;
 
 typedef struct execution {
-  work work;
-  stream_pool *streams;
   job job;
   nufft_state *state; // an apply job borrows it; a bind job that succeeds leaves it here
-  bool urgent;
-  atomic_bool cancelled;
+  int input_count;
+  int planning_inputs; // how many of them, from the first on, planning reads
+  atomic_bool stopping;
   _Atomic double progress;
 
-  execution_stage stage;
-  chunk_list incoming; // checked chunks, to be written
-  chunk_list outgoing; // to be sent: chunks, or each output whole if they fit one message
-  int64_t credit;      // for outgoing chunks
-  int64_t moved[JOB_MAX_ARRAYS];
+  actor mover;
+  transfer transfer;
+  bool small;
+  bool sending;  // the task is done
+  bool finished; // it holds nothing on the device, but for the state that a bind job made
+  bool poisoned; // the device will never work again
+
+  actor runner;
   stream_lease *lease;
   nufft_task *task;
+  bool may_compute, planned, computed;
   double compute_seconds;
-  int status;
-  job_error error;
+
+  int inputs_written; // as last seen by the socket thread; -1 until there is room for them
+  job_error error;    // the first of the actors'
 } execution;
 
-// `job` is checked, and is copied.
-void execution_init(execution *execution, stream_pool *streams, const job *job, nufft_state *state,
-                    const void *client);
+// Its job, state and transfer have been set. Both actors' work takes `pattern`'s account, `collect`
+// and `owner`. `inputs_at_hand` says that the job waits for no chunk.
+void execution_prepare(execution *execution, const work *pattern, bool inputs_at_hand);
 
-// Where its next step runs; LANE_NONE if it is finished, or must wait for the client.
-lane execution_lane(const execution *execution);
+// Lends whatever has a step to take. False if nothing is lent: it is finished, or must wait for the
+// client.
+bool execution_advance(execution *execution, scheduler *scheduler);
+
+// True once it is finished, and nothing is lent.
+bool execution_is_over(const execution *execution);
 
 #endif

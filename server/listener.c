@@ -1,5 +1,8 @@
 #include "server/listener.h"
 
+#include "proto/packet.h"
+#include "server/log.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
@@ -7,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -43,6 +47,7 @@ static void drop_lock(const listener *listener) {
 }
 
 int listener_claim(listener *listener, job_error *error) {
+  listener->direct = -1;
   const char *path = endpoint_path(listener->endpoint);
   if (!path) return NUFFT_OK;
   int cause = take_lock(listener);
@@ -61,6 +66,34 @@ int listener_claim(listener *listener, job_error *error) {
                   obstacle);
 }
 
+int listener_open_direct(listener *listener, job_error *error) {
+  struct sockaddr_un address;
+  if (!listener->claimed) return NUFFT_OK;
+  if (!packet_address(listener->endpoint, &address)) {
+    log_line(LOG_WARNING, "%s is too long a path to add .shm to, so it will not use shared memory",
+             listener->endpoint);
+    return NUFFT_OK;
+  }
+  struct stat info;
+  if (lstat(address.sun_path, &info) == 0 && S_ISSOCK(info.st_mode)) unlink(address.sun_path);
+  int socket = packet_socket();
+  if (socket >= 0 && bind(socket, (struct sockaddr *)&address, sizeof address) == 0 &&
+      listen(socket, SOMAXCONN) == 0) {
+    listener->direct = socket;
+    return NUFFT_OK;
+  }
+  job_error_set(error, NUFFT_ERROR_CONNECTION, "cannot listen on %s: %s", address.sun_path,
+                strerror(errno));
+  if (socket >= 0) close(socket);
+  return NUFFT_ERROR_CONNECTION;
+}
+
+// The group first, so that no other group is let in for a moment.
+static bool open_to_group(const char *path, gid_t group) {
+  return lchown(path, (uid_t)-1, group) == 0 &&
+         chmod(path, S_IRUSR | S_IWUSR | S_IRGRP | S_IWGRP) == 0;
+}
+
 int listener_share(const listener *listener, const char *group, job_error *error) {
   const char *path = endpoint_path(listener->endpoint);
   if (!path) return NUFFT_OK;
@@ -68,9 +101,9 @@ int listener_share(const listener *listener, const char *group, job_error *error
   if (!entry && group[strspn(group, "0123456789")])
     return job_fail(error, NUFFT_ERROR_ARGUMENT, "there is no group %s", group);
   gid_t number = entry ? entry->gr_gid : (gid_t)strtoul(group, NULL, 10);
-  // The group first, so that no other group is let in for a moment.
-  if (lchown(path, (uid_t)-1, number) == 0 &&
-      chmod(path, S_IRUSR | S_IWUSR | S_IRGRP | S_IWGRP) == 0)
+  struct sockaddr_un direct;
+  if ((!packet_address(listener->endpoint, &direct) || open_to_group(direct.sun_path, number)) &&
+      open_to_group(path, number))
     return NUFFT_OK;
   return job_fail(error, NUFFT_ERROR_CONNECTION,
                   "cannot open %s to the group %s: %s; is the daemon's user a member?", path, group,
@@ -80,6 +113,11 @@ int listener_share(const listener *listener, const char *group, job_error *error
 void listener_release(listener *listener) {
   if (!listener->claimed) return;
   unlink(endpoint_path(listener->endpoint));
+  struct sockaddr_un direct;
+  if (listener->direct >= 0 && packet_address(listener->endpoint, &direct)) {
+    unlink(direct.sun_path);
+    close(listener->direct);
+  }
   drop_lock(listener);
   listener->claimed = false;
 }

@@ -9,15 +9,19 @@ typedef struct listener {
   const char *endpoint;
   bool claimed;
   int lock;
+  int direct; // the listening direct socket, once claimed; -1 if the path leaves no room for one
 } listener;
 
 // Does nothing for TCP, where binding fails by itself.
 int listener_claim(listener *listener, job_error *error);
 
-// Opens a bound ipc socket to a group, given by name or number.
+// Comes before ZeroMQ's bind, so that a client which finds the one socket finds the other too.
+int listener_open_direct(listener *listener, job_error *error);
+
+// Opens an endpoint's bound Unix sockets to a group, given by name or number.
 int listener_share(const listener *listener, const char *group, job_error *error);
 
-// Removes the socket and the lock, if they were claimed.
+// Removes the sockets and the lock, if they were claimed.
 void listener_release(listener *listener);
 
 #endif

@@ -1,9 +1,10 @@
 // nufftd: claims its endpoints, opens the device, and serves until it is told to stop.
-#include "server/listener.h"
 #include "server/log.h"
 #include "server/service.h"
+#include "server/warm.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,8 +12,10 @@
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
+#include <systemd/sd-daemon.h>
+#include <unistd.h>
 
-enum { EXIT_USAGE = 2 };
+enum { EXIT_USAGE = 2, EXIT_DEVICE_FAULT = 3 };
 
 // Before any thread starts, so that all inherit the blocked signals.
 static int prepare_process(int *descriptor, job_error *error) {
@@ -24,6 +27,11 @@ static int prepare_process(int *descriptor, job_error *error) {
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
   }
+  // Or each frame's pages would be unmapped and faulted in again. They go back when the daemon
+  // idles, which malloc_trim does in full only for the first arena.
+  mallopt(M_ARENA_MAX, 1);
+  mallopt(M_MMAP_THRESHOLD, 2 * PROTO_FRAME_LIMIT);
+  mallopt(M_TRIM_THRESHOLD, 16 * PROTO_FRAME_LIMIT);
   signal(SIGPIPE, SIG_IGN);
   sigset_t signals;
   sigemptyset(&signals);
@@ -44,6 +52,7 @@ typedef struct process {
   listener listeners[SETTINGS_MAX_LISTENERS];
   nufft_engine *engine;
   wire wire;
+  service service;
 } process;
 
 // All that can fail quickly comes before the device, which is slow to open.
@@ -61,17 +70,22 @@ static int acquire(process *process, job_error *error) {
   nufft_core_limits limits = {.size = sizeof limits,
                               .memory_bytes = settings->memory_bytes,
                               .cache_bytes = settings->cache_bytes};
-  return status ? status : nufft_engine_open(settings->device, &limits, &process->engine, error);
+  if (!status) status = nufft_engine_open(settings->device, &limits, &process->engine, error);
+  for (int i = 0; i < settings->shape_count && !status; i++)
+    status = warm_run(process->engine, settings->shapes[i], error);
+  return status;
 }
 
 static int start_listening(process *process, job_error *error) {
   const settings *settings = &process->settings;
   char endpoints[SETTINGS_MAX_LISTENERS * (ENDPOINT_BYTES + 1)] = "";
-  int status = wire_open(&process->wire, *settings->key ? &process->keys : NULL, error);
+  int status = wire_open(&process->wire, *settings->key ? &process->keys : NULL,
+                         settings->lease_seconds, error);
   for (int i = 0; i < settings->endpoint_count && !status; i++) {
     char *end = endpoints + strlen(endpoints);
     *end = ' ';
-    status = wire_bind(&process->wire, settings->endpoints[i], end + 1, error);
+    status = listener_open_direct(&process->listeners[i], error);
+    if (!status) status = wire_bind(&process->wire, settings->endpoints[i], end + 1, error);
     if (!status && *settings->group)
       status = listener_share(&process->listeners[i], settings->group, error);
   }
@@ -82,19 +96,41 @@ static int start_listening(process *process, job_error *error) {
   nufft_core_status figures = {.size = sizeof figures};
   nufft_core_engine_status(process->engine, &figures);
   log_line(LOG_INFO, "ready on %s (%s) at%s", figures.device, figures.description, endpoints);
+  sd_notifyf(0, "READY=1\nSTATUS=Serving on %s (%s)", figures.device, figures.description);
   return NUFFT_OK;
+}
+
+static void stop_listening(process *process) {
+  wire_close(&process->wire);
+  for (int i = 0; i < SETTINGS_MAX_LISTENERS; i++) listener_release(&process->listeners[i]);
+}
+
+static int serve(process *process, job_error *error) {
+  service *service = &process->service;
+  service->settings = &process->settings;
+  service->wire = &process->wire;
+  service->listeners = process->listeners;
+  int status = service_open(service, process->engine, error);
+  if (!status) status = start_listening(process, error);
+  if (!status) status = service_run(service, process->signals, error);
+  stop_listening(process);
+  if (service->fault.code) {
+    log_line(LOG_ERR, "the device has failed, and only a restart mends that: %s", error->message);
+    // Any further call to it, those at exit included, might never return.
+    _exit(EXIT_DEVICE_FAULT);
+  }
+  service_close(service);
+  return status;
 }
 
 // Returns the exit status.
 static int run(process *process) {
   job_error error;
   int status = acquire(process, &error);
-  if (!status) status = start_listening(process, &error);
-  if (!status)
-    status =
-        service_run(&process->settings, &process->wire, process->engine, process->signals, &error);
-  wire_close(&process->wire);
-  for (int i = 0; i < SETTINGS_MAX_LISTENERS; i++) listener_release(&process->listeners[i]);
+  if (status)
+    stop_listening(process);
+  else
+    status = serve(process, &error);
   nufft_core_engine_destroy(process->engine);
   log_line(status ? LOG_ERR : LOG_INFO, "%s", status ? error.message : "stopped");
   return status ? EXIT_FAILURE : EXIT_SUCCESS;

@@ -1,19 +1,36 @@
 #include "server/peers.h"
 
 #include "core/job/clock.h"
+#include "proto/packet.h"
 #include "server/calls.h"
+#include "server/log.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-// A connection may have closed before its first message was read, and then no closure will match
-// it. So each peer is sent one message, this long after it appears, to see that it can be reached.
+// A ZeroMQ connection may have closed before its first message was read, and then no closure will
+// match it. So each is sent one message, this long after it appears, to see that it can be reached.
 enum { PROBE_SECONDS = 1 };
+
+static const job_error revocation = {NUFFT_ERROR_CONNECTION,
+                                     "the server has revoked the key in NUFFT_CLIENT_KEY"};
+
+void peer_mark_lost(service *service, peer *peer) { peer->lost = service->has_lost_peers = true; }
+
+static bool send_direct(const peer *peer, const proto_message *message) {
+  proto_header header;
+  job_error error;
+  return !proto_encode(message, &header, &error) &&
+         !packet_send(peer->sender.descriptor, &header, -1);
+}
 
 void peer_send(service *service, peer *peer, const proto_message *message, zmq_msg_t *frames,
                int frame_count) {
-  if (!peer->lost && !wire_send(service->wire, &peer->sender, message, frames, frame_count))
-    peer->lost = true;
+  if (peer->lost) return;
+  bool sent = peer->direct ? send_direct(peer, message)
+                           : wire_send(service->wire, &peer->sender, message, frames, frame_count);
+  if (!sent) peer_mark_lost(service, peer);
 }
 
 proto_message peer_done_message(int64_t id, const job_error *verdict) {
@@ -22,93 +39,138 @@ proto_message peer_done_message(int64_t id, const job_error *verdict) {
   return done;
 }
 
-void peer_send_error(service *service, peer *peer, int64_t id, const job_error *error) {
+void peer_send_error(service *service, peer *peer, int64_t id, const job_error *error,
+                     proto_retry retry) {
   proto_message done = peer_done_message(id, error);
+  done.retry = retry;
   peer_send(service, peer, &done, NULL, 0);
 }
-
-static const job_error revocation = {NUFFT_ERROR_CONNECTION,
-                                     "the server has revoked the key in NUFFT_CLIENT_KEY"};
 
 static bool is_revoked(const service *service, const wire_sender *sender) {
   return service->wire->keys && !sender->local &&
          !keyring_find(service->settings->policy.clients, sender->user);
 }
 
-int peer_check(const peer *peer, job_error *error) {
-  if (!peer->revoked) return NUFFT_OK;
+int peer_enter(service *service, peer *peer, const char *token, job_error *error) {
+  if (!peer->revoked)
+    return session_join(service, peer->user, &peer->sender, token, &peer->session, error);
   *error = revocation;
   return error->code;
 }
 
+int peer_admit(service *service, peer *peer, job_error *error) {
+  if (peer->admitted) return NUFFT_OK;
+  int status = user_check(service, peer->user, QUOTA_CONNECTIONS, 1, error);
+  peer->admitted = !status;
+  peer->user->used[QUOTA_CONNECTIONS] += peer->admitted;
+  return status;
+}
+
 void peers_mark_closures(service *service) {
+  peer *peer;
   for (int descriptor; (descriptor = wire_next_closure(service->wire)) >= 0;)
-    for (peer *peer = service->peers; peer; peer = peer->next)
-      if (peer->sender.descriptor == descriptor) peer->lost = true;
+    LIST_FOREACH (peer, &service->peers, link)
+      if (!peer->direct && peer->sender.descriptor == descriptor) peer_mark_lost(service, peer);
+}
+
+peer *peer_add(service *service, const wire_sender *sender, bool direct) {
+  user *user = user_find(service, sender);
+  peer *added = user ? malloc(sizeof *added) : NULL;
+  if (!added) return NULL;
+  *added = (peer){.sender = *sender,
+                  .direct = direct,
+                  .user = user,
+                  .probe_time = direct ? 0 : job_clock() + PROBE_SECONDS,
+                  .revoked = is_revoked(service, sender)};
+  user->peers++;
+  LIST_INSERT_HEAD(&service->peers, added, link);
+  return added;
 }
 
 peer *peer_find(service *service, const wire_sender *sender) {
   // Closures first, so that a new connection inherits nothing from one with its descriptor or
   // route.
   peers_mark_closures(service);
-  for (peer *peer = service->peers; peer; peer = peer->next) {
-    if (peer->lost || peer->sender.route_bytes != sender->route_bytes ||
+  peer *peer;
+  LIST_FOREACH (peer, &service->peers, link) {
+    if (peer->direct || peer->lost || peer->sender.route_bytes != sender->route_bytes ||
         memcmp(peer->sender.route, sender->route, sender->route_bytes) != 0)
       continue;
     if (peer->sender.descriptor == sender->descriptor) return peer;
-    peer->lost = true;
+    peer_mark_lost(service, peer);
   }
-  peer *added = malloc(sizeof *added);
-  if (!added) return NULL;
-  *added = (peer){.next = service->peers,
-                  .sender = *sender,
-                  .probe_time = job_clock() + PROBE_SECONDS,
-                  .revoked = is_revoked(service, sender)};
-  return service->peers = added;
+  return peer_add(service, sender, false);
 }
 
-// The session's points go with the last of its connections.
-static void evict(service *service, peer *peer, const job_error *reason) {
+// The session's points go with the last of its connections. A direct connection is closed, which
+// tells its client that the segments are gone too.
+static void evict(service *service, peer *peer, const job_error *reason, proto_retry retry) {
   for (int i = 0; i < PEER_MAX_CALLS; i++)
-    if (peer->calls[i]) call_abandon(service, peer->calls[i], reason);
-  session_leave(&service->sessions, peer->session);
+    if (peer->calls[i]) call_abandon(peer->calls[i], reason, retry);
+  session_leave(service, peer->session);
   peer->session = NULL;
+  if (peer->direct) peer_mark_lost(service, peer);
 }
 
-static void remove_peer(service *service, peer **link, const job_error *reason) {
-  peer *peer = *link;
-  *link = peer->next;
-  evict(service, peer, reason);
+static void remove_peer(service *service, peer *peer, const job_error *reason) {
+  evict(service, peer, reason, PROTO_RETRY_ONCE);
+  LIST_REMOVE(peer, link);
+  holding_drop((holding *)peer->ring);
+  peer->user->peers--;
+  peer->user->used[QUOTA_CONNECTIONS] -= peer->admitted;
+  if (peer->direct) close(peer->sender.descriptor);
   free(peer);
 }
 
 void peers_remove_all(service *service, const job_error *reason) {
-  while (service->peers) remove_peer(service, &service->peers, reason);
+  for (peer *peer = LIST_FIRST(&service->peers), *next; peer; peer = next) {
+    next = LIST_NEXT(peer, link);
+    remove_peer(service, peer, reason);
+  }
+}
+
+void peers_remove_lost(service *service) {
+  static const job_error loss = {NUFFT_ERROR_CONNECTION, "the connection was lost"};
+  if (!service->has_lost_peers) return;
+  for (peer *peer = LIST_FIRST(&service->peers), *next; peer; peer = next) {
+    next = LIST_NEXT(peer, link);
+    if (peer->lost) remove_peer(service, peer, &loss);
+  }
+  service->has_lost_peers = false;
+}
+
+void peers_evict_session(service *service, session *session, const job_error *reason) {
+  // As one more connection, so that the session outlasts the search.
+  session->connections++;
+  peer *peer;
+  LIST_FOREACH (peer, &service->peers, link)
+    if (peer->session == session) evict(service, peer, reason, PROTO_RETRY_NEVER);
+  session_leave(service, session);
 }
 
 void peers_review_keys(service *service) {
-  for (peer *peer = service->peers; peer; peer = peer->next) {
+  peer *peer;
+  LIST_FOREACH (peer, &service->peers, link) {
     peer->revoked = is_revoked(service, &peer->sender);
-    if (peer->revoked) evict(service, peer, &revocation);
+    if (peer->revoked) evict(service, peer, &revocation, PROTO_RETRY_NEVER);
   }
 }
 
-long peers_tend(service *service) {
-  static const job_error loss = {NUFFT_ERROR_CONNECTION, "the connection was lost"};
+void peers_tend(service *service) {
+  static const job_error expiry = {NUFFT_ERROR_CONNECTION, "the client's lease ran out"};
   double now = job_clock();
-  long timeout = -1;
-  for (peer **link = &service->peers; *link;) {
-    peer *peer = *link;
-    if (peer->probe_time > now) {
-      timeout = 1000L * PROBE_SECONDS / 4;
-    } else if (peer->probe_time > 0) {
+  peer *peer;
+  LIST_FOREACH (peer, &service->peers, link) {
+    if (peer->probe_time > 0 && peer->probe_time <= now) {
       peer->probe_time = 0;
       peer_send(service, peer, &(proto_message){.kind = PROTO_PROGRESS}, NULL, 0);
     }
-    if (peer->lost)
-      remove_peer(service, link, &loss);
-    else
-      link = &peer->next;
+    session *session = peer->session;
+    if (!session || peer->sender.local ||
+        now - session->last_heard <= service->settings->lease_seconds)
+      continue;
+    log_line(LOG_INFO, "the lease of client %lld (%s) ran out", (long long)session->number,
+             peer->user->name);
+    peers_evict_session(service, session, &expiry);
   }
-  return timeout;
 }

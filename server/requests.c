@@ -2,82 +2,142 @@
 
 #include "core/job/clock.h"
 #include "server/calls.h"
+#include "server/log.h"
+#include "server/reports.h"
 
-static void send_status(service *service, peer *asker, int64_t id) {
-  proto_message done = {.kind = PROTO_DONE,
-                        .id = id,
-                        .has_figures = true,
-                        .figures = {.release = NUFFT_VERSION,
-                                    .engine = {.size = sizeof(nufft_core_status)},
-                                    .clients = service->sessions.session_count,
-                                    .handles = service->sessions.handle_count,
-                                    .jobs_active = service->jobs_active,
-                                    .jobs_done = service->jobs_done,
-                                    .jobs_failed = service->jobs_failed,
-                                    .uptime_seconds = job_clock() - service->start_time}};
-  for (peer *peer = service->peers; peer; peer = peer->next) done.figures.clients += !peer->session;
-  nufft_core_engine_status(service->streams.engine, &done.figures.engine);
-  peer_send(service, asker, &done, NULL, 0);
-}
-
-static void release_handle(service *service, peer *peer, const proto_message *request) {
-  handle *handle = NULL;
-  job_error already_gone;
-  if (handle_acquire(&service->sessions, peer->session, request, &handle, &already_gone)) return;
-  handle_withdraw(handle, peer->session);
-  handle_drop(handle);
-}
-
-// Takes a message whose id is not that of a job in flight.
-static int open_request(service *service, peer *peer, const proto_message *request,
-                        wire_delivery *delivery, job_error *error) {
-  if (request->id < 1)
-    return job_fail(error, NUFFT_ERROR_PROTOCOL, "id is %lld, but must be positive",
-                    (long long)request->id);
-  int status = peer_check(peer, error);
-  if (!status && request->session[0])
-    status = session_join(&service->sessions, &delivery->sender, request->session, &peer->session,
-                          error);
+static int share(service *service, peer *peer, int64_t number, parcel *parcel, job_error *error) {
+  shelf *segments = &peer->session->segments;
+  int status = peer_admit(service, peer, error);
+  if (status || shelf_find(segments, number)) return status;
+  if (number == 0) {
+    holding_drop((holding *)peer->ring);
+    peer->ring = NULL;
+  }
+  segment *made = NULL;
+  status = segment_create(service, peer->user, number, &parcel->descriptor, &made, error);
   if (status) return status;
+  if (number == 0) {
+    peer->ring = made;
+    return NUFFT_OK;
+  }
+  status = shelf_add(segments, &made->holding, error);
+  holding_drop(&made->holding);
+  return status;
+}
+
+static int evict(service *service, const peer *asker, int64_t number, job_error *error) {
+  session *target = reports_next_client(service, number - 1);
+  if (!target || target->number != number)
+    return job_fail(error, NUFFT_ERROR_ARGUMENT, "the server has no client %lld",
+                    (long long)number);
+  if (target->user != asker->user && !user_is_administrator(asker->user))
+    return job_fail(
+        error, NUFFT_ERROR_ARGUMENT,
+        "client %lld is another user's, so only root or the server's user may cancel it",
+        (long long)number);
+  if (target == asker->session)
+    return job_fail(error, NUFFT_ERROR_ARGUMENT, "client %lld is the one that is asking",
+                    (long long)number);
+  log_line(LOG_INFO, "client %lld of user %s was cancelled by user %s", (long long)number,
+           target->user->name, asker->user->name);
+  job_error reason;
+  job_error_set(&reason, NUFFT_ERROR_CANCELLED, "user %s cancelled this client on the server",
+                asker->user->name);
+  peers_evict_session(service, target, &reason);
+  return NUFFT_OK;
+}
+
+// For the requests that are answered at once.
+static int answer(service *service, peer *peer, const proto_message *request, parcel *parcel,
+                  job_error *error) {
+  proto_message done = {.kind = PROTO_DONE, .id = request->id};
+  int status = NUFFT_OK;
+  if (request->kind == PROTO_SHARE) {
+    status = share(service, peer, request->segment, parcel, error);
+  } else if (request->kind == PROTO_EVICT) {
+    status = evict(service, peer, request->client, error);
+  } else if (request->kind == PROTO_STATUS) {
+    done.has_figures = true;
+    done.figures = reports_figures(service);
+  } else {
+    const session *next = reports_next_client(service, request->client);
+    done.has_entry = next != NULL;
+    if (next) done.entry = reports_client(service, next);
+  }
+  if (!status) peer_send(service, peer, &done, NULL, 0);
+  return status;
+}
+
+static int start_job(service *service, peer *peer, const proto_message *request, parcel *parcel,
+                     job_error *error) {
+  static const job_error draining = {NUFFT_ERROR_CONNECTION, "the server is stopping"};
+  if (service->drain_end > 0) {
+    peer_send_error(service, peer, request->id, &draining, PROTO_RETRY_FREELY);
+    return NUFFT_OK;
+  }
+  int status = peer_admit(service, peer, error);
+  if (!status) status = call_start(service, peer, request, parcel, error);
+  if (status) service->jobs_failed++;
+  return status;
+}
+
+static void answer_stray_ping(service *service, peer *peer, int64_t id) {
+  job_error error;
+  job_error_set(&error, NUFFT_ERROR_CONNECTION,
+                "the server has no job %lld: it restarted, or the connection was lost",
+                (long long)id);
+  peer_send_error(service, peer, id, &error, PROTO_RETRY_ONCE);
+}
+
+static int dispatch(service *service, peer *peer, const proto_message *request, parcel *parcel,
+                    job_error *error) {
   switch (request->kind) {
   case PROTO_RUN:
   case PROTO_BIND:
   case PROTO_APPLY:
-    status = call_start(service, peer, request, delivery, error);
-    if (status) service->jobs_failed++;
-    return status;
+    return start_job(service, peer, request, parcel, error);
   case PROTO_RELEASE:
-    release_handle(service, peer, request);
+    if (request->epoch == service->epoch) shelf_remove(&peer->session->handles, request->handle);
     return NUFFT_OK;
+  case PROTO_UNSHARE:
+    shelf_remove(&peer->session->segments, request->segment);
+    return NUFFT_OK;
+  case PROTO_SHARE:
   case PROTO_STATUS:
-    send_status(service, peer, request->id);
-    return NUFFT_OK;
-  case PROTO_PING:
-    return job_fail(error, NUFFT_ERROR_CONNECTION,
-                    "the server has no job %lld: it restarted, or the connection was lost",
-                    (long long)request->id);
-  case PROTO_CHUNK:
-  case PROTO_CREDIT:
-  case PROTO_CANCEL:
-    return NUFFT_OK; // it crossed its job's end
+  case PROTO_CLIENTS:
+  case PROTO_EVICT:
+    return answer(service, peer, request, parcel, error);
   default:
     return job_fail(error, NUFFT_ERROR_PROTOCOL, "only the server sends progress and done");
   }
 }
 
-void request_take(service *service, wire_delivery *delivery) {
-  peer *peer = peer_find(service, &delivery->sender);
-  if (!peer) return;
+// Takes a message whose id is not that of a job in flight.
+static int open_request(service *service, peer *peer, const proto_message *request, parcel *parcel,
+                        job_error *error) {
+  if (request->id < 1)
+    return job_fail(error, NUFFT_ERROR_PROTOCOL, "id is %lld, but must be positive",
+                    (long long)request->id);
+  proto_kind kind = request->kind;
+  if (kind == PROTO_PING) answer_stray_ping(service, peer, request->id);
+  // These crossed their job's end.
+  if (kind == PROTO_PING || kind == PROTO_CHUNK || kind == PROTO_CREDIT || kind == PROTO_CANCEL)
+    return NUFFT_OK;
+  int status = peer_enter(service, peer, request->session, error);
+  return status ? status : dispatch(service, peer, request, parcel, error);
+}
+
+void request_take(service *service, peer *peer, const void *header, size_t bytes, parcel *parcel) {
   proto_message message;
   job_error error = {0};
-  int status = proto_decode(zmq_msg_data(&delivery->header), zmq_msg_size(&delivery->header),
-                            &message, &error);
+  int status = proto_decode(header, bytes, &message, &error);
   call *call = call_find(peer, message.id);
   if (!status)
-    status = call ? call_continue(service, call, &message, delivery, &error)
-                  : open_request(service, peer, &message, delivery, &error);
+    status = call ? call_continue(call, &message, parcel, &error)
+                  : open_request(service, peer, &message, parcel, &error);
+  if (peer->session) peer->session->last_heard = job_clock();
   if (status && call)
-    call_abort(service, call, &error);
+    call_abort(call, &error);
   else if (status)
-    peer_send_error(service, peer, message.id, &error);
+    peer_send_error(service, peer, message.id, &error, PROTO_RETRY_NEVER);
 }

@@ -2,9 +2,9 @@
 #ifndef NUFFT_SERVER_REQUESTS_H
 #define NUFFT_SERVER_REQUESTS_H
 
-#include "server/service.h"
+#include "server/peers.h"
 
-// Whatever is wrong with the message becomes its reply. May empty the delivery's frames.
-void request_take(service *service, wire_delivery *delivery);
+// Whatever is wrong with the message becomes its reply.
+void request_take(service *service, peer *peer, const void *header, size_t bytes, parcel *parcel);
 
 #endif

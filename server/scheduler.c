@@ -1,31 +1,46 @@
 #include "server/scheduler.h"
 
+#include "core/job/clock.h"
+
 #include <errno.h>
+#include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-// One step at a time saturates a device. Copies and plans wait on the host, so two run at once.
-static const lane thread_lanes[] = {LANE_COPY,        LANE_COPY,          LANE_PLAN,
-                                    LANE_PLAN,        LANE_COMPUTE,       LANE_URGENT_PLAN,
-                                    LANE_URGENT_PLAN, LANE_URGENT_COMPUTE};
-enum { THREAD_COUNT = sizeof thread_lanes / sizeof *thread_lanes };
+// One step at a time saturates a device, but the other lanes also wait on the host. No one user may
+// hold all of their threads, since making a plan can take a second.
+static const struct {
+  int threads, per_user;
+} lanes[LANE_NONE] = {[LANE_QUICK] = {6, 4},
+                      [LANE_COPY] = {3, 2},
+                      [LANE_PLAN] = {3, 2},
+                      [LANE_COMPUTE] = {1, 1},
+                      [LANE_CHORE] = {1, 1}};
+enum { MAX_THREADS = 16 };
 
 typedef struct queue {
-  scheduler *scheduler;
   work *head, **end;
   pthread_cond_t filled;
+  double clock; // what the account whose step started last had spent
 } queue;
 
+typedef struct worker {
+  scheduler *scheduler;
+  lane lane;
+  pthread_t thread;
+  double step_start; // 0 between steps
+} worker;
+
 struct scheduler {
-  pthread_mutex_t mutex; // over the queues and `stopping`
+  pthread_mutex_t mutex; // over the queues, the accounts, the steps' starts and `stopping`
   queue queues[LANE_NONE + 1];
   bool stopping;
   int returned; // an eventfd
-  int thread_count;
-  pthread_t threads[THREAD_COUNT];
+  int worker_count;
+  worker workers[MAX_THREADS];
   long outstanding; // the socket thread's
 };
 
@@ -35,33 +50,22 @@ static void push(queue *queue, work *item) {
   queue->end = &item->next;
 }
 
-static work *pop(queue *queue) {
-  work *item = queue->head;
-  if (item) queue->head = item->next;
-  if (!queue->head) queue->end = &queue->head;
-  return item;
-}
-
-// Takes the first item, and moves the rest of its client's work behind everyone else's.
-static work *take_turn(queue *waiting) {
-  work *taken = pop(waiting), *rest = waiting->head;
-  work *deferred = NULL, **deferred_end = &deferred;
-  waiting->head = NULL;
-  waiting->end = &waiting->head;
-  for (work *item; (item = rest);) {
-    rest = item->next;
-    if (item->client != taken->client) {
-      push(waiting, item);
-      continue;
-    }
-    item->next = NULL;
-    *deferred_end = item;
-    deferred_end = &item->next;
+// The oldest work of the user who has had the least time; NULL if no one may run a step.
+static work *take_turn(queue *waiting, lane lane) {
+  work **best = NULL;
+  for (work **link = &waiting->head; *link; link = &(*link)->next) {
+    account *account = (*link)->account;
+    // Time for which a user had no use is not saved up.
+    account->spent[lane] = fmax(account->spent[lane], waiting->clock);
+    if (account->running[lane] < lanes[lane].per_user &&
+        (!best || account->spent[lane] < (*best)->account->spent[lane]))
+      best = link;
   }
-  if (deferred) {
-    *waiting->end = deferred;
-    waiting->end = deferred_end;
-  }
+  if (!best) return NULL;
+  work *taken = *best;
+  *best = taken->next;
+  if (!*best) waiting->end = best;
+  waiting->clock = taken->account->spent[lane];
   return taken;
 }
 
@@ -73,27 +77,47 @@ static void wake(scheduler *scheduler, lane lane) {
     pthread_cond_signal(&scheduler->queues[lane].filled);
 }
 
+// Called with the mutex held, and releases it during the step.
+static void run_step(worker *worker, work *item) {
+  scheduler *scheduler = worker->scheduler;
+  account *account = item->account;
+  account->running[worker->lane]++;
+  worker->step_start = job_clock();
+  pthread_mutex_unlock(&scheduler->mutex);
+  lane next = item->step(item);
+  pthread_mutex_lock(&scheduler->mutex);
+  account->running[worker->lane]--;
+  account->spent[worker->lane] += job_clock() - worker->step_start;
+  worker->step_start = 0;
+  push(&scheduler->queues[next], item);
+  if (next == worker->lane) return;
+  pthread_mutex_unlock(&scheduler->mutex);
+  wake(scheduler, next);
+  pthread_mutex_lock(&scheduler->mutex);
+}
+
 static void *serve_lane(void *argument) {
-  queue *own = argument;
-  scheduler *scheduler = own->scheduler;
+  worker *worker = argument;
+  scheduler *scheduler = worker->scheduler;
+  queue *own = &scheduler->queues[worker->lane];
   pthread_mutex_lock(&scheduler->mutex);
   while (!scheduler->stopping) {
-    if (!own->head) {
+    work *item = take_turn(own, worker->lane);
+    if (item)
+      run_step(worker, item);
+    else
       pthread_cond_wait(&own->filled, &scheduler->mutex);
-      continue;
-    }
-    work *item = take_turn(own);
-    pthread_mutex_unlock(&scheduler->mutex);
-    lane next = item->step(item);
-    pthread_mutex_lock(&scheduler->mutex);
-    push(&scheduler->queues[next], item);
-    if (&scheduler->queues[next] == own) continue;
-    pthread_mutex_unlock(&scheduler->mutex);
-    wake(scheduler, next);
-    pthread_mutex_lock(&scheduler->mutex);
   }
   pthread_mutex_unlock(&scheduler->mutex);
   return NULL;
+}
+
+static int add_worker(scheduler *scheduler, lane lane) {
+  worker *added = &scheduler->workers[scheduler->worker_count];
+  *added = (worker){.scheduler = scheduler, .lane = lane};
+  int cause = pthread_create(&added->thread, NULL, serve_lane, added);
+  if (!cause) scheduler->worker_count++;
+  return cause;
 }
 
 int scheduler_create(scheduler **made, job_error *error) {
@@ -101,17 +125,13 @@ int scheduler_create(scheduler **made, job_error *error) {
   if (!scheduler) return job_fail(error, NUFFT_ERROR_MEMORY, "no host memory for the scheduler");
   pthread_mutex_init(&scheduler->mutex, NULL);
   for (queue *queue = scheduler->queues; queue <= &scheduler->queues[LANE_NONE]; queue++) {
-    queue->scheduler = scheduler;
     queue->end = &queue->head;
     pthread_cond_init(&queue->filled, NULL);
   }
   scheduler->returned = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
   int cause = scheduler->returned < 0 ? errno : 0;
-  for (int i = 0; i < THREAD_COUNT && !cause; i++) {
-    cause = pthread_create(&scheduler->threads[i], NULL, serve_lane,
-                           &scheduler->queues[thread_lanes[i]]);
-    if (!cause) scheduler->thread_count++;
-  }
+  for (lane lane = 0; lane < LANE_NONE; lane++)
+    for (int i = 0; i < lanes[lane].threads && !cause; i++) cause = add_worker(scheduler, lane);
   if (cause) {
     scheduler_destroy(scheduler);
     return job_fail(error, NUFFT_ERROR_MEMORY, "cannot start the scheduler: %s", strerror(cause));
@@ -127,13 +147,15 @@ void scheduler_destroy(scheduler *scheduler) {
   for (int lane = 0; lane < LANE_NONE; lane++)
     pthread_cond_broadcast(&scheduler->queues[lane].filled);
   pthread_mutex_unlock(&scheduler->mutex);
-  for (int i = 0; i < scheduler->thread_count; i++) pthread_join(scheduler->threads[i], NULL);
+  for (int i = 0; i < scheduler->worker_count; i++)
+    pthread_join(scheduler->workers[i].thread, NULL);
   if (scheduler->returned >= 0) close(scheduler->returned);
   free(scheduler);
 }
 
 void scheduler_submit(scheduler *scheduler, work *work, lane lane) {
   scheduler->outstanding++;
+  work->lent = true;
   pthread_mutex_lock(&scheduler->mutex);
   push(&scheduler->queues[lane], work);
   pthread_mutex_unlock(&scheduler->mutex);
@@ -142,14 +164,31 @@ void scheduler_submit(scheduler *scheduler, work *work, lane lane) {
 
 int scheduler_descriptor(const scheduler *scheduler) { return scheduler->returned; }
 
-work *scheduler_collect(scheduler *scheduler) {
-  pthread_mutex_lock(&scheduler->mutex);
-  work *item = pop(&scheduler->queues[LANE_NONE]);
+void scheduler_collect(scheduler *scheduler) {
   eventfd_t count = 0;
-  if (!item) eventfd_read(scheduler->returned, &count);
+  eventfd_read(scheduler->returned, &count);
+  queue *returned = &scheduler->queues[LANE_NONE];
+  pthread_mutex_lock(&scheduler->mutex);
+  work *rest = returned->head;
+  returned->head = NULL;
+  returned->end = &returned->head;
   pthread_mutex_unlock(&scheduler->mutex);
-  if (item) scheduler->outstanding--;
-  return item;
+  for (work *item; (item = rest);) {
+    rest = item->next;
+    scheduler->outstanding--;
+    item->lent = false;
+    item->collect(item);
+  }
+}
+
+double scheduler_longest_step(scheduler *scheduler) {
+  double now = job_clock(), longest = 0;
+  pthread_mutex_lock(&scheduler->mutex);
+  for (int i = 0; i < scheduler->worker_count; i++)
+    if (scheduler->workers[i].step_start > 0)
+      longest = fmax(longest, now - scheduler->workers[i].step_start);
+  pthread_mutex_unlock(&scheduler->mutex);
+  return longest;
 }
 
 bool scheduler_is_idle(const scheduler *scheduler) { return scheduler->outstanding == 0; }

@@ -1,4 +1,5 @@
-// Threads that advance work one step at a time, taking turns between clients.
+// Threads that advance work one step at a time, giving each user an equal share of each lane's
+// time.
 //
 // The socket thread submits work, and must leave it alone until it collects it again. In between,
 // each step says which lane runs the next one, so nothing slow holds up a lane that is for the
@@ -9,19 +10,28 @@
 #include "core/job/error.h"
 
 typedef enum lane {
+  LANE_QUICK,
   LANE_COPY,
   LANE_PLAN,
   LANE_COMPUTE,
-  LANE_URGENT_PLAN,
-  LANE_URGENT_COMPUTE,
+  LANE_CHORE,
   LANE_NONE, // back to the socket thread
 } lane;
+
+// One user's standing in each lane. It starts as zeros, and then is the scheduler's.
+typedef struct account {
+  double spent[LANE_NONE]; // seconds
+  int running[LANE_NONE];
+} account;
 
 typedef struct work work;
 struct work {
   work *next;
-  const void *client; // only compared
+  account *account;
   lane (*step)(work *work);
+  void (*collect)(work *work); // on the socket thread; it may free the work
+  void *owner;                 // for those two
+  bool lent;                   // from submission until just before `collect`
 };
 
 typedef struct scheduler scheduler;
@@ -36,8 +46,11 @@ void scheduler_submit(scheduler *scheduler, work *work, lane lane);
 // A descriptor that is readable while there is work to collect.
 int scheduler_descriptor(const scheduler *scheduler);
 
-// NULL if no work has come back. Does not block.
-work *scheduler_collect(scheduler *scheduler);
+// Collects the work that has come back. Does not block.
+void scheduler_collect(scheduler *scheduler);
+
+// The seconds for which the oldest step that is running has run; 0 if there is none.
+double scheduler_longest_step(scheduler *scheduler);
 
 // True if all that was submitted has been collected.
 bool scheduler_is_idle(const scheduler *scheduler);

@@ -1,27 +1,53 @@
-// The socket thread's state, which its loop shares with peers.c, requests.c and calls.c.
-// Nothing on this thread waits for the device.
+// The socket thread's state and its loop. Nothing on this thread waits for the device.
 #ifndef NUFFT_SERVER_SERVICE_H
 #define NUFFT_SERVER_SERVICE_H
 
-#include "server/sessions.h"
+#include "server/listener.h"
 #include "server/settings.h"
 #include "server/streams.h"
+#include "server/upkeep.h"
 #include "server/wire.h"
+
+#include <sys/queue.h>
+
+enum { SERVICE_LATENCIES = 1024 };
 
 typedef struct service {
   settings *settings;
   wire *wire;
+  const listener *listeners; // one for each of the settings' endpoints
+  int poller;                // an epoll descriptor, over the direct connections
+  struct MHD_Daemon *metrics;
   scheduler *scheduler;
+  account own_account;
   stream_pool streams;
-  session_table sessions;
-  struct peer *peers;
+  upkeep upkeep;
+
+  LIST_HEAD(, user) users;
+  TAILQ_HEAD(, session) sessions; // in the order of their numbers
+  LIST_HEAD(, peer) peers;
+  TAILQ_HEAD(, call) calls; // oldest first
+  bool has_lost_peers;
+  int64_t epoch; // random, so that a handle from before a restart is never taken for a new one
+  int64_t last_handle, last_session;
+  int64_t disposals; // of holdings, under way
+
+  int64_t memory_limit;
+  int64_t jobs_active, jobs_queued, jobs_done, jobs_failed;
+  double latencies[SERVICE_LATENCIES]; // of the last jobs done
   double start_time;
-  int64_t jobs_active, jobs_done, jobs_failed;
+  double drain_end; // 0 until SIGTERM
+  job_error fault;  // set once the device has failed for good
 } service;
 
-// Serves until the signalfd `signals` says to stop. It then fails the jobs in flight, and frees all
-// that clients held.
-int service_run(settings *settings, wire *wire, nufft_engine *engine, int signals,
-                job_error *error);
+// `settings`, `wire` and `listeners` have been set. service_close follows even if this fails.
+int service_open(service *service, nufft_engine *engine, job_error *error);
+
+// Serves until the signalfd `signals` says to stop, or the device fails for good. It then fails the
+// jobs in flight, and drops all that clients held.
+int service_run(service *service, int signals, job_error *error);
+
+// Waits for the steps that are under way. After a fault they might never end, so it is not called.
+void service_close(service *service);
 
 #endif

@@ -1,6 +1,7 @@
 #include "server/settings.h"
 
 #include "proto/config.h"
+#include "server/warm.h"
 
 #include <ctype.h>
 #include <getopt.h>
@@ -27,6 +28,20 @@ const char settings_usage[] =
     "  --insecure         allow TCP that is neither encrypted nor authenticated\n"
     "  --memory SIZE      the budget for plans, points and jobs, such as 40G (the device's)\n"
     "  --cache SIZE       the part of it that idle plans may keep (256M)\n"
+    "  --idle TIME        without a job, after which spare memory goes back to the device (10s)\n"
+    "  --warm SHAPE       is planned before the daemon reports ready; may repeat. For example,\n"
+    "                     'nufft type=1 dim=2 modes=320x320 points=1e5 tol=1e-6'\n"
+    "  --lease TIME       for which a silent remote client keeps its points (7d)\n"
+    "  --drain TIME       for which SIGTERM lets jobs in flight run (30s)\n"
+    "  --metrics ADDRESS:PORT   serves the figures of nufft status to Prometheus\n"
+    "\n"
+    "Limits for each user:\n"
+    "  --user-request SIZE   of one job's arrays (the budget)\n"
+    "  --user-points SIZE    of the coordinates that plans hold (a quarter of the budget)\n"
+    "  --user-pinned SIZE    of memory shared with the daemon (a quarter of the host's)\n"
+    "  --user-jobs COUNT     in flight (1024)\n"
+    "  --user-connections COUNT   (1024)\n"
+    "\n"
     "  --help             print this text\n"
     "  --version          print the release and the protocol version\n";
 
@@ -68,11 +83,45 @@ static int parse_size(const char *name, const char *text, void *field, job_error
   return NUFFT_OK;
 }
 
+static int parse_count(const char *name, const char *text, void *field, job_error *error) {
+  char *end = NULL;
+  long long count = *(int64_t *)field = strtoll(text, &end, 10);
+  return *end || count < 1 || count > 1000000
+             ? refuse(name, text, "a whole number from 1 to 1000000", error)
+             : NUFFT_OK;
+}
+
+static int parse_time(const char *name, const char *text, void *field, job_error *error) {
+  static const char units[] = "smhd";
+  static const double unit_seconds[] = {1, 60, 3600, 86400};
+  char *end = NULL;
+  double seconds = strtod(text, &end);
+  end += strspn(end, " ");
+  const char *unit = *end ? strchr(units, *end) : units;
+  if (unit) seconds *= unit_seconds[unit - units];
+  if (!unit || (*end && end[1]) || !(seconds > 0 && seconds <= 1e9))
+    return refuse(name, text, "a time such as 30s, 15m, 12h or 7d", error);
+  *(double *)field = seconds;
+  return NUFFT_OK;
+}
+
+static int refuse_another(const char *name, int limit, job_error *error) {
+  return job_fail(error, NUFFT_ERROR_ARGUMENT, "%s may be given %d times at most", name, limit);
+}
+
+static int add_shape(const char *name, const char *text, void *whole, job_error *error) {
+  settings *settings = whole;
+  if (settings->shape_count == SETTINGS_MAX_SHAPES)
+    return refuse_another(name, SETTINGS_MAX_SHAPES, error);
+  job job;
+  int status = parse_text(name, text, settings->shapes[settings->shape_count++], error);
+  return status ? status : warm_parse(text, &job, error);
+}
+
 static int add_endpoint(const char *name, const char *text, void *whole, job_error *error) {
   settings *settings = whole;
   if (settings->endpoint_count == SETTINGS_MAX_LISTENERS)
-    return job_fail(error, NUFFT_ERROR_ARGUMENT, "%s may be given %d times at most", name,
-                    SETTINGS_MAX_LISTENERS);
+    return refuse_another(name, SETTINGS_MAX_LISTENERS, error);
   int status = endpoint_check(text, name, error);
   if (!status)
     snprintf(settings->endpoints[settings->endpoint_count++], ENDPOINT_BYTES, "%s", text);
@@ -88,6 +137,16 @@ static const setting table[] = {
     {"insecure", parse_flag, AT(insecure)},
     {"memory", parse_size, AT(memory_bytes)},
     {"cache", parse_size, AT(cache_bytes)},
+    {"idle", parse_time, AT(policy.idle_seconds)},
+    {"warm", add_shape, 0},
+    {"lease", parse_time, AT(lease_seconds)},
+    {"drain", parse_time, AT(policy.drain_seconds)},
+    {"metrics", parse_text, AT(metrics)},
+    {"user-request", parse_size, AT(policy.quotas[QUOTA_REQUEST])},
+    {"user-points", parse_size, AT(policy.quotas[QUOTA_POINTS])},
+    {"user-pinned", parse_size, AT(policy.quotas[QUOTA_PINNED])},
+    {"user-jobs", parse_count, AT(policy.quotas[QUOTA_JOBS])},
+    {"user-connections", parse_count, AT(policy.quotas[QUOTA_CONNECTIONS])},
 };
 enum { SETTING_COUNT = sizeof table / sizeof *table };
 
@@ -160,7 +219,11 @@ static int check_security(const settings *settings, job_error *error) {
 }
 
 int settings_parse(int argc, char **argv, settings *settings, job_error *error) {
-  *settings = (struct settings){.argc = argc, .argv = argv, .device = "auto"};
+  *settings = (struct settings){.argc = argc,
+                                .argv = argv,
+                                .device = "auto",
+                                .lease_seconds = 7 * 86400,
+                                .policy = {.idle_seconds = 10, .drain_seconds = 30}};
   int status = read_arguments(settings, false, error);
   if (status || settings->help || settings->version) return status;
   if (settings->config) status = config_read(settings->config, take_line, settings, error);

@@ -6,11 +6,23 @@
 #include "proto/endpoint.h"
 #include "server/keyring.h"
 
-enum { SETTINGS_MAX_LISTENERS = 16, SETTINGS_TEXT_BYTES = 256 };
+enum { SETTINGS_MAX_LISTENERS = 16, SETTINGS_MAX_SHAPES = 64, SETTINGS_TEXT_BYTES = 256 };
+
+// What each user may have.
+typedef enum quota {
+  QUOTA_REQUEST, // the bytes of one job's arrays
+  QUOTA_POINTS,  // the bytes of the arrays that were bound
+  QUOTA_PINNED,
+  QUOTA_JOBS,
+  QUOTA_CONNECTIONS,
+  QUOTA_COUNT
+} quota;
 
 // The settings that a reload changes.
 typedef struct policy {
   keyring *clients;
+  int64_t quotas[QUOTA_COUNT]; // 0 leaves one to server/users.c
+  double idle_seconds, drain_seconds;
 } policy;
 
 typedef struct settings {
@@ -23,6 +35,10 @@ typedef struct settings {
   int64_t memory_bytes, cache_bytes; // 0 leaves them to the engine
   int endpoint_count;                // 0 asks for the user's default endpoint
   char endpoints[SETTINGS_MAX_LISTENERS][ENDPOINT_BYTES];
+  char metrics[SETTINGS_TEXT_BYTES];
+  double lease_seconds;
+  int shape_count;
+  char shapes[SETTINGS_MAX_SHAPES][SETTINGS_TEXT_BYTES];
   policy policy;
 } settings;
 

@@ -3,7 +3,9 @@
 #include "server/gate.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -14,24 +16,25 @@ enum {
   SEND_QUEUE = 256,
   // For the replies that announce a shutdown.
   LINGER_MILLISECONDS = 200,
-  // A remote host that vanished is given up after about five minutes.
+  // Probes keep a firewall from forgetting an idle connection. The last two are Linux's limits.
   KEEPALIVE_IDLE_SECONDS = 120,
-  KEEPALIVE_INTERVAL_SECONDS = 20,
-  KEEPALIVE_COUNT = 9,
+  KEEPALIVE_MAX_INTERVAL_SECONDS = 32767,
+  KEEPALIVE_COUNT = 127,
 };
 
 static const char monitor_endpoint[] = "inproc://closures";
 
-int wire_open(wire *wire, const key_pair *keys, job_error *error) {
-  static const int options[][2] = {{ZMQ_ROUTER_MANDATORY, 1},
-                                   {ZMQ_RCVHWM, RECEIVE_QUEUE},
-                                   {ZMQ_SNDHWM, SEND_QUEUE},
-                                   {ZMQ_LINGER, LINGER_MILLISECONDS},
-                                   {ZMQ_BACKLOG, 1024},
-                                   {ZMQ_TCP_KEEPALIVE, 1},
-                                   {ZMQ_TCP_KEEPALIVE_IDLE, KEEPALIVE_IDLE_SECONDS},
-                                   {ZMQ_TCP_KEEPALIVE_INTVL, KEEPALIVE_INTERVAL_SECONDS},
-                                   {ZMQ_TCP_KEEPALIVE_CNT, KEEPALIVE_COUNT}};
+int wire_open(wire *wire, const key_pair *keys, double lease, job_error *error) {
+  int interval = (int)fmin(ceil(lease / KEEPALIVE_COUNT), KEEPALIVE_MAX_INTERVAL_SECONDS);
+  const int options[][2] = {{ZMQ_ROUTER_MANDATORY, 1},
+                            {ZMQ_RCVHWM, RECEIVE_QUEUE},
+                            {ZMQ_SNDHWM, SEND_QUEUE},
+                            {ZMQ_LINGER, LINGER_MILLISECONDS},
+                            {ZMQ_BACKLOG, 1024},
+                            {ZMQ_TCP_KEEPALIVE, 1},
+                            {ZMQ_TCP_KEEPALIVE_IDLE, KEEPALIVE_IDLE_SECONDS},
+                            {ZMQ_TCP_KEEPALIVE_INTVL, interval},
+                            {ZMQ_TCP_KEEPALIVE_CNT, KEEPALIVE_COUNT}};
   const int64_t frame_limit = PROTO_FRAME_LIMIT;
   const int zero = 0;
   *wire = (struct wire){.context = zmq_ctx_new(), .keys = keys};
@@ -99,6 +102,7 @@ static void identify(const wire *wire, const zmq_msg_t *header, wire_sender *sen
   static const char local[] = "localhost:"; // then uid:gid:pid
   const char *user = property(header, "Peer-Address");
   sender->local = strncmp(user, local, sizeof local - 1) == 0;
+  sender->process = sender->local ? (int)strtol(strrchr(user, ':') + 1, NULL, 10) : 0;
   if (sender->local)
     user += sizeof local - 1;
   else if (wire->keys)

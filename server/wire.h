@@ -20,6 +20,7 @@ typedef struct wire_sender {
   unsigned char route[255];
   int descriptor;
   bool local;
+  int process; // on ipc
   // What the kernel or the handshake vouches for: the uid on ipc, the key on encrypted TCP, and
   // otherwise the address.
   char user[KEY_DIGITS + 1];
@@ -32,8 +33,9 @@ typedef struct wire_delivery {
   zmq_msg_t frames[JOB_MAX_ARRAYS];
 } wire_delivery;
 
-// wire_close follows even if this fails. `keys` must last until then.
-int wire_open(wire *wire, const key_pair *keys, job_error *error);
+// wire_close follows even if this fails. `keys` must last until then. TCP bears with a host that
+// has vanished for at least `lease` seconds.
+int wire_open(wire *wire, const key_pair *keys, double lease, job_error *error);
 void wire_close(wire *wire);
 
 // `bound` receives the endpoint with any wildcard port filled in.

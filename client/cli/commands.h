@@ -10,6 +10,7 @@
 bool command_transform(const cli_options *options, nufft_opts *opts);
 bool command_grid(const cli_options *options, nufft_opts *opts);
 bool command_status(const cli_options *options, const nufft_opts *opts);
+bool command_cancel(const cli_options *options, const nufft_opts *opts);
 bool command_demo(const cli_options *options, nufft_opts *opts);
 bool command_keygen(const cli_options *options);
 

@@ -20,6 +20,8 @@ static bool run(const cli_options *options) {
     return true;
   case CLI_STATUS:
     return command_status(options, &opts);
+  case CLI_CANCEL:
+    return command_cancel(options, &opts);
   case CLI_DEMO:
     return command_demo(options, &opts);
   case CLI_KEYGEN:

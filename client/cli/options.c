@@ -16,7 +16,8 @@ const char options_help[] =
     "  nufft type2 POINTS [OPTION]... F.npy -o C.npy\n"
     "  nufft type3 POINTS TARGETS [OPTION]... C.npy -o F.npy\n"
     "  nufft fft|rfft|fwht|butterfly|zeta|ntt [OPTION]... X.npy -o Y.npy\n"
-    "  nufft status [--json]     say where calls would run, and how that engine is doing\n"
+    "  nufft status [--json] [--watch]   say where calls would run, and how that engine is doing\n"
+    "  nufft cancel CLIENT       fail the jobs of a client that status lists, and free its points\n"
     "  nufft demo [--count M]    transform M random points (1e7) and check the result\n"
     "  nufft keygen FILE         write a new pair of keys for TCP, and print the public one\n"
     "\n"
@@ -68,8 +69,8 @@ static const char *const command_names[] = {[CLI_HELP] = "help",     [CLI_TYPE1]
                                             [CLI_FFT] = "fft",       [CLI_RFFT] = "rfft",
                                             [CLI_FWHT] = "fwht",     [CLI_BUTTERFLY] = "butterfly",
                                             [CLI_ZETA] = "zeta",     [CLI_NTT] = "ntt",
-                                            [CLI_STATUS] = "status", [CLI_DEMO] = "demo",
-                                            [CLI_KEYGEN] = "keygen"};
+                                            [CLI_STATUS] = "status", [CLI_CANCEL] = "cancel",
+                                            [CLI_DEMO] = "demo",     [CLI_KEYGEN] = "keygen"};
 
 // Options with no letter.
 enum {
@@ -81,6 +82,7 @@ enum {
   ORDER,
   SERVER,
   JSON,
+  WATCH,
   COUNT,
   VERSION,
   INVERSE,
@@ -95,19 +97,31 @@ enum {
   KEY_END
 };
 
-static const struct option long_options[] = {
-    {"points", required_argument, NULL, 'p'},          {"output", required_argument, NULL, 'o'},
-    {"modes", required_argument, NULL, 'm'},           {"help", no_argument, NULL, 'h'},
-    {"targets", required_argument, NULL, TARGETS},     {"scale", required_argument, NULL, SCALE},
-    {"sign", required_argument, NULL, SIGN},           {"tol", required_argument, NULL, TOL},
-    {"precision", required_argument, NULL, PRECISION}, {"order", required_argument, NULL, ORDER},
-    {"server", required_argument, NULL, SERVER},       {"json", no_argument, NULL, JSON},
-    {"count", required_argument, NULL, COUNT},         {"version", no_argument, NULL, VERSION},
-    {"inverse", no_argument, NULL, INVERSE},           {"dim", required_argument, NULL, DIM},
-    {"components", no_argument, NULL, COMPONENTS},     {"length", required_argument, NULL, LENGTH},
-    {"matrix", required_argument, NULL, MATRIX},       {"superset", no_argument, NULL, SUPERSET},
-    {"modulus", required_argument, NULL, MODULUS},     {"root", required_argument, NULL, ROOT},
-    {"bit-reversed", no_argument, NULL, BIT_REVERSED}, {0}};
+static const struct option long_options[] = {{"points", required_argument, NULL, 'p'},
+                                             {"output", required_argument, NULL, 'o'},
+                                             {"modes", required_argument, NULL, 'm'},
+                                             {"help", no_argument, NULL, 'h'},
+                                             {"targets", required_argument, NULL, TARGETS},
+                                             {"scale", required_argument, NULL, SCALE},
+                                             {"sign", required_argument, NULL, SIGN},
+                                             {"tol", required_argument, NULL, TOL},
+                                             {"precision", required_argument, NULL, PRECISION},
+                                             {"order", required_argument, NULL, ORDER},
+                                             {"server", required_argument, NULL, SERVER},
+                                             {"json", no_argument, NULL, JSON},
+                                             {"count", required_argument, NULL, COUNT},
+                                             {"version", no_argument, NULL, VERSION},
+                                             {"inverse", no_argument, NULL, INVERSE},
+                                             {"dim", required_argument, NULL, DIM},
+                                             {"components", no_argument, NULL, COMPONENTS},
+                                             {"length", required_argument, NULL, LENGTH},
+                                             {"matrix", required_argument, NULL, MATRIX},
+                                             {"superset", no_argument, NULL, SUPERSET},
+                                             {"modulus", required_argument, NULL, MODULUS},
+                                             {"root", required_argument, NULL, ROOT},
+                                             {"bit-reversed", no_argument, NULL, BIT_REVERSED},
+                                             {"watch", no_argument, NULL, WATCH},
+                                             {0}};
 
 // The text of each option that was given, by its key.
 typedef const char *given_options[KEY_END];
@@ -124,6 +138,7 @@ static bool applies(int key, cli_command command) {
   case SERVER:
     return true;
   case JSON:
+  case WATCH:
     return command == CLI_STATUS;
   case COUNT:
     return command == CLI_DEMO;
@@ -295,7 +310,7 @@ static bool find_files(given_options given, cli_options *options) {
 
 static bool find_command(const char *name, cli_command *command) {
   static const char choices[] =
-      "type1, type2, type3, fft, rfft, fwht, butterfly, zeta, ntt, status, demo or keygen";
+      "type1, type2, type3, fft, rfft, fwht, butterfly, zeta, ntt, status, cancel, demo or keygen";
   if (!name) return console_fail("a command is needed: %s", choices);
   for (*command = CLI_HELP; *command < CLI_VERSION; ++*command)
     if (!strcmp(name, command_names[*command])) return true;
@@ -313,6 +328,13 @@ static bool collect(int argc, char **argv, given_options given) {
   return true;
 }
 
+static bool parse_client(const char *text, int64_t *client) {
+  char *end = NULL;
+  if (text) *client = strtoll(text, &end, 10);
+  return (text && !*end && *client > 0) ||
+         console_fail("cancel needs a client's number, as nufft status lists them");
+}
+
 bool options_parse(int argc, char **argv, cli_options *options) {
   *options = (cli_options){.demo_points = 10000000, .scale = 1, .tol = 1e-6};
   given_options given = {0};
@@ -328,11 +350,13 @@ bool options_parse(int argc, char **argv, cli_options *options) {
   bool makes_keys = options->command == CLI_KEYGEN;
   if (makes_keys && !*word) return console_fail("the file for the keys is missing");
   if ((transforms || makes_keys) && *word) options->input = *word++;
+  if (options->command == CLI_CANCEL && !parse_client(*word++, &options->client)) return false;
   if (*word) return console_fail("'%s' is one argument too many", *word);
 
   options->sign = options->command == CLI_TYPE2 ? -1 : 1;
   options->server = given[SERVER];
   options->json = given[JSON];
+  options->watch = given[WATCH];
   options->precision_given = given[PRECISION];
   options->grid = (grid_options){.inverse = given[INVERSE],
                                  .components = given[COMPONENTS],

@@ -17,6 +17,7 @@ typedef enum cli_command {
   CLI_ZETA,
   CLI_NTT,
   CLI_STATUS,
+  CLI_CANCEL,
   CLI_DEMO,
   CLI_KEYGEN,
   CLI_VERSION,
@@ -39,7 +40,8 @@ typedef struct grid_options {
 typedef struct cli_options {
   cli_command command;
   const char *server;
-  bool json;
+  bool json, watch;
+  int64_t client;
   int64_t demo_points;
   coordinate_paths points, targets;
   const char *input, *output;

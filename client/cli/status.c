@@ -1,10 +1,14 @@
-// `nufft status`, for people and as JSON.
+// `nufft status`, for people and as JSON, and `nufft cancel`.
 #include "client/cli/commands.h"
 #include "client/cli/console.h"
 #include "core/job/error.h"
+#include "proto/figures.h"
 
 #include <inttypes.h>
+#include <pwd.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 bool command_fetch_status(const nufft_opts *opts, nufft_status *status) {
   *status = (nufft_status){.size = sizeof *status};
@@ -14,69 +18,109 @@ bool command_fetch_status(const nufft_opts *opts, nufft_status *status) {
   return true;
 }
 
-static void print_json_text(const char *key, const char *text) {
-  printf("  \"%s\": \"", key);
-  for (; *text; text++) printf(*text == '"' || *text == '\\' ? "\\%c" : "%c", *text);
-  printf("\",\n");
+// Replaces the client by the next one, whose number is 0 after the last.
+static bool fetch_next_client(const nufft_opts *opts, nufft_client *client) {
+  client->size = sizeof *client;
+  return console_check(nufft_get_client(opts, client->number, client));
 }
 
-static void print_json(const nufft_status *status) {
-#define TEXT(field) print_json_text(#field, status->field)
-#define COUNT(field) printf("  \"" #field "\": %" PRId64 ",\n", status->field)
-  printf("{\n");
+static void print_json_text(const char *key, const char *text, const char *end) {
+  printf("\"%s\": \"", key);
+  for (; *text; text++) printf(*text == '"' || *text == '\\' ? "\\%c" : "%c", *text);
+  printf("\"%s", end);
+}
+
+static bool print_json(const nufft_opts *opts, const nufft_status *status) {
+#define TEXT(field) print_json_text(#field, status->field, ",\n  ")
+#define FIGURE(type, field, ...) printf("\"" #field "\": %.15g,\n  ", (double)status->field);
+#define ENTRY(type, field) printf(", \"" #field "\": %.15g", (double)client.field);
+  printf("{\n  ");
   TEXT(server);
   TEXT(chosen_by);
   TEXT(version);
   TEXT(device);
   TEXT(description);
-  COUNT(memory_bytes);
-  COUNT(memory_peak);
-  COUNT(memory_limit);
-  COUNT(cache_plans);
-  COUNT(cache_bytes);
-  COUNT(cache_limit);
-  COUNT(cache_hits);
-  COUNT(cache_misses);
-  COUNT(cache_evictions);
-  COUNT(clients);
-  COUNT(handles);
-  COUNT(jobs_active);
-  COUNT(jobs_done);
-  COUNT(jobs_failed);
-  printf("  \"uptime_seconds\": %.3f\n}\n", status->uptime_seconds);
-#undef TEXT
-#undef COUNT
+  PROTO_FIGURES(FIGURE)
+  printf("\"client_list\": [");
+  nufft_client client = {0};
+  for (const char *separator = ""; fetch_next_client(opts, &client); separator = ",") {
+    if (client.number == 0) {
+      printf("]\n}\n");
+      return true;
+    }
+    printf("%s\n    {", separator);
+    print_json_text("user", client.user, "");
+    PROTO_CLIENT_FIGURES(ENTRY)
+    printf("}");
+  }
+  return false;
 }
 
 static job_bytes_text bytes(int64_t count) { return job_format_bytes((double)count); }
 
-static void print_table(const nufft_status *status) {
+static void print_client(const nufft_status *status, const nufft_client *client) {
+  // A uid has a name here only if the daemon is here too.
+  bool local = client->process && strncmp(status->server, "ipc:", strlen("ipc:")) == 0;
+  const struct passwd *account = local ? getpwuid((uid_t)strtoul(client->user, NULL, 10)) : NULL;
+  char process[24] = "remote";
+  if (client->process) snprintf(process, sizeof process, "%" PRId64, client->process);
+  printf("%6" PRId64 "  %-16s %8s %6" PRId64 " %9" PRId64 " %6" PRId64 " %10s %10s %6.0f s\n",
+         client->number, account ? account->pw_name : client->user, process, client->jobs_active,
+         client->jobs_done, client->handles, bytes(client->point_bytes).text,
+         bytes(client->pinned_bytes).text, client->idle_seconds);
+}
+
+static bool print_clients(const nufft_opts *opts, const nufft_status *status) {
+  printf("\n%6s  %-16s %8s %6s %9s %6s %10s %10s %8s\n", "CLIENT", "USER", "PROCESS", "ACTIVE",
+         "DONE", "PLANS", "POINTS", "PINNED", "IDLE");
+  for (nufft_client client = {0}; fetch_next_client(opts, &client); print_client(status, &client))
+    if (client.number == 0) return true;
+  return false;
+}
+
+static bool print_table(const nufft_opts *opts, const nufft_status *status) {
   printf("server   %s (chosen by %s)\n", status->server, status->chosen_by);
   printf("version  %s\n", status->version);
   printf("device   %s (%s)\n", status->device, status->description);
   // An embedded engine lives only as long as this command, so its counters say nothing.
   if (!strcmp(status->server, "embedded")) {
     printf("memory   up to %s\n", bytes(status->memory_limit).text);
-    return;
+    return true;
   }
-  printf("memory   %s of %s; peak %s\n", bytes(status->memory_bytes).text,
-         bytes(status->memory_limit).text, bytes(status->memory_peak).text);
+  printf("memory   %s of %s; peak %s; pinned on the host %s\n", bytes(status->memory_bytes).text,
+         bytes(status->memory_limit).text, bytes(status->memory_peak).text,
+         bytes(status->pinned_bytes).text);
   printf("plans    %" PRId64 " cached, in %s of %s; hits %" PRId64 ", misses %" PRId64
          ", evictions %" PRId64 "\n",
          status->cache_plans, bytes(status->cache_bytes).text, bytes(status->cache_limit).text,
          status->cache_hits, status->cache_misses, status->cache_evictions);
   printf("clients  %" PRId64 "; point sets %" PRId64 "\n", status->clients, status->handles);
-  printf("jobs     %" PRId64 " active, %" PRId64 " done, %" PRId64 " failed\n", status->jobs_active,
-         status->jobs_done, status->jobs_failed);
+  printf("jobs     %" PRId64 " active (%" PRId64 " queued for memory), %" PRId64 " done, %" PRId64
+         " failed\n",
+         status->jobs_active, status->jobs_queued, status->jobs_done, status->jobs_failed);
+  printf("latency  median %.2f ms, 99th percentile %.2f ms\n", 1e3 * status->latency_median_seconds,
+         1e3 * status->latency_p99_seconds);
   printf("uptime   %.0f s\n", status->uptime_seconds);
+  return print_clients(opts, status);
+}
+
+static bool show(const cli_options *options, const nufft_opts *opts) {
+  nufft_status status;
+  return command_fetch_status(opts, &status) &&
+         (options->json ? print_json : print_table)(opts, &status);
 }
 
 bool command_status(const cli_options *options, const nufft_opts *opts) {
-  nufft_status status;
-  if (!command_fetch_status(opts, &status)) return false;
-  if (options->json)
-    print_json(&status);
-  else
-    print_table(&status);
-  return true;
+  if (!options->watch) return show(options, opts);
+  // It goes on through a daemon's restart, and ends when there is no one to read it.
+  for (;; sleep(1)) {
+    if (isatty(STDOUT_FILENO)) fputs("\033[H\033[J", stdout);
+    if (fflush(stdout)) return false;
+    show(options, opts);
+    if (fflush(stdout)) return false;
+  }
+}
+
+bool command_cancel(const cli_options *options, const nufft_opts *opts) {
+  return console_check(nufft_cancel_client(opts, options->client));
 }

@@ -89,10 +89,39 @@ typedef struct nufft_status {
   /* A daemon's figures; 0 for the embedded engine. */
   int64_t clients, handles, jobs_active, jobs_done, jobs_failed;
   double uptime_seconds;
+  int64_t jobs_queued, pinned_bytes;
+  double latency_median_seconds, latency_p99_seconds;
 } nufft_status;
 
 /* Says where calls on host arrays with these options would run, and how that engine is doing. */
 NUFFT_EXPORT int nufft_get_status(const nufft_opts *opts, nufft_status *status);
+
+/* One process that is connected to a daemon. */
+typedef struct nufft_client {
+  size_t size;     /* sizeof(nufft_client), set by the caller */
+  int64_t number;  /* from 1 up */
+  char user[72];   /* a uid if `process` is not 0; else a key's name, or an address */
+  int64_t process; /* 0 for a remote one */
+  int64_t connections, jobs_active, jobs_done, handles, point_bytes, pinned_bytes;
+  double idle_seconds;
+} nufft_client;
+
+/* The client with the lowest number above `after`. If there is none, `number` is set to 0. */
+NUFFT_EXPORT int nufft_get_client(const nufft_opts *opts, int64_t after, nufft_client *client);
+
+/* Fails a client's jobs and frees its points. Only root and the daemon's user may cancel another
+ * user's client. */
+NUFFT_EXPORT int nufft_cancel_client(const nufft_opts *opts, int64_t number);
+
+/* ---- Shared arrays ---- */
+
+/* Zeroed host memory, aligned to a page, that a daemon on this host reads and writes in place. It
+ * is slow to make and takes a file descriptor, so keep it for many calls; any part of it may be an
+ * array. A forked child shares it with its parent. NULL on failure; see nufft_last_error. */
+NUFFT_EXPORT void *nufft_alloc(size_t bytes);
+
+/* Accepts NULL. */
+NUFFT_EXPORT int nufft_free(void *data);
 
 /* ---- Plans: many transforms on the same points ---- */
 

@@ -84,6 +84,11 @@ static int cpu_clear(const backend_call *call, void *memory, int64_t bytes) {
   return NUFFT_OK;
 }
 
+static void cpu_trim(const backend_call *call) {
+  cpu_device *device = call->device;
+  memory_drop_spares(&device->memory);
+}
+
 static int cpu_stream_create(const backend_call *call, bool urgent, void **stream) {
   (void)call;
   (void)urgent;
@@ -148,6 +153,7 @@ const backend cpu_backend = {.host_memory = true,
                              .release = cpu_release,
                              .copy = cpu_copy,
                              .clear = cpu_clear,
+                             .trim = cpu_trim,
                              .stream_create = cpu_stream_create,
                              .stream_destroy = cpu_stream_destroy,
                              .stream_wait = cpu_stream_wait,

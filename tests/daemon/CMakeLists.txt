@@ -3,6 +3,8 @@ target_link_libraries(nufft_daemon_test_support PUBLIC nufft_test_support nufft 
 
 nufft_add_test(daemon_service_test SOURCES service_test.c LIBRARIES nufft_daemon_test_support)
 nufft_add_test(client_request_test SOURCES request_test.c LIBRARIES nufft_daemon_test_support)
+nufft_add_test(daemon_shared_test SOURCES shared_test.c LIBRARIES nufft_daemon_test_support)
+nufft_add_test(daemon_soak_test SOURCES soak_test.c LIBRARIES nufft_daemon_test_support)
 nufft_add_test(daemon_faults_test SOURCES faults_test.c LIBRARIES nufft_daemon_test_support)
 nufft_add_test(daemon_scheduler_test
   SOURCES scheduler_test.c ${PROJECT_SOURCE_DIR}/server/scheduler.c
@@ -21,8 +23,18 @@ nufft_add_test(client_placement_test
 add_dependencies(client_placement_test fake_driver)
 nufft_register_test(client_pointer_test COMMAND client_placement_test pointers)
 
+add_executable(faulty_nufftd faulty_engine.c)
+target_link_libraries(faulty_nufftd PRIVATE nufftd_objects)
+foreach(name malloc calloc nufft_engine_allocate nufft_engine_pin nufft_engine_stream_wait
+             nufft_engine_trim nufft_task_step)
+  target_link_options(faulty_nufftd PRIVATE LINKER:--wrap=${name})
+endforeach()
+# The sanitisers' libraries refer to the wrapped names too.
+set_target_properties(faulty_nufftd PROPERTIES C_VISIBILITY_PRESET default
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
 # The system's Python, because that is where the distribution's pyzmq is.
-foreach(name protocol grid_protocol access)
+foreach(name protocol grid_protocol direct access sharing operation link)
   nufft_register_test(daemon_${name}_test
     COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py ${PROJECT_BINARY_DIR})
 endforeach()

@@ -7,8 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-// Each daemon also listens at `endpoint`, which outlasts it.
-static char folder[] = "/tmp/nufft-test-XXXXXX", endpoint[64];
+// Each daemon also listens at `endpoint` and `tcp`, which outlast it.
+static char folder[] = "/tmp/nufft-test-XXXXXX", endpoint[64], tcp[32];
 static test_daemon server;
 static test_problem small, large;
 
@@ -16,13 +16,14 @@ static test_problem small, large;
 // libzmq 4.3.4 loses its own copy of a first frame if the peer goes before the last one is sent.
 // Only the slow unwinder sees through libzmq to the name of the call.
 #pragma GCC visibility push(default)
-const char *__lsan_default_suppressions(void) { return "leak:^zmq_send$"; }
+const char *__lsan_default_suppressions(void) { return "leak:^send_frame$"; }
 const char *__asan_default_options(void) { return "fast_unwind_on_malloc=0"; }
 #pragma GCC visibility pop
 #endif
 
 static void start_daemon(void) {
-  assert_true(test_daemon_start(&server, "cpu", (const char *[]){"--listen", endpoint, NULL}));
+  assert_true(test_daemon_start(
+      &server, "cpu", (const char *[]){"--listen", endpoint, "--listen", tcp, "--insecure", NULL}));
 }
 
 // Returns once the signal has stopped or ended the daemon, and leaves it to be reaped.
@@ -32,31 +33,43 @@ static void signal_daemon(int signal) {
   assert_int_equal(waitid(P_PID, (id_t)server.pid, &info, WEXITED | WSTOPPED | WNOWAIT), 0);
 }
 
-// Sends the signal once, when part of the input has been sent.
-static int signal_in_transfer(void *context, double fraction) {
-  int *signal = context;
-  if (fraction == 0 || !*signal) return 0;
-  signal_daemon(*signal);
-  *signal = 0;
+typedef struct interruption {
+  int signal;
+  bool restart;
+  double after; // of the call's progress
+} interruption;
+
+// Sends the signal once, in the middle of a transfer.
+static int interrupt(void *context, double fraction) {
+  interruption *pending = context;
+  if (fraction <= pending->after || !pending->signal) return 0;
+  signal_daemon(pending->signal);
+  pending->signal = 0;
+  if (!pending->restart) return 0;
+  test_daemon_stop(&server);
+  start_daemon();
   return 0;
 }
 
+static nufft_opts interrupting(const char *where, interruption *interruption) {
+  nufft_opts opts = options_for(where);
+  opts.progress = interrupt;
+  opts.progress_context = interruption;
+  return opts;
+}
+
 static int run_interrupted(int signal) {
-  nufft_opts opts = options_for(endpoint);
-  opts.progress = signal_in_transfer;
-  opts.progress_context = &signal;
+  interruption interruption = {.signal = signal};
+  nufft_opts opts = interrupting(endpoint, &interruption);
   return run_one_shot(&large, &opts);
 }
 
 static void an_absent_server_is_an_error(void **state) {
   (void)state;
-  char tcp[32];
-  int holder = reserve_port(tcp);
   nufft_opts opts = options_for(endpoint);
   assert_error(run_one_shot(&small, &opts), NUFFT_ERROR_CONNECTION, endpoint);
   opts.server = tcp;
   assert_error(run_one_shot(&small, &opts), NUFFT_ERROR_CONNECTION, tcp);
-  close(holder);
 }
 
 static void a_stopped_server_times_out_and_recovers(void **state) {
@@ -80,10 +93,30 @@ static void a_killed_server_is_an_error_and_is_never_replaced(void **state) {
   assert_error(run_one_shot(&small, &opts), NUFFT_ERROR_CONNECTION, endpoint);
 }
 
-static void a_shutdown_fails_the_jobs_in_flight(void **state) {
+static void a_one_shot_rides_out_a_restart(void **state) {
   (void)state;
   start_daemon();
-  assert_int_equal(run_interrupted(SIGINT), NUFFT_ERROR_CONNECTION);
+  for (int i = 0; i < 4; i++) {
+    interruption restart = {.signal = i % 2 ? SIGINT : SIGKILL, .restart = true};
+    nufft_opts opts = interrupting(i / 2 ? tcp : endpoint, &restart);
+    assert_exact(run_one_shot(&large, &opts), &large);
+    assert_int_equal(restart.signal, 0);
+  }
+  assert_true(test_daemon_stop(&server));
+}
+
+// Half of the output has been written over the input by then.
+static void a_call_in_place_is_not_repeated_on_its_own_output(void **state) {
+  (void)state;
+  start_daemon();
+  enum { POINTS = 5 * POINTS_PAST_WINDOW / 2 };
+  test_problem problem = make_problem(2, POINTS, 10);
+  interruption restart = {.signal = SIGKILL, .restart = true, .after = 0.7};
+  nufft_opts opts = interrupting(endpoint, &restart);
+  nufft_complex *both = memset(problem.c, 0, 10 * sizeof *both);
+  assert_error(nufft1d2(POINTS, problem.coordinates[0], both, 1, 1e-3, 10, both, &opts),
+               NUFFT_ERROR_CONNECTION, "died");
+  test_problem_destroy(&problem);
   assert_true(test_daemon_stop(&server));
 }
 
@@ -109,6 +142,7 @@ static void a_plan_says_that_a_restart_lost_its_points(void **state) {
 int main(void) {
   if (!mkdtemp(folder)) return 1;
   snprintf(endpoint, sizeof endpoint, "ipc://%s/socket", folder);
+  int holder = reserve_port(tcp);
   setenv("NUFFT_TIMEOUT", "2", 1);
   small = make_problem(1, 100, 50);
   large = make_problem(1, POINTS_PAST_WINDOW, 10);
@@ -116,9 +150,11 @@ int main(void) {
       cmocka_unit_test(an_absent_server_is_an_error),
       cmocka_unit_test(a_stopped_server_times_out_and_recovers),
       cmocka_unit_test(a_killed_server_is_an_error_and_is_never_replaced),
-      cmocka_unit_test(a_shutdown_fails_the_jobs_in_flight),
+      cmocka_unit_test(a_one_shot_rides_out_a_restart),
+      cmocka_unit_test(a_call_in_place_is_not_repeated_on_its_own_output),
       cmocka_unit_test(a_plan_says_that_a_restart_lost_its_points)};
   int failures = cmocka_run_group_tests(tests, NULL, NULL);
+  close(holder);
   test_problem_destroy(&small);
   test_problem_destroy(&large);
   // It is empty only if the last daemon removed its socket and its lock.

@@ -121,9 +121,52 @@ static void a_child_can_use_the_embedded_engine(void **state) {
   destroy_repeater(&own);
 }
 
-static int die_in_transfer(void *context, double fraction) {
-  (void)context;
-  return fraction > 0 ? raise(SIGKILL) : 0;
+// Raises the signal once, when part of the input has been sent.
+static int raise_in_transfer(void *context, double fraction) {
+  int *signal = context;
+  if (fraction == 0 || !*signal) return 0;
+  raise(*signal);
+  return *signal = 0;
+}
+
+static void a_stopped_client_holds_up_no_one_and_carries_on(void **state) {
+  (void)state;
+  repeater own = make_repeater(0, server.endpoint);
+  test_problem large = make_problem(1, POINTS_PAST_WINDOW, 10);
+  assert_exact(run_one_shot(&large, &own.opts), &large);
+  nufft_complex expected = *(nufft_complex *)large.f;
+  pid_t child = fork();
+  if (child == 0) {
+    own.opts.progress = raise_in_transfer;
+    own.opts.progress_context = &(int){SIGSTOP};
+    _exit(run_one_shot(&large, &own.opts) || *(nufft_complex *)large.f != expected);
+  }
+  waitpid(child, NULL, WUNTRACED);
+  assert_non_null(repeat(&own));
+  assert_exact(run_one_shot(&large, &own.opts), &large);
+  assert_int_equal(status_of(server.endpoint).jobs_active, 1);
+  kill(child, SIGCONT);
+  assert_child_succeeds(child);
+  destroy_repeater(&own);
+  test_problem_destroy(&large);
+}
+
+static void a_living_child_does_not_keep_a_dead_parents_plan(void **state) {
+  (void)state;
+  int lifeline[2];
+  assert_int_equal(pipe(lifeline), 0);
+  pid_t parent = fork();
+  if (parent == 0) {
+    close(lifeline[1]);
+    test_problem problem = make_problem(1, 10, 10);
+    nufft_opts opts = options_for(server.endpoint);
+    make_plan(&problem, &opts);
+    _exit(fork() == 0 ? (int)read(lifeline[0], &(char){0}, 1) : 0);
+  }
+  assert_child_succeeds(parent);
+  await_rest(server.endpoint, 0);
+  close(lifeline[0]);
+  close(lifeline[1]);
 }
 
 static void a_dead_client_is_freed_and_an_idle_one_is_not(void **state) {
@@ -138,7 +181,8 @@ static void a_dead_client_is_freed_and_an_idle_one_is_not(void **state) {
       make_plan(&large, &opts);
       // Past the daemon's one probe, so that only the closure can tell it of this death.
       sleep(2);
-      opts.progress = die_in_transfer;
+      opts.progress = raise_in_transfer;
+      opts.progress_context = &(int){SIGKILL};
       _exit(run_one_shot(&large, &opts));
     }
     int status = 0;
@@ -241,6 +285,8 @@ int main(void) {
       cmocka_unit_test(many_threads_and_processes_share_the_daemon),
       cmocka_unit_test(a_child_cannot_disturb_its_parents_plan),
       cmocka_unit_test(a_child_can_use_the_embedded_engine),
+      cmocka_unit_test(a_stopped_client_holds_up_no_one_and_carries_on),
+      cmocka_unit_test(a_living_child_does_not_keep_a_dead_parents_plan),
       cmocka_unit_test(a_dead_client_is_freed_and_an_idle_one_is_not),
       cmocka_unit_test(progress_times_and_cancellation_work_in_both_places),
       cmocka_unit_test(a_transform_may_outlast_the_timeout),

@@ -1,0 +1,139 @@
+// Segments as sealed memfds, with nufft_alloc and nufft_free.
+#include "client/segment.h"
+
+#include "client/options.h"
+#include "client/process.h"
+#include "client/remote.h"
+#include "core/job/pool.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+// One core copies at a fifth of the speed of the bus, and more than this many add little.
+enum { COPY_THREADS = 8, COPY_PIECE_BYTES = 256 << 10, LEAST_PIECES = 4 };
+
+typedef struct allocation {
+  struct allocation *next;
+  segment segment;
+  bool shared;
+} allocation;
+
+// Under the process lock.
+static allocation *allocations;
+static int64_t last_number;
+
+// The pages are made here, so that they count as this process's and not as the daemon's. They are
+// refused if they are more than the host has: a memfd would otherwise grow until something died.
+static int create(int64_t bytes, segment *made, job_error *error) {
+  int64_t page = sysconf(_SC_PAGESIZE), pages = bytes > 0 ? (bytes - 1) / page + 1 : 1;
+  if (pages > sysconf(_SC_PHYS_PAGES))
+    return job_fail(error, NUFFT_ERROR_MEMORY, "%s of shared memory is more than the host's %s",
+                    job_format_bytes((double)bytes).text,
+                    job_format_bytes((double)page * (double)sysconf(_SC_PHYS_PAGES)).text);
+  bytes = pages * page;
+  int descriptor = memfd_create("nufft", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+  void *data = MAP_FAILED;
+  if (descriptor >= 0 && ftruncate(descriptor, bytes) == 0 &&
+      fcntl(descriptor, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
+    data = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, descriptor, 0);
+  if (data != MAP_FAILED) {
+    *made = (segment){.data = data, .bytes = bytes, .descriptor = descriptor};
+    return NUFFT_OK;
+  }
+  job_error_set(error, NUFFT_ERROR_MEMORY, "cannot make %s of shared memory: %s",
+                job_format_bytes((double)bytes).text, strerror(errno));
+  if (descriptor >= 0) close(descriptor);
+  return NUFFT_ERROR_MEMORY;
+}
+
+int segment_create_ring(int64_t bytes, segment *ring, job_error *error) {
+  int status = create(bytes, ring, error);
+  if (!status) madvise(ring->data, ring->bytes, MADV_DONTFORK);
+  return status;
+}
+
+void segment_destroy(segment *segment) {
+  if (!segment->data) return;
+  munmap(segment->data, segment->bytes);
+  close(segment->descriptor);
+  *segment = (struct segment){0};
+}
+
+void *nufft_alloc(size_t bytes) {
+  job_error *error = options_thread_error();
+  allocation *made = calloc(1, sizeof *made);
+  int status = made ? create(bytes < INT64_MAX ? (int64_t)bytes : INT64_MAX, &made->segment, error)
+                    : job_no_host_memory(error);
+  if (status) {
+    free(made);
+    return NULL;
+  }
+  process_lock();
+  made->segment.number = ++last_number;
+  made->next = allocations;
+  allocations = made;
+  process_unlock();
+  return made->segment.data;
+}
+
+int nufft_free(void *data) {
+  if (!data) return NUFFT_OK;
+  process_lock();
+  allocation **link = &allocations;
+  while (*link && (*link)->segment.data != data) link = &(*link)->next;
+  allocation *found = *link;
+  if (found) *link = found->next;
+  process_unlock();
+  if (!found)
+    return job_fail(options_thread_error(), NUFFT_ERROR_ARGUMENT,
+                    "%p did not come from nufft_alloc, or has been freed", data);
+  if (found->shared) remote_unshare(found->segment.number);
+  segment_destroy(&found->segment);
+  free(found);
+  return NUFFT_OK;
+}
+
+static bool holds(const segment *segment, const job_array *array) {
+  uintptr_t offset = (uintptr_t)array->data - (uintptr_t)segment->data;
+  return array->bytes <= segment->bytes && offset <= (uintptr_t)(segment->bytes - array->bytes);
+}
+
+bool segment_find(const job_array *array, segment *found) {
+  process_lock();
+  allocation *entry = allocations;
+  while (entry && !holds(&entry->segment, array)) entry = entry->next;
+  if (entry) {
+    entry->shared = true;
+    *found = entry->segment;
+  }
+  process_unlock();
+  return entry != NULL;
+}
+
+typedef struct copy {
+  char *to;
+  const char *from;
+  int64_t bytes;
+} copy;
+
+static void copy_piece(const void *context, int64_t piece, int worker) {
+  (void)worker;
+  const copy *whole = context;
+  int64_t start = piece * COPY_PIECE_BYTES, left = whole->bytes - start;
+  memcpy(whole->to + start, whole->from + start, left < COPY_PIECE_BYTES ? left : COPY_PIECE_BYTES);
+}
+
+static int count_copiers(int64_t pieces) {
+  cpu_set_t usable;
+  if (pieces < LEAST_PIECES || sched_getaffinity(0, sizeof usable, &usable) != 0) return 1;
+  return CPU_COUNT(&usable) < COPY_THREADS ? CPU_COUNT(&usable) : COPY_THREADS;
+}
+
+void segment_copy(void *to, const void *from, int64_t bytes) {
+  int64_t pieces = (bytes + COPY_PIECE_BYTES - 1) / COPY_PIECE_BYTES;
+  pool_run(count_copiers(pieces), pieces, copy_piece, &(copy){to, from, bytes}, NULL);
+}

@@ -1,0 +1,17 @@
+// The daemon's figures over HTTP, in Prometheus's text format. Belongs to the socket thread, and
+// never blocks. Unless the settings give an address, all of these do nothing.
+#ifndef NUFFT_SERVER_METRICS_H
+#define NUFFT_SERVER_METRICS_H
+
+#include "server/service.h"
+
+int metrics_open(service *service, job_error *error);
+void metrics_close(service *service);
+
+// Readable when metrics_serve has work; -1 if there is no server.
+int metrics_descriptor(const service *service);
+
+// Also ends idle connections, so it must be called now and then in any case.
+void metrics_serve(service *service);
+
+#endif

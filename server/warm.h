@@ -1,0 +1,14 @@
+// Shapes that are run once before the daemon reports ready, so that their plans are cached and
+// their kernels loaded. Knows no operator, and has no state.
+#ifndef NUFFT_SERVER_WARM_H
+#define NUFFT_SERVER_WARM_H
+
+#include "core/engine.h"
+
+// Makes a checked one-shot from an operator's name, followed by NAME=VALUE for its parameters.
+int warm_parse(const char *shape, job *job, job_error *error);
+
+// Blocks.
+int warm_run(nufft_engine *engine, const char *shape, job_error *error);
+
+#endif

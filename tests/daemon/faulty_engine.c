@@ -1,0 +1,72 @@
+// Makes nufftd's device and allocator misbehave, through the linker's --wrap. A fault is on while a
+// file of its name is in the folder $FAULTS.
+#include "core/engine.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static atomic_bool poisoned;
+
+static bool is_on(const char *fault) {
+  char path[256];
+  const char *folder = getenv("FAULTS");
+  snprintf(path, sizeof path, "%s/%s", folder ? folder : "", fault);
+  return folder && access(path, F_OK) == 0;
+}
+
+// Now and then, so that each allocation in turn is the one to fail.
+static bool refuses(const char *fault) {
+  static atomic_uint calls;
+  return is_on(fault) && (++calls * 2654435761U >> 16) % 8 == 0;
+}
+
+static int fail_device(job_error *error) {
+  return job_fail(error, NUFFT_ERROR_DEVICE, "an illegal memory access was encountered");
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names
+__typeof__(nufft_task_step) __real_nufft_task_step;
+__typeof__(nufft_engine_stream_wait) __real_nufft_engine_stream_wait;
+__typeof__(nufft_engine_allocate) __real_nufft_engine_allocate;
+__typeof__(nufft_engine_pin) __real_nufft_engine_pin;
+__typeof__(nufft_engine_trim) __real_nufft_engine_trim;
+void *__real_malloc(size_t bytes);
+void *__real_calloc(size_t count, size_t bytes);
+
+int __wrap_nufft_task_step(nufft_task *task, job_error *error) {
+  while (is_on("slow_step")) usleep(10000);
+  if (is_on("poison")) poisoned = true;
+  return poisoned || is_on("failed_step") ? fail_device(error)
+                                          : __real_nufft_task_step(task, error);
+}
+
+int __wrap_nufft_engine_stream_wait(nufft_engine *engine, void *stream, job_error *error) {
+  while (is_on("hung_device")) usleep(10000);
+  if (is_on("idle_poison")) poisoned = true;
+  return poisoned ? fail_device(error) : __real_nufft_engine_stream_wait(engine, stream, error);
+}
+
+int __wrap_nufft_engine_allocate(nufft_engine *engine, void *stream, int64_t bytes, void **memory,
+                                 job_error *error) {
+  if (refuses("no_memory")) return job_fail(error, NUFFT_ERROR_MEMORY, "the device has no memory");
+  return __real_nufft_engine_allocate(engine, stream, bytes, memory, error);
+}
+
+int __wrap_nufft_engine_pin(nufft_engine *engine, void *memory, int64_t bytes, job_error *error) {
+  if (refuses("no_memory")) return job_fail(error, NUFFT_ERROR_MEMORY, "no memory can be pinned");
+  return __real_nufft_engine_pin(engine, memory, bytes, error);
+}
+
+void __wrap_nufft_engine_trim(nufft_engine *engine) {
+  __real_nufft_engine_trim(engine);
+  fputs("trimmed\n", stderr);
+}
+
+void *__wrap_malloc(size_t bytes) { return refuses("no_memory") ? NULL : __real_malloc(bytes); }
+
+void *__wrap_calloc(size_t count, size_t bytes) {
+  return refuses("no_memory") ? NULL : __real_calloc(count, bytes);
+}
+// NOLINTEND(bugprone-reserved-identifier)
