@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# units_test.sh BUILD_FOLDER
+# Checks the systemd units, the configuration file and the man pages.
+set -euxo pipefail
+
+build=$1
+deploy=$(realpath "$(dirname "$0")/../../deploy")
+scratch=$(mktemp -d /tmp/nufft-test-XXXXXX)
+trap 'rm -rf "$scratch"' EXIT
+
+for page in nufft.1 nufftd.8; do
+  groff -man -ww -Tascii -P-cbou -rLL=400n "$deploy/man/$page" 2>"$scratch/warnings" >"$scratch/page"
+  test ! -s "$scratch/warnings"
+  for option in $("$build/bin/${page%.*}" --help | grep -oE -- '--[a-z-]+'); do
+    grep -q -- "$option" "$scratch/page"
+  done
+done
+
+# systemd-analyze wants the program to exist, and only warns of a key that it does not know.
+for unit in nufftd@.service nufftd.service; do
+  sed "s|^ExecStart=nufftd|ExecStart=$build/bin/nufftd|" "$deploy/systemd/$unit" >"$scratch/$unit"
+done
+systemd-analyze verify --man=no "$scratch/nufftd@0.service" 2>&1 | tee "$scratch/findings"
+XDG_RUNTIME_DIR=$scratch systemd-analyze --user verify --man=no "$scratch/nufftd.service" 2>&1 |
+  tee -a "$scratch/findings"
+if grep nufft "$scratch/findings"; then exit 1; fi
+systemd-analyze security --offline=true --threshold=29 "$scratch/nufftd@0.service" | tail -1
+
+mkdir -p "$scratch/root/etc"
+systemd-sysusers --dry-run --root="$scratch/root" "$deploy/systemd/nufft.conf" 2>&1 | grep "user 'nufft'"
+
+# The file names every setting, and each is valid. The missing key is the first thing to stop it.
+for setting in $("$build/bin/nufftd" --help | grep -oP '^  --\K[a-z-]+'); do
+  [[ $setting =~ config|device|insecure|help|version ]] ||
+    grep -qE "^#?$setting = " "$deploy/systemd/gpu0.conf"
+done
+sed -E "s/^#([a-z-]+ = )/\1/; s|/etc/nufft|$scratch|" "$deploy/systemd/gpu0.conf" >"$scratch/all.conf"
+status=0
+"$build/bin/nufftd" --config "$scratch/all.conf" --listen "ipc://$scratch/socket" 2>"$scratch/log" ||
+  status=$?
+((status == 1))
+grep server.key "$scratch/log"
