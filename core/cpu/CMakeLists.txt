@@ -35,7 +35,9 @@ function(add_cpu_variants instructions vector_bytes)
     target_compile_definitions(${variant} PRIVATE VARIANT_NAME=${real}_${instructions}
       VARIANT_SINGLE=$<STREQUAL:${real},float> VECTOR_BYTES=${vector_bytes}
       VARIANT_UNROLLED=$<NOT:$<BOOL:${NUFFT_SANITIZE}>>)
-    target_compile_options(${variant} PRIVATE -fopenmp-simd ${ARGN})
+    # ThreadSanitizer is for the daemon's threads, and would make these loops very slow.
+    target_compile_options(${variant} PRIVATE -fopenmp-simd ${ARGN}
+      $<$<STREQUAL:${NUFFT_SANITIZE},thread>:-fno-sanitize=thread>)
     target_link_libraries(${variant} PRIVATE nufft_job)
     target_sources(nufft_cpu PRIVATE $<TARGET_OBJECTS:${variant}>)
   endforeach()
