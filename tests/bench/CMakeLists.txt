@@ -4,6 +4,7 @@ target_include_directories(nufft_bench_cases PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(nufft_bench_cases PUBLIC m)
 add_subdirectory(bindings)
 add_subdirectory(cpu)
+add_subdirectory(service)
 
 if(NUFFT_CUDA)
   add_executable(nufft_bench
