@@ -140,6 +140,22 @@ static int clear(const backend_call *call, void *memory, int64_t bytes) {
                     "clearing an array");
 }
 
+static int pin(const backend_call *call, void *memory, int64_t bytes) {
+  return cuda_check(call, cudaHostRegister(memory, (size_t)bytes, cudaHostRegisterDefault),
+                    "pinning host memory");
+}
+
+static void unpin(const backend_call *call, void *memory) {
+  cuda_check(call, cudaHostUnregister(memory), "unpinning host memory");
+}
+
+// The pool lets go only of blocks whose release the host has seen complete.
+static void trim(const backend_call *call) {
+  const cuda_device *device = call->device;
+  cudaError_t result = cudaDeviceSynchronize();
+  cuda_check(call, result ? result : cudaMemPoolTrimTo(device->pool, 0), "returning memory");
+}
+
 static int stream_create(const backend_call *call, bool urgent, void **stream) {
   int lowest = 0, highest = 0;
   cudaDeviceGetStreamPriorityRange(&lowest, &highest);
@@ -163,6 +179,9 @@ const backend nufft_cuda_backend = {.open = open_device,
                                     .release = release,
                                     .copy = copy,
                                     .clear = clear,
+                                    .pin = pin,
+                                    .unpin = unpin,
+                                    .trim = trim,
                                     .stream_create = stream_create,
                                     .stream_destroy = stream_destroy,
                                     .stream_wait = stream_wait,
