@@ -62,6 +62,16 @@ static int fail_connection(exchange *exchange, int cause) {
                   cause == EPIPE ? "the server closed it, or died" : zmq_strerror(cause));
 }
 
+// A daemon hangs up without a word on a client that has the wrong key for it, and sometimes on one
+// that disagrees about encrypting.
+static const char *other_suspects(const exchange *exchange) {
+  if (session_was_answered(exchange->session) || endpoint_path(exchange->connection->endpoint))
+    return "";
+  return exchange->connection->encrypted
+             ? ", does it encrypt, and is NUFFT_SERVER_KEY its public key"
+             : ", and does it need keys";
+}
+
 // Waits one tick. Signals do not restart the tick, or a fast timer would stop time.
 static int wait_tick(exchange *exchange, bool to_send, double patience, bool *ready) {
   connection *connection = exchange->connection;
@@ -75,11 +85,9 @@ static int wait_tick(exchange *exchange, bool to_send, double patience, bool *re
   // The end of a direct connection is read like a message.
   int status = connection->direct ? 0 : connection->transport->check(connection, exchange->error);
   if (status || ++exchange->silent_ticks * 1e-3 * TICK_MILLISECONDS < patience) return status;
-  // A daemon hangs up, without a word, on a client that has the wrong key for it.
   return job_fail(exchange->error, NUFFT_ERROR_CONNECTION,
                   "the server at %s has not answered for %g s; is nufftd running%s?",
-                  session_endpoint(exchange->session), patience,
-                  connection->encrypted ? ", and is NUFFT_SERVER_KEY its public key" : "");
+                  session_endpoint(exchange->session), patience, other_suspects(exchange));
 }
 
 static int encode(exchange *exchange, proto_message *message, proto_header *header) {
