@@ -128,6 +128,7 @@ static void send_result(call *call) {
   peer_send(service, call->peer, &done, outputs->frames, outputs->count);
   service->latencies[service->jobs_done++ % SERVICE_LATENCIES] = job_clock() - call->start_time;
   call->peer->session->jobs_done++;
+  if (!call->peer->direct) service->last_delivery = job_clock();
 }
 
 static void send_failure(call *call) {

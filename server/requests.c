@@ -120,6 +120,7 @@ static int open_request(service *service, peer *peer, const proto_message *reque
                     (long long)request->id);
   proto_kind kind = request->kind;
   if (kind == PROTO_PING) answer_stray_ping(service, peer, request->id);
+  if (kind == PROTO_CREDIT && !peer->direct) service->last_delivery = job_clock();
   // These crossed their job's end.
   if (kind == PROTO_PING || kind == PROTO_CHUNK || kind == PROTO_CREDIT || kind == PROTO_CANCEL)
     return NUFFT_OK;

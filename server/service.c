@@ -23,6 +23,9 @@ enum { MESSAGES_PER_TURN = 32 };
 // All that goes by the clock is looked at this often.
 enum { TICK_MILLISECONDS = 250 };
 
+// A ZeroMQ client loses what it has not read when its connection closes, so draining waits for it.
+enum { DELIVERY_SECONDS = 1 };
+
 // What the loop polls. The direct sockets that listen come after these.
 enum { SIGNALS, RETURNED, PACKETS, SCRAPES, CLOSURES, HANDSHAKES, REQUESTS, LISTENERS };
 
@@ -52,8 +55,11 @@ static void take_signal(service *service, int signals) {
 }
 
 static bool is_over(const service *service) {
-  return service->fault.code || (service->drain_end > 0 &&
-                                 (service->jobs_active == 0 || job_clock() >= service->drain_end));
+  if (service->fault.code) return true;
+  if (service->drain_end == 0) return false;
+  double now = job_clock();
+  return now >= service->drain_end ||
+         (service->jobs_active == 0 && now >= service->last_delivery + DELIVERY_SECONDS);
 }
 
 static void take_requests(service *service) {

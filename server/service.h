@@ -36,8 +36,9 @@ typedef struct service {
   int64_t jobs_active, jobs_queued, jobs_done, jobs_failed;
   double latencies[SERVICE_LATENCIES]; // of the last jobs done
   double start_time;
-  double drain_end; // 0 until SIGTERM
-  job_error fault;  // set once the device has failed for good
+  double drain_end;     // 0 until SIGTERM
+  double last_delivery; // when a ZeroMQ client was last sent a result, or was still reading one
+  job_error fault;      // set once the device has failed for good
 } service;
 
 // `settings`, `wire` and `listeners` have been set. service_close follows even if this fails.

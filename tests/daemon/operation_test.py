@@ -111,12 +111,12 @@ class Systemd(Faulty):
 
 
 class Stopping(Faulty):
-    def start_job(self, *arguments):
-        """A job that is stuck in a step."""
+    def start_job(self, *arguments, immediate=0):
+        """A job that is stuck in a step. An immediate socket drops what is unread at a closure."""
         self.start(*arguments)
         self.notice()
         self.switch("slow_step")
-        client, (parameters, inputs) = self.connect(), problem(10)
+        client, (parameters, inputs) = self.connect(immediate=immediate), problem(10)
         request(client, parameters, inputs, [array.tobytes() for array in inputs.values()])
         self.await_figure("jobs_active", 1)
         self.daemon.process.terminate()
@@ -124,7 +124,7 @@ class Stopping(Faulty):
         return client, phases(inputs["x"]) @ inputs["c"]
 
     def test_sigterm_finishes_jobs_and_new_ones_go_to_the_next_daemon(self):
-        client, exact = self.start_job()
+        client, exact = self.start_job(immediate=1)
         late, demo = self.connect(), self.start_demo()
         request(late, *problem(10))
         self.assertEqual(self.assert_verdict(late, CONNECTION, "is stopping")["retry"], 1)
