@@ -36,7 +36,4 @@ JOB_OPERATORS(OPERATOR_DECLARE_ROW)
 
 const operator_row *operator_of(const job *job);
 
-// Refuses a job whose operator has no stages on this back end.
-int operator_check(const backend *backend, const job *job, job_error *error);
-
 #endif

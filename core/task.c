@@ -64,8 +64,6 @@ int nufft_task_create(nufft_engine *engine, const job *job, nufft_state *state, 
                       nufft_task **result, job_error *error) {
   if (job->verb == JOB_APPLY && !state)
     return job_fail(error, NUFFT_ERROR_STATE, "the plan has no points");
-  int status = operator_check(engine->backend, job, error);
-  if (status) return status;
   nufft_task *task = malloc(sizeof *task);
   if (!task) return job_no_host_memory(error);
   *task = (nufft_task){.engine = engine, .stream = stream, .job = *job, .state = state};

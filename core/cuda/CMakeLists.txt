@@ -1,5 +1,6 @@
-add_library(nufft_cuda MODULE
-  cost.c device.c points.c pruned.c radices.c stages.c tiling.c whole.c
+file(GLOB operator_stages CONFIGURE_DEPENDS */*.c */*.cu)
+add_library(nufft_cuda MODULE ${operator_stages}
+  cost.c device.c library_fft.c points.c pruned.c radices.c stages.c tiling.c whole.c
   correct.cu interpolate.cu lines.cu sort.cu spread.cu)
 target_sources(nufft_cuda PRIVATE periods.cu)
 target_link_libraries(nufft_cuda PRIVATE nufft_job CUDA::cufft CUDA::cuda_driver Threads::Threads)

@@ -171,6 +171,8 @@ static int stream_wait(const backend_call *call) {
   return cuda_check(call, cudaStreamSynchronize(call->stream), "waiting for the GPU");
 }
 
+#define STAGES(NAME, name) .name = &cuda_##name##_stages,
+
 const backend nufft_cuda_backend = {.open = open_device,
                                     .close = close_device,
                                     .enter = enter,
@@ -185,4 +187,4 @@ const backend nufft_cuda_backend = {.open = open_device,
                                     .stream_create = stream_create,
                                     .stream_destroy = stream_destroy,
                                     .stream_wait = stream_wait,
-                                    .nufft = &cuda_nufft_stages};
+                                    JOB_OPERATORS(STAGES)};

@@ -29,7 +29,8 @@ typedef struct cuda_device {
 // Turns a CUDA result into a status. `doing` completes "CUDA failed while ...".
 int cuda_check(const backend_call *call, cudaError_t result, const char *doing);
 
-extern const struct nufft_stages cuda_nufft_stages;
+#define CUDA_DECLARE_STAGES(NAME, name) extern const struct name##_stages cuda_##name##_stages;
+JOB_OPERATORS(CUDA_DECLARE_STAGES)
 
 static inline cuda_queue cuda_queue_of(const backend_call *call) {
   return (cuda_queue){call->stream, ((const cuda_device *)call->device)->overlapping};

@@ -13,7 +13,6 @@ int nufft_core_plan_create_grid(nufft_core_engine *engine, const nufft_grid_spec
         job_fail(last_error(), NUFFT_ERROR_ARGUMENT, "flags is %u, which has unknown bits", flags);
   if (!status) status = grid_job_make(&job, spec, last_error());
   if (!status && flags & NUFFT_CORE_IN_PLACE) status = grid_job_allow_in_place(&job, last_error());
-  if (!status) status = operator_check(engine->backend, &job, last_error());
   if (!status) status = plan_create(engine, &job, flags & NUFFT_CORE_CALLER_WORKSPACE, result);
   if (status) return status;
   status = plan_bind(*result, &job);

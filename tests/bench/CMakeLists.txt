@@ -7,6 +7,7 @@ add_subdirectory(cpu)
 add_subdirectory(service)
 
 if(NUFFT_CUDA)
+  add_subdirectory(grid)
   add_executable(nufft_bench
     floor.c footprint.c library.c main.c measure.c options.c table.c timer.c workload.c
     draw.cu samples.cu)

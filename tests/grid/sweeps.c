@@ -174,6 +174,19 @@ static void batches_of_fields(void **state) {
                      &random);
 }
 
+static void columns_of_a_matrix(void **state) {
+  (void)state;
+  test_random random = {6};
+  for (int turn = 0; turn < 16; turn++)
+    check_any_layout((nufft_grid_spec){.transform = turn % 2 ? NUFFT_RFFT : NUFFT_FFT,
+                                       .inverse = turn / 2 % 2,
+                                       .normalize = turn / 8,
+                                       .shape = {60},
+                                       .components = 37,
+                                       .batch = 1},
+                     &random);
+}
+
 static void check_longest(int transform, int type, int bits) {
   test_random random = {(uint64_t)bits};
   if (!route.on_gpu || !route.engine) skip();
@@ -205,6 +218,7 @@ int run_sweep_tests(void) {
                                      cmocka_unit_test(real_ffts),
                                      cmocka_unit_test(ffts_of_16_bits),
                                      cmocka_unit_test(batches_of_fields),
+                                     cmocka_unit_test(columns_of_a_matrix),
                                      cmocka_unit_test(longest_in_two_passes),
                                      cmocka_unit_test(longest_in_three_passes)};
   return cmocka_run_group_tests_name("sweeps", tests, NULL, NULL);

@@ -1,0 +1,163 @@
+// Copies, converts and scales arrays for cuFFT. Each thread has several elements in flight, so
+// memory bandwidth bounds the speed. Where the order changes, neighbouring threads take a short run
+// of points, and then the same run of the next component, so that both sides move whole sectors.
+#include "core/cuda/common.cuh"
+#include "core/cuda/fft/copy.h"
+
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
+namespace {
+
+// Division by a number that the host knows. The estimate is at most one too small.
+struct Divisor {
+  uint64_t divisor, reciprocal;
+  Divisor(int64_t value = 1) : divisor(value), reciprocal(UINT64_MAX / divisor) {}
+
+  // Leaves the quotient in `number`, and returns the remainder.
+  __device__ uint64_t divide(uint64_t &number) const {
+    uint64_t quotient = __umul64hi(number, reciprocal), rest = number - quotient * divisor;
+    number = rest < divisor ? quotient : quotient + 1;
+    return rest < divisor ? rest : rest - divisor;
+  }
+};
+
+struct Copy {
+  fft_side from, to;
+  int64_t count;
+  bool dense; // both sides have the same order, with no gaps
+  int64_t points;
+  int run_bits; // 0 if dense
+  Divisor components, runs;
+  // A real inverse's spectrum is [planes][lines][modes]; `modes` is otherwise unused.
+  bool hermitian;
+  int64_t planes, nyquist;
+  Divisor lines, modes;
+};
+
+struct Place {
+  uint64_t row, point, component;
+};
+
+__device__ Place place_of(const Copy &copy, uint64_t index) {
+  Place place = {index >> copy.run_bits};
+  if (copy.components.divisor > 1) place.component = copy.components.divide(place.row);
+  place.point = copy.runs.divide(place.row) << copy.run_bits | (index & ((1 << copy.run_bits) - 1));
+  return place;
+}
+
+__device__ int64_t offset_of(const fft_side &side, Place place) {
+  return place.row * side.view.batch_stride + place.point * side.view.element_stride +
+         place.component * side.component_stride;
+}
+
+// Where the last axis has mode 0 or the Nyquist mode, a spectrum holds both k and -k. This moves
+// `point` from one to the other, and is false elsewhere.
+__device__ bool mirror(const Copy &copy, uint64_t &point) {
+  uint64_t plane = point, mode = copy.modes.divide(plane);
+  if (mode != 0 && mode != copy.nyquist) return false;
+  uint64_t line = copy.lines.divide(plane);
+  plane = plane ? copy.planes - plane : 0;
+  line = line ? copy.lines.divisor - line : 0;
+  point = (plane * copy.lines.divisor + line) * copy.modes.divisor + mode;
+  return true;
+}
+
+template <class To, class From, class Real> __device__ void scale(To &to, From from, Real factor) {
+  to = To(Real(from) * factor);
+}
+
+template <class To, class From, class Real>
+__device__ void scale(Complex<To> &to, Complex<From> from, Real factor) {
+  to = {To(Real(from.re) * factor), To(Real(from.im) * factor)};
+}
+
+template <class T> constexpr bool HAS_REAL_INVERSE = false;
+template <> constexpr bool HAS_REAL_INVERSE<Complex<float>> = true;
+template <> constexpr bool HAS_REAL_INVERSE<Complex<double>> = true;
+
+constexpr int ITEMS = 4;
+
+template <class From, class To, class Real>
+__global__ void __launch_bounds__(ITEM_THREADS)
+    copy_items(const __grid_constant__ Copy copy, Real factor) {
+  auto *from = static_cast<const From *>(copy.from.view.data);
+  int64_t first = (int64_t)blockIdx.x * ITEMS * ITEM_THREADS + threadIdx.x, targets[ITEMS];
+  From values[ITEMS] = {};
+  await_earlier_kernels();
+#pragma unroll
+  for (int i = 0; i < ITEMS; i++) {
+    int64_t index = min(first + i * ITEM_THREADS, copy.count - 1), source = targets[i] = index;
+    if (!copy.dense) {
+      Place place = place_of(copy, index);
+      source = offset_of(copy.from, place);
+      targets[i] = place.point < copy.points ? offset_of(copy.to, place) : -1;
+    }
+    if (targets[i] >= 0) values[i] = from[source];
+  }
+#pragma unroll
+  for (int i = 0; i < ITEMS; i++) {
+    int64_t index = first + i * ITEM_THREADS;
+    if (index >= copy.count || targets[i] < 0) continue;
+    // cuFFT's result is undefined unless the two are conjugates, so each gets their mean.
+    if constexpr (HAS_REAL_INVERSE<From> && std::is_same_v<From, To>) {
+      if (copy.hermitian) {
+        Place place = place_of(copy, index);
+        if (mirror(copy, place.point)) {
+          From other = from[offset_of(copy.from, place)];
+          values[i] = values[i] * Real(0.5) + From{other.re, -other.im} * Real(0.5);
+        }
+      }
+    }
+    To scaled;
+    scale(scaled, values[i], factor);
+    static_cast<To *>(copy.to.view.data)[targets[i]] = scaled;
+  }
+}
+
+bool is_dense(const fft_copy &copy, const fft_side &side) {
+  return fft_side_is_packed(&copy, &side) &&
+         side.view.batch_stride == copy.points * copy.components;
+}
+
+Copy describe(const fft_copy &given) {
+  Copy copy = {given.from, given.to};
+  copy.dense = is_dense(given, given.from) && is_dense(given, given.to);
+  copy.points = given.points;
+  copy.run_bits = copy.dense || given.components == 1 ? 0 : 3;
+  copy.components = given.components;
+  copy.runs = blocks_for(given.points, 1 << copy.run_bits);
+  copy.count = given.rows * copy.runs.divisor * given.components << copy.run_bits;
+  copy.hermitian = given.hermitian;
+  if (const fft_shape *shape = given.hermitian) {
+    int64_t length = shape->sizes[shape->dim - 1];
+    copy.planes = shape->dim == 3 ? shape->sizes[0] : 1;
+    copy.lines = shape->dim > 1 ? shape->sizes[shape->dim - 2] : 1;
+    copy.modes = length / 2 + 1;
+    copy.nyquist = length % 2 ? 0 : length / 2;
+  }
+  return copy;
+}
+
+} // namespace
+
+cudaError_t fft_launch_copy(const fft_copy *given, cuda_queue queue) {
+  Copy copy = describe(*given);
+  job_element from = given->from.view.element, to = given->to.view.element;
+  auto start = [&](auto source, auto target, auto real) {
+    using Real = decltype(real);
+    return launch_items(copy_items<decltype(source), decltype(target), Real>,
+                        blocks_for(copy.count, ITEMS), queue, copy, (Real)given->scale);
+  };
+  auto start_narrow = [&](auto narrow) {
+    if (from == to) return start(narrow, narrow, float());
+    return from == JOB_COMPLEX64 ? start(Complex<float>(), narrow, float())
+                                 : start(narrow, Complex<float>(), float());
+  };
+  if (from == JOB_COMPLEX32 || to == JOB_COMPLEX32) return start_narrow(Complex<__half>());
+  if (from == JOB_BCOMPLEX32 || to == JOB_BCOMPLEX32) return start_narrow(Complex<__nv_bfloat16>());
+  return with_precision(job_element_part(from) == JOB_FLOAT32, [&](auto real) {
+    Complex<decltype(real)> pair = {};
+    return from == job_element_part(from) ? start(real, real, real) : start(pair, pair, real);
+  });
+}

@@ -1,0 +1,77 @@
+// The FFTs on a GPU, by cuFFT.
+#include "core/cuda/fft/copy.h"
+#include "core/cuda/library_fft.h"
+
+#include <stdlib.h>
+
+typedef struct fft_plan {
+  fft_shape shape;
+  library_fft directions[2]; // a complex FFT needs only the first
+} fft_plan;
+
+static library_fft *direction_of(fft_plan *plan, bool inverse) {
+  return &plan->directions[inverse && plan->shape.real];
+}
+
+// cuFFT's bfloat16 needs sm_80.
+static bool takes(const void *device, job_element element) {
+  int major = 0;
+  if (element != JOB_BCOMPLEX32) return true;
+  cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor,
+                         ((const cuda_device *)device)->ordinal);
+  return major >= 8;
+}
+
+// cuFFT has one stride for a batch, so it could take only one field. Even then, it is two or three
+// times slower than with the two copies, except down the columns of one complex matrix.
+static bool interleaves(const fft_shape *shape) {
+  return shape->count == shape->interleaved && shape->interleaved >= 16 && shape->dim == 1 &&
+         !shape->real && job_element_bytes(shape->element) > 4;
+}
+
+static int create(const backend_call *call, const fft_shape *shape, void **made) {
+  fft_plan *plan = *made = malloc(sizeof *plan);
+  if (!plan) return job_no_host_memory(call->error);
+  *plan = (fft_plan){*shape, {LIBRARY_FFT_UNPLANNED, LIBRARY_FFT_UNPLANNED}};
+  return NUFFT_OK;
+}
+
+static void destroy(const backend_call *call, void *opened) {
+  (void)call;
+  fft_plan *plan = opened;
+  // Holders let go of a plan as soon as they have enqueued their work.
+  cudaDeviceSynchronize();
+  for (int i = 0; i < 2; i++) library_fft_destroy(&plan->directions[i]);
+  free(plan);
+}
+
+static int prepare(const backend_call *call, void *opened, bool inverse, int64_t *scratch_bytes) {
+  fft_plan *plan = opened;
+  return library_fft_prepare(call, direction_of(plan, inverse), &plan->shape, inverse,
+                             scratch_bytes);
+}
+
+static int run(const backend_call *call, void *opened, bool inverse, void *input, void *output,
+               void *scratch) {
+  fft_plan *plan = opened;
+  int64_t alignment = job_element_bytes(plan->shape.element);
+  void *grid = inverse ? output : input;
+  if ((uintptr_t)grid % (uintptr_t)alignment)
+    return job_fail(call->error, NUFFT_ERROR_ARGUMENT,
+                    "the real array is at %p, but must be aligned to %d bytes", grid,
+                    (int)alignment);
+  return library_fft_run(call, direction_of(plan, inverse), inverse, input, output, scratch);
+}
+
+static int copy(const backend_call *call, const fft_copy *copy) {
+  return cuda_check(call, fft_launch_copy(copy, cuda_queue_of(call)), "copying an FFT's array");
+}
+
+const fft_stages cuda_fft_stages = {.library = "cuFFT",
+                                    .takes = takes,
+                                    .interleaves = interleaves,
+                                    .create = create,
+                                    .destroy = destroy,
+                                    .prepare = prepare,
+                                    .run = run,
+                                    .copy = copy};
