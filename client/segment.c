@@ -11,6 +11,7 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 // One core copies at a fifth of the speed of the bus, and more than this many add little.
@@ -35,6 +36,12 @@ static int create(int64_t bytes, segment *made, job_error *error) {
                     job_format_bytes((double)bytes).text,
                     job_format_bytes((double)page * (double)sysconf(_SC_PHYS_PAGES)).text);
   bytes = pages * page;
+  struct rlimit files; // past which ftruncate would raise SIGXFSZ
+  if (getrlimit(RLIMIT_FSIZE, &files) == 0 && (rlim_t)bytes > files.rlim_cur)
+    return job_fail(
+        error, NUFFT_ERROR_MEMORY,
+        "%s of shared memory is more than this process's limit on files (ulimit -f), %s",
+        job_format_bytes((double)bytes).text, job_format_bytes((double)files.rlim_cur).text);
   int descriptor = memfd_create("nufft", MFD_CLOEXEC | MFD_ALLOW_SEALING);
   void *data = MAP_FAILED;
   if (descriptor >= 0 && ftruncate(descriptor, bytes) == 0 &&

@@ -127,6 +127,12 @@ class Protocol(Case):
         self.client.send("cancel")
         self.assert_fails(CANCELLED, "cancelled")
 
+    def test_reused_memory_shows_nothing_of_its_last_user(self):
+        for modes in (8, 200_000):
+            self.client.job("run", *problem(100, modes=[modes]))
+            _, outputs = self.connect().job("run", *problem(0, modes=[modes]))
+            self.assertEqual(outputs["f"].tobytes(), bytes(16 * modes))
+
     def test_output_waits_for_credit(self):
         parameters, inputs = problem(700_000, type=2)
         done, _ = self.client.job("bind", parameters, {"x": inputs["x"]})

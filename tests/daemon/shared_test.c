@@ -3,6 +3,7 @@
 #include "tests/daemon/common.h"
 
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum { MIB = 1 << 20, SMALL_RING = 4 * MIB, LEAST_CHARGE = 4 * MIB };
@@ -118,6 +119,12 @@ static void sizes_at_the_limits_are_served_or_refused(void **state) {
   assert_int_equal(nufft_free(NULL), 0);
   assert_null(nufft_alloc(SIZE_MAX));
   assert_non_null(strstr(nufft_last_error(), "more than the host's"));
+  struct rlimit files;
+  getrlimit(RLIMIT_FSIZE, &files);
+  setrlimit(RLIMIT_FSIZE, &(struct rlimit){MIB, files.rlim_max});
+  void *refused = nufft_alloc(2 * (size_t)MIB);
+  setrlimit(RLIMIT_FSIZE, &files);
+  assert_true(!refused && strstr(nufft_last_error(), "ulimit -f"));
 }
 
 int main(int argc, char **argv) {
