@@ -4,7 +4,8 @@ target_link_libraries(nufft_daemon_test_support PUBLIC nufft_test_support nufft 
 nufft_add_test(daemon_service_test SOURCES service_test.c LIBRARIES nufft_daemon_test_support)
 nufft_add_test(client_request_test SOURCES request_test.c LIBRARIES nufft_daemon_test_support)
 nufft_add_test(daemon_shared_test SOURCES shared_test.c LIBRARIES nufft_daemon_test_support)
-nufft_add_test(daemon_soak_test SOURCES soak_test.c LIBRARIES nufft_daemon_test_support)
+nufft_add_test(daemon_soak_test SOURCES soak_test.c LIBRARIES nufft_daemon_test_support
+               ARGS $<IF:$<BOOL:${NUFFT_SANITIZE}>,3000,20000>)
 nufft_add_test(daemon_faults_test SOURCES faults_test.c LIBRARIES nufft_daemon_test_support)
 nufft_add_test(daemon_scheduler_test
   SOURCES scheduler_test.c ${PROJECT_SOURCE_DIR}/server/scheduler.c

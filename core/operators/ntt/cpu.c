@@ -60,7 +60,8 @@ SPECIALISED void transform_words(const ntt_shape *shape, const cpu_tile *tile, b
              multiply(word_at(tile->data, i, wide), shape->scale, shape->field, wide), wide);
 }
 
-#ifdef __x86_64__
+// The loader chooses a clone before ThreadSanitizer can run instrumented code.
+#if defined __x86_64__ && !defined __SANITIZE_THREAD__
 __attribute__((target_clones("avx2", "default")))
 #endif
 static void
