@@ -8,9 +8,18 @@
 // The upper passes carry at least 16 neighbours, which fill cache lines and vectors.
 enum { UPPER_BITS = CPU_TILE_BITS - 4, BUFFER_BYTES = 8 * CPU_TILE_ELEMENTS };
 
+// One array, and the direction in which a tile's elements move.
+typedef struct transfer {
+  const grid_view *view;
+  int bits;
+  bool reversed, storing;
+} transfer;
+
 typedef struct pass {
   const cpu_lines *lines;
   int first, end;
+  transfer from, to;
+  bool idle; // only moves the elements
   char *buffers;
 } pass;
 
@@ -46,12 +55,9 @@ static int64_t reverse(uint32_t position, int bits) {
   return word >> 1 >> (31 - bits);
 }
 
-// One array, and the direction in which a tile's elements move.
-typedef struct transfer {
-  const grid_view *view;
-  int bits;
-  bool reversed, storing;
-} transfer;
+static inline void move(transfer transfer, char *stored, char *buffered, int64_t bytes) {
+  memcpy(transfer.storing ? stored : buffered, transfer.storing ? buffered : stored, bytes);
+}
 
 // Inlined, so that a constant size becomes a plain load and store.
 static inline void move_each(transfer transfer, char *buffered, int64_t index, int64_t count,
@@ -62,7 +68,7 @@ static inline void move_each(transfer transfer, char *buffered, int64_t index, i
     if (transfer.reversed) position = reverse((uint32_t)position, transfer.bits);
     char *stored =
         (char *)view.data + (row * view.batch_stride + position * view.element_stride) * bytes;
-    memcpy(transfer.storing ? stored : buffered, transfer.storing ? buffered : stored, bytes);
+    move(transfer, stored, buffered, bytes);
   }
 }
 
@@ -71,9 +77,7 @@ static void move_run(transfer transfer, char *buffered, int64_t index, int64_t c
   int64_t bytes = job_element_bytes(view->element);
   if (!transfer.reversed && view->element_stride == 1 &&
       view->batch_stride == (int64_t)1 << transfer.bits) {
-    char *stored = (char *)view->data + index * bytes;
-    memcpy(transfer.storing ? stored : buffered, transfer.storing ? buffered : stored,
-           count * bytes);
+    move(transfer, (char *)view->data + index * bytes, buffered, count * bytes);
   } else if (bytes == 2) {
     move_each(transfer, buffered, index, count, 2);
   } else if (bytes == 4) {
@@ -83,7 +87,31 @@ static void move_run(transfer transfer, char *buffered, int64_t index, int64_t c
   }
 }
 
+// In a reversed array, the neighbours are the elements that differ in the top bits. A tile of those
+// bits therefore moves column by column.
+static inline void move_columns(transfer transfer, const cpu_tile *tile, int64_t bytes) {
+  grid_view view = *transfer.view;
+  int row_bits = tile->end - tile->first;
+  int64_t row = tile->origin >> transfer.bits, step = view.element_stride * bytes;
+  uint16_t starts[1 << UPPER_BITS];
+  for (int i = 0; i < 1 << row_bits; i++)
+    starts[i] = (uint16_t)(reverse(i, row_bits) << tile->carried);
+  for (int64_t column = 0; column < 1 << tile->carried; column++) {
+    char *stored = (char *)view.data + row * view.batch_stride * bytes +
+                   reverse((uint32_t)(tile->origin + column), transfer.bits) * step;
+    for (int i = 0; i < 1 << row_bits; i++, stored += step)
+      move(transfer, stored, (char *)tile->data + (starts[i] + column) * bytes, bytes);
+  }
+}
+
 static void move_tile(transfer transfer, const cpu_tile *tile) {
+  if (transfer.reversed && tile->first) {
+    if (transfer.view->element == JOB_UINT32)
+      move_columns(transfer, tile, 4);
+    else
+      move_columns(transfer, tile, 8);
+    return;
+  }
   int64_t run = tile->first ? 1 << tile->carried : tile->count;
   int64_t run_bytes = run * job_element_bytes(transfer.view->element);
   for (int64_t i = 0; i < tile->count / run; i++)
@@ -103,22 +131,30 @@ static void run_tile(const void *context, int64_t number, int worker) {
     int64_t across = (int64_t)1 << (tile.first - tile.carried);
     tile.origin = (number / across << tile.end) + (number % across << tile.carried);
   }
-  bool entering = tile.end == lines->bits, leaving = tile.first == 0;
-  move_tile((transfer){entering ? &lines->rows->input : &lines->between, lines->bits,
-                       entering && lines->input_reversed, false},
-            &tile);
-  lines->transform(lines->context, &tile);
-  move_tile((transfer){leaving ? &lines->rows->output : &lines->between, lines->bits,
-                       leaving && lines->output_reversed, true},
-            &tile);
+  move_tile(pass->from, &tile);
+  if (!pass->idle) lines->transform(lines->context, &tile);
+  move_tile(pass->to, &tile);
 }
 
 void cpu_lines_run(const cpu_device *device, const cpu_lines *lines, void *scratch) {
-  int64_t rows = lines->rows->count;
-  pass pass = {.lines = lines, .end = lines->bits, .buffers = scratch};
-  for (int left = cpu_lines_passes(lines->bits); left > 0; left--, pass.end = pass.first) {
+  int bits = lines->bits, passes = cpu_lines_passes(bits);
+  int workers = count_workers(device, bits, lines->rows->count);
+  int64_t tiles = count_tiles(bits, lines->rows->count);
+  transfer output = {&lines->rows->output, bits, lines->output_reversed, true};
+  // The lowest bits' pass would scatter a long reversed output, so one more pass writes it.
+  bool reorders = lines->output_reversed && passes > 1;
+  pass pass = {.lines = lines,
+               .end = bits,
+               .from = {&lines->rows->input, bits, lines->input_reversed, false},
+               .to = {&lines->between, bits, false, true},
+               .buffers = scratch};
+  for (int left = passes; left > 0; left--, pass.end = pass.first) {
     pass.first = left == 1 ? 0 : pass.end - (pass.end - CPU_TILE_BITS) / (left - 1);
-    threads_run(count_workers(device, lines->bits, rows), count_tiles(lines->bits, rows), run_tile,
-                &pass);
+    if (left == 1 && !reorders) pass.to = output;
+    threads_run(workers, tiles, run_tile, &pass);
+    pass.from = (transfer){&lines->between, bits, false, false};
   }
+  if (!reorders) return;
+  pass = (struct pass){lines, bits - CPU_TILE_BITS / 2, bits, pass.from, output, true, scratch};
+  threads_run(workers, tiles, run_tile, &pass);
 }

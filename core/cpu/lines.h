@@ -20,7 +20,7 @@ typedef struct cpu_tile {
 typedef struct cpu_lines {
   const grid_rows *rows;
   int bits;
-  bool input_reversed, output_reversed; // positions are stored bit-reversed
+  bool input_reversed, output_reversed; // positions are stored bit-reversed; for words only
   grid_view between;                    // holds the batch from one pass to the next
   void (*transform)(const void *context, const cpu_tile *tile);
   const void *context;

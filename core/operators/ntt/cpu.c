@@ -36,14 +36,16 @@ SPECIALISED uint64_t multiply(uint64_t x, uint64_t y, ntt_field field, bool wide
                   wide);
 }
 
-SPECIALISED void apply_stage(const ntt_shape *shape, const cpu_tile *tile, int stage, bool wide) {
+SPECIALISED void apply_stage(const ntt_shape *shape, const cpu_tile *tile, int stage,
+                             int64_t distance, bool wide) {
   ntt_field field = shape->field;
   void *words = tile->data;
-  int64_t distance = (int64_t)1 << (stage - tile->first + tile->carried), count = tile->count;
+  int64_t count = tile->count;
   int64_t group = tile->origin >> (stage + 1), mask = (1 << (shape->bits - stage - 1)) - 1;
   for (int64_t block = 0; block < count; block += 2 * distance, group++) {
     uint64_t twiddle = word_at(shape->twiddles, group & mask, wide);
-    for (int64_t i = block; i < block + distance; i++) {
+    for (int64_t offset = 0; offset < distance; offset++) {
+      int64_t i = block + offset;
       uint64_t a = word_at(words, i, wide);
       uint64_t product = multiply(word_at(words, i + distance, wide), twiddle, field, wide);
       set_word(words, i, subtract(a, field.modulus - product, field.modulus, wide), wide);
@@ -53,8 +55,18 @@ SPECIALISED void apply_stage(const ntt_shape *shape, const cpu_tile *tile, int s
 }
 
 SPECIALISED void transform_words(const ntt_shape *shape, const cpu_tile *tile, bool wide) {
-  for (int stage = tile->end - 1; stage >= tile->first; stage--)
-    apply_stage(shape, tile, stage, wide);
+  for (int stage = tile->end - 1; stage >= tile->first; stage--) {
+    // Close pairs get loops of their own, which the compiler unrolls.
+    int64_t distance = (int64_t)1 << (stage - tile->first + tile->carried);
+    if (distance == 1)
+      apply_stage(shape, tile, stage, 1, wide);
+    else if (distance == 2)
+      apply_stage(shape, tile, stage, 2, wide);
+    else if (distance == 4)
+      apply_stage(shape, tile, stage, 4, wide);
+    else
+      apply_stage(shape, tile, stage, distance, wide);
+  }
   for (int64_t i = 0; tile->first == 0 && shape->scale && i < tile->count; i++)
     set_word(tile->data, i,
              multiply(word_at(tile->data, i, wide), shape->scale, shape->field, wide), wide);
