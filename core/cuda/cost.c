@@ -1,3 +1,5 @@
+// A stage costs its launches, which are the same for every grid, and a time for each vector. So the
+// size of a stack, which belongs to the call, never changes the choice of plan.
 #include "core/cuda/cost.h"
 
 #include "core/cuda/pruned.h"
@@ -28,21 +30,22 @@ static double points_clocks(const points_shape *shape, const tiling_choice *choi
   int dim = shape->dim, width = shape->width;
   const tile_cost *clocks = &tile_clocks[dim - 1][shape->single][shape->interpolating];
   double points = (double)shape->count;
+  if (choice->pointwise && dim > 1)
+    return points * (3 + pow(width, dim) * (shape->single ? 0.2 : 0.3));
   // In 3D a group is cut short where it outruns the window of planes, and costs as a whole one.
   if (dim == 3) {
     int planes = tiles_warps(dim, shape->single) * tiles_slots(dim, shape->single, (width + 1) / 2);
     points +=
         choice->visits * (shape->single || shape->interpolating ? 10 : 5) / (planes - width + 1);
   }
-  double shared = shape->vectors >= tiles_stack(dim, shape->single) && dim == 2 ? 0.65 : 1;
-  return points * shared * (clocks->point + clocks->point_by_width * width) +
-         choice->visits * clocks->visit;
+
+  return points * (clocks->point + clocks->point_by_width * width) + choice->visits * clocks->visit;
 }
 
-double cuda_points_cost(const void *opened, const points_shape *shape) {
-  const cuda_device *device = opened;
-  tiling_choice choice;
-  if (!tiling_choose(device, shape, &choice)) return INFINITY;
+static double points_seconds(const cuda_device *device, const points_shape *shape, bool pointwise,
+                             tiling_choice *result) {
+  if (!tiling_choose(device, shape, pointwise, result)) return INFINITY;
+  tiling_choice choice = *result;
   double count = (double)shape->count, value_bytes = (double)stage_complex_bytes(shape->single);
   double grid_bytes = value_bytes * (double)stage_volume(shape->cells);
   // A value that is not in L2 costs a whole burst of memory.
@@ -51,36 +54,46 @@ double cuda_points_cost(const void *opened, const points_shape *shape) {
   double reached =
       fmin(grid_bytes * shape->filled, choice.visits * TILE_CELLS * TILE_CELLS * value_bytes);
   double bytes = count * point_bytes + reached * (shape->interpolating ? 1 : 2);
-  double seconds = (double)shape->vectors *
-                   seconds_for(device, shape->single, points_clocks(shape, &choice), bytes);
-  if (shape->interpolating) return seconds + launch_seconds;
+  double seconds = seconds_for(device, shape->single, points_clocks(shape, &choice), bytes);
+  if (shape->interpolating) return seconds;
 
-  seconds += (double)shape->vectors * grid_bytes / device->bytes_per_second;
-  // With little room for rounding, a modest pile forces the slower sums in double.
-  if (shape->single && !choice.local) seconds *= 1 + 0.5 / (1 + shape->max_additions / 300);
-  if (choice.wide) seconds = 1.5 * seconds + launch_seconds;
-  return seconds + 2 * launch_seconds;
+  seconds += grid_bytes / device->bytes_per_second;
+  // With little room for rounding, a modest pile forces sums in double, which take twice as long.
+  return shape->single ? seconds * (1 + 1 / (1 + pow(shape->max_additions / 120, 4))) : seconds;
+}
+
+double cuda_cheapest_tiling(const cuda_device *device, const points_shape *shape,
+                            tiling_choice *choice) {
+  double seconds = points_seconds(device, shape, shape->dim == 1, choice);
+  if (shape->dim == 1 || !shape->interpolating) return seconds;
+  tiling_choice pointwise;
+  double pointwise_seconds = points_seconds(device, shape, true, &pointwise);
+  if (pointwise_seconds < seconds) *choice = pointwise;
+  return fmin(seconds, pointwise_seconds);
+}
+
+double cuda_points_cost(const void *device, const points_shape *shape) {
+  tiling_choice choice;
+  return (double)shape->vectors * cuda_cheapest_tiling(device, shape, &choice) +
+         (shape->interpolating ? 1 : 2) * launch_seconds;
 }
 
 // cuFFT serves only long axes, over which it makes several passes.
-static double whole_seconds(const cuda_device *device, const spectrum_shape *shape,
-                            double vectors) {
-  double passes = 0, cells = vectors * (double)stage_volume(shape->cells);
+static double whole_seconds(const cuda_device *device, const spectrum_shape *shape) {
+  double passes = 0, cells = (double)stage_volume(shape->cells);
   for (int axis = 0; axis < shape->dim; axis++)
     passes += ceil(log2((double)shape->cells[axis]) / 11);
-  double values = (3 * passes + 0.5) * cells + 1.5 * vectors * (double)stage_volume(shape->modes);
-  return (passes + 1) * launch_seconds +
-         seconds_for(device, shape->single, passes * cells,
+  double values = (3 * passes + 0.5) * cells + 1.5 * (double)stage_volume(shape->modes);
+  return seconds_for(device, shape->single, passes * cells,
                      values * (double)stage_complex_bytes(shape->single));
 }
 
-double cuda_spectrum_cost(const void *opened, const spectrum_shape *shape, int64_t vectors) {
-  const cuda_device *device = opened;
+static double spectrum_seconds(const cuda_device *device, const spectrum_shape *shape) {
   int64_t lengths[3];
   int passes = pruned_lengths(device, shape, lengths);
-  if (!passes) return whole_seconds(device, shape, (double)vectors);
+  if (!passes) return whole_seconds(device, shape);
   double value_bytes = (double)stage_complex_bytes(shape->single), seconds = 0;
-  double before = (double)vectors * (double)stage_volume(shape->cells);
+  double before = (double)stage_volume(shape->cells);
   for (int pass = 0; pass < passes; pass++) {
     int axis = pass - (passes - shape->dim);
     double after =
@@ -89,12 +102,26 @@ double cuda_spectrum_cost(const void *opened, const spectrum_shape *shape, int64
     // Long lines crowd out the other blocks whose loads would overlap their arithmetic.
     double crowding =
         1 + 0.7 * fmin(1, length * value_bytes / 32768) + (passes > shape->dim ? 0.4 : 0);
-    // A line keeps to one multiprocessor.
-    double clocks = fmax(before, length * device->multiprocessors) * log2(length) *
-                    (shape->single ? 0.09 : 0.14);
-    seconds += launch_seconds + seconds_for(device, shape->single, clocks,
-                                            (before + after) * value_bytes * crowding);
+    double clocks = before * log2(length) * (shape->single ? 0.09 : 0.14);
+    seconds +=
+        seconds_for(device, shape->single, clocks, (before + after) * value_bytes * crowding);
     before = after;
   }
   return seconds;
+}
+
+double cuda_spectrum_cost(const void *device, const spectrum_shape *shape, int64_t vectors) {
+  return (double)vectors * spectrum_seconds(device, shape) + shape->dim * launch_seconds;
+}
+
+double cuda_direct_cost(const void *opened, const direct_shape *shape, int64_t vectors) {
+  // It is one kernel, so a longer one would keep other jobs from their turns.
+  static const double longest_seconds = 5e-3;
+  const cuda_device *device = opened;
+  double points = (double)shape->points.count, frequencies = (double)shape->frequencies.count;
+  // In either direction, one output's terms keep to one multiprocessor.
+  double terms = fmax(points, frequencies) *
+                 fmax((double)vectors * fmin(points, frequencies), 2 * device->multiprocessors);
+  double seconds = seconds_for(device, false, terms * (0.8 + 0.25 * shape->dim), 0);
+  return device->sums_directly && seconds <= longest_seconds ? launch_seconds + seconds : INFINITY;
 }

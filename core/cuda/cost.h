@@ -4,9 +4,15 @@
 #ifndef NUFFT_CORE_CUDA_COST_H
 #define NUFFT_CORE_CUDA_COST_H
 
-#include "core/nufft/stages.h"
+#include "core/cuda/tiling.h"
+
+// Fills `choice`, and returns its seconds for one vector, or INFINITY if there is no tiling.
+double cuda_cheapest_tiling(const cuda_device *device, const points_shape *shape,
+                            tiling_choice *choice);
 
 double cuda_points_cost(const void *device, const points_shape *shape);
 double cuda_spectrum_cost(const void *device, const spectrum_shape *shape, int64_t vectors);
+
+double cuda_direct_cost(const void *opened, const direct_shape *shape, int64_t vectors);
 
 #endif

@@ -1,7 +1,7 @@
 // The CUDA back end's table: opening a GPU, and its memory and streams.
 #include "core/cuda/device.h"
 
-#include "core/cuda/tiles.h"
+#include "core/cuda/findings.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -44,18 +44,11 @@ static void leave(void *opened, int entered) {
   if (!entered) cuCtxPopCurrent(NULL);
 }
 
-static cudaError_t create_alarms(cuda_device *device) {
-  size_t bytes = CUDA_ALARMS * sizeof *device->alarms;
-  cudaError_t result = cudaHostAlloc((void **)&device->alarms, bytes, cudaHostAllocMapped);
-  if (!result) memset(device->alarms, 0, bytes);
-  return result;
-}
-
 static void close_device(void *opened) {
   cuda_device *device = opened;
   if (device->context) {
     int entered = enter(device);
-    cudaFreeHost(device->alarms);
+    findings_ring_destroy(device->findings);
     if (device->pool) cudaMemPoolDestroy(device->pool);
     leave(device, entered);
     cuDevicePrimaryCtxRelease(device->ordinal);
@@ -84,8 +77,10 @@ static int open_device(int ordinal, void **opened, backend_info *info, job_error
   if (!device) return job_no_host_memory(error);
   // Memory moves on both edges of its clock, and a copy reaches about 85% of that peak.
   double transfers = 2e3 * attribute(cudaDevAttrMemoryClockRate, ordinal);
+  const char *direct_sums = getenv("NUFFT_DIRECT_SUMS");
   *device = (cuda_device){
       .ordinal = ordinal,
+      .sums_directly = !direct_sums || strcmp(direct_sums, "off") != 0,
       .multiprocessors = card.multiProcessorCount,
       .shared_bytes = (int)card.sharedMemPerBlockOptin,
       .cache_bytes = card.l2CacheSize,
@@ -98,7 +93,8 @@ static int open_device(int ordinal, void **opened, backend_info *info, job_error
   if (!status) {
     int entered = enter(device);
     status = report(error, create_pool(device, card.totalGlobalMem), "creating a memory pool");
-    if (!status) status = report(error, create_alarms(device), "pinning host memory");
+    if (!status)
+      status = report(error, findings_ring_create(&device->findings), "pinning host memory");
     if (!status)
       status = report(error, tiles_probe(&device->overlapping),
                       "loading its kernels (was this build made for another card?)");

@@ -8,8 +8,6 @@
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 
-enum { CUDA_ALARMS = 512 };
-
 typedef struct cuda_device {
   int ordinal;
   CUcontext context; // the primary one, which the host program shares
@@ -20,10 +18,9 @@ typedef struct cuda_device {
   double clocks_per_second, bytes_per_second;
   // How many times slower double precision is than single, as a multiple of a data centre card's 2.
   double double_penalty;
-  bool overlapping; // see cuda_queue
-  // Host words that kernels can write, which calls take in turn. These alone change.
-  uint64_t *alarms;
-  _Atomic uint64_t tickets;
+  bool overlapping;   // see cuda_queue
+  bool sums_directly; // where that is quicker than a grid
+  struct findings_ring *findings;
 } cuda_device;
 
 // Turns a CUDA result into a status. `doing` completes "CUDA failed while ...".

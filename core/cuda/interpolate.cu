@@ -3,8 +3,8 @@
 //
 //   row[p][y, part] = sum over x of kx[p][x] plane[x][y, part]
 //
-// and ordinary arithmetic sums that over y and z. In 1D there is no product to speak of, and each
-// thread reads its own point's cells, which its neighbours keep in L1.
+// and ordinary arithmetic sums that over y and z. In 1D, or where a kernel or a few points would
+// use little of a tile, each thread instead reads its own point's cells, which L1 mostly holds.
 //
 // 3D is bound by the tensor cores; 1D and 2D mostly by returning results to the caller's order.
 #include "core/cuda/batch.cuh"
@@ -215,44 +215,86 @@ cudaError_t launch_points(Kernel kernel, const tile_points &points, int64_t vect
   return launch(kernel, blocks * vectors, ITEM_THREADS, 0, queue, points, blocks, arguments...);
 }
 
-template <class T, int PAIRS>
+// One point's weights along x, which stay in registers for all its rows.
+template <class T, int PAIRS> struct RowWeights {
+  T weights[PAIRS], mirrors[PAIRS];
+
+  __device__ RowWeights(const Weights<T, PAIRS> &kernel, Place<T> place) {
+    kernel.evaluate({place}, [&](int, int i, T weight, T mirror) {
+      weights[i] = weight;
+      mirrors[i] = mirror;
+    });
+  }
+
+  template <class Cell> __device__ Complex<T> sum(int width, Cell cell) const {
+    Complex<T> total = {};
+#pragma unroll
+    for (int i = 0; i < PAIRS; i++) {
+      total = total + cell(i) * weights[i];
+      if (i < PAIRS - 1 || width % 2 == 0) total = total + cell(width - 1 - i) * mirrors[i];
+    }
+    return total;
+  }
+};
+
+template <class T, int DIM, int PAIRS>
 __global__ void __launch_bounds__(ITEM_THREADS)
-    interpolate_line(const __grid_constant__ tile_points points, uint32_t blocks,
-                     const __grid_constant__ Weights<T, PAIRS> kernel, const Complex<T> *grid,
-                     Results<T> results) {
+    interpolate_pointwise(const __grid_constant__ tile_points points, uint32_t blocks,
+                          const __grid_constant__ Weights<T, PAIRS> kernel, const Complex<T> *grid,
+                          Results<T> results) {
   const tiling &tiles = points.tiling;
   Item item(blocks);
   if (item.point >= tiles.count) return;
-  Place<T> place = static_cast<const Place<T> *>(points.places)[item.point];
-  int cell = place_cell<T>(place), cells = tiles.cells[0];
-  int first = key_origin<1>(tiles, points.keys[item.point]).x + cell / TILE_CELLS * tiles.bin[0] +
-              cell % TILE_CELLS;
+  auto places = static_cast<const Places<T, DIM> *>(points.places)[item.point];
+  int3 first = first_cell(tiles, points.keys[item.point], places);
   uint32_t index = results.index(points, item.point);
+  int width = tiles.width;
+  const int32_t(&cells)[3] = tiles.cells;
+
+  RowWeights<T, PAIRS> along(kernel, places.axis[0]);
+  T across[3][2 * PAIRS];
+#pragma unroll
+  for (int axis = 1; axis < DIM; axis++)
+    kernel.evaluate({places.axis[axis]}, [&](int, int i, T weight, T mirror) {
+      across[axis][i] = weight;
+      across[axis][width - 1 - i] = mirror;
+    });
   await_earlier_kernels();
 
-  grid = settled(grid + (int64_t)item.vector * cells);
-  Complex<T> value = {};
-  auto sum = [&](auto cell) {
-    kernel.evaluate({place}, [&](int, int i, T weight, T mirror) {
-      value = value + cell(i) * weight;
-      if (i < PAIRS - 1 || tiles.width % 2 == 0) value = value + cell(tiles.width - 1 - i) * mirror;
-    });
+  int64_t plane_cells = (uint32_t)cells[0] * cells[1];
+  grid += item.vector * plane_cells * cells[2];
+  auto sum = [&](auto column) {
+    Complex<T> total = {};
+#pragma unroll 1
+    for (int k = 0, z = first.z; k < (DIM > 2 ? width : 1); k++, z = wrap(z + 1, cells[2])) {
+      const Complex<T> *plane = settled(grid + z * plane_cells);
+      Complex<T> in_plane = {};
+#pragma unroll 2
+      for (int j = 0; j < (DIM > 1 ? width : 1); j++) {
+        const Complex<T> *row = plane + (DIM > 1 ? wrap(first.y + j, cells[1]) * cells[0] : 0);
+        Complex<T> in_row = along.sum(width, [&](int i) { return *column(row, i); });
+        in_plane = DIM > 1 ? in_plane + in_row * across[1][j] : in_row;
+      }
+      total = DIM > 2 ? total + in_plane * across[2][k] : in_plane;
+    }
+    return total;
   };
-  if (first + tiles.width <= cells)
-    sum([&](int i) { return (grid + first)[i]; });
-  else
-    sum([&](int i) { return grid[wrap(first + i, cells)]; });
+  // A warp takes one path, or it would run both.
+  Complex<T> value =
+      __all_sync(__activemask(), first.x + width <= cells[0])
+          ? sum([&](const Complex<T> *row, int i) { return row + first.x + i; })
+          : sum([&](const Complex<T> *row, int i) { return row + wrap(first.x + i, cells[0]); });
   results.store(points, (int64_t)item.vector * tiles.count, index, value);
 }
 
 template <class T>
 __global__ void __launch_bounds__(ITEM_THREADS)
-    unsort(const __grid_constant__ tile_points points, uint32_t blocks, const uint32_t *rank,
-           const Complex<T> *sorted, Results<T> results) {
+    unsort(const __grid_constant__ tile_points points, uint32_t blocks, const Complex<T> *sorted,
+           Results<T> results) {
   Item item(blocks);
   if (item.point >= points.tiling.count) return;
   int64_t offset = (int64_t)item.vector * points.tiling.count;
-  uint32_t position = rank[item.point];
+  uint32_t position = points.rank[item.point];
   await_earlier_kernels();
   results.store(points, offset, item.point, sorted[offset + position]);
 }
@@ -260,28 +302,27 @@ __global__ void __launch_bounds__(ITEM_THREADS)
 } // namespace
 
 cudaError_t tiles_interpolate(const tile_points *points, const nufft_kernel *kernel,
-                              const stage_arguments *arguments, const uint32_t *rank,
-                              cuda_queue queue) {
+                              const stage_arguments *arguments, cuda_queue queue) {
   return with_tiling(points->tiling, [&](auto real, auto dim, auto pairs) {
     using T = decltype(real);
     constexpr int DIM = decltype(dim)::value, PAIRS = decltype(pairs)::value;
     const auto *grid = static_cast<const Complex<T> *>(arguments->grid);
     auto *scratch = static_cast<Complex<T> *>(arguments->scratch);
     Results<T> finished = {static_cast<Complex<T> *>(arguments->values), false, arguments->sign};
-    Results<T> first = rank ? Results<T>{scratch, true, 0} : finished;
+    Results<T> first = points->rank ? Results<T>{scratch, true, 0} : finished;
     int64_t vectors = arguments->vectors;
-    cudaError_t result;
-    if constexpr (DIM == 1)
-      result = launch_points(interpolate_line<T, PAIRS>, *points, vectors, queue,
+    cudaError_t result = cudaErrorInvalidValue;
+    if (points->pointwise)
+      result = launch_points(interpolate_pointwise<T, DIM, PAIRS>, *points, vectors, queue,
                              Weights<T, PAIRS>(*kernel, 1), grid, first);
-    else
+    else if constexpr (DIM > 1)
       result =
           with_shares<T, DIM, PAIRS>(*points, vectors, [&](auto form, Share share, int64_t blocks) {
             using F = decltype(form);
             return launch_chunks<Shared<F>>(interpolate<F>, blocks, queue, *points, share,
                                             Weights<T, PAIRS>(*kernel, Mma<T>::GAIN), grid, first);
           });
-    if (result || !rank) return result;
-    return launch_points(unsort<T>, *points, vectors, queue, rank, scratch, finished);
+    if (result || !points->rank) return result;
+    return launch_points(unsort<T>, *points, vectors, queue, scratch, finished);
   });
 }

@@ -45,6 +45,17 @@ template <int DIM> __device__ int3 key_origin(const tiling &tiling, uint32_t key
   return origin;
 }
 
+// The first cell of a point's window.
+template <class T, int DIM>
+__device__ int3 first_cell(const tiling &tiling, uint32_t key, const Places<T, DIM> &places) {
+  int3 first = key_origin<DIM>(tiling, key);
+  int x = place_cell<T>(places.axis[0]);
+  first.x += DIM == 1 ? x / TILE_CELLS * tiling.bin[0] + x % TILE_CELLS : x;
+  if (DIM > 1) first.y += place_cell<T>(places.axis[DIM > 1]);
+  if (DIM > 2) first.z += key_plane(tiling, key);
+  return first;
+}
+
 // The polynomials of kernel.h, for widths 2 PAIRS and 2 PAIRS - 1. As a kernel parameter, their
 // coefficients are operands in constant memory.
 template <class T, int PAIRS> struct Weights {

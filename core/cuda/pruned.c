@@ -44,9 +44,9 @@ static bool joined(const spectrum_shape *shape, const pruned_fft *fft) {
 }
 
 int64_t pruned_plan(const cuda_device *device, const spectrum_shape *shape, pruned_fft *fft) {
-  int64_t lengths[3], bytes = 0;
+  int64_t lengths[3] = {0}, bytes = 0;
   fft->passes = pruned_lengths(device, shape, lengths);
-  for (int pass = 0; pass < fft->passes; pass++) {
+  for (int pass = 0; pass < fft->passes && pass < 3; pass++) {
     fft->lines[pass] = radices_choose((int32_t)lengths[pass],
                                       stage_volume(shape->cells) < 4096 * device->multiprocessors);
     bytes += radices_table_bytes(&fft->lines[pass], shape->single);
@@ -98,11 +98,9 @@ static void choose_block(const cuda_device *device, line_pass *pass) {
   // blocks that fit; on a device that is not full, enough for the last stage.
   bool full = total / pass->lines > 4L * device->multiprocessors;
   int items = plan->length / plan->radices[full ? 0 : plan->stages - 1] * pass->lines;
-  double resident =
-      full ? fmin(2, (double)(device->shared_bytes / (pass->lines * line_bytes + 1024))) : 1;
-  int most = (int)fmin(LINE_MAX_THREADS,
-                       65536 / fmax(resident, 1) / line_registers(pass->single, plan->radices[0])) /
-             32 * 32;
+  int resident = full && device->shared_bytes >= 2 * (pass->lines * line_bytes + 1024) ? 2 : 1;
+  int most = 65536 / resident / line_registers(pass->single, plan->radices[0]) / 32 * 32;
+  if (most > LINE_MAX_THREADS) most = LINE_MAX_THREADS;
   int unit = pass->lines > 32 ? pass->lines : 32, rounds = (items + most - 1) / most;
   pass->threads = ((items + rounds - 1) / rounds + unit - 1) / unit * unit;
 }

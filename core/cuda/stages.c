@@ -2,6 +2,7 @@
 // shared memory, else cuFFT with a separate correction.
 #include "core/cuda/correct.h"
 #include "core/cuda/cost.h"
+#include "core/cuda/direct.h"
 #include "core/cuda/periods.h"
 #include "core/cuda/points.h"
 #include "core/cuda/pruned.h"
@@ -121,6 +122,14 @@ static int periods(const backend_call *call, const spectrum_shape *shape, bool s
   return cuda_check(call, periods_run(shape, summing, arguments, call->stream), "copying the grid");
 }
 
+static int sum_directly(const backend_call *call, const direct_shape *shape,
+                        const direct_arguments *arguments) {
+  const cuda_device *device = call->device;
+  return cuda_check(call,
+                    direct_sum(shape, arguments, device->multiprocessors, cuda_queue_of(call)),
+                    "summing directly");
+}
+
 const nufft_stages cuda_nufft_stages = {
     // A tile wraps round the grid once at most, except through its planes.
     .least_cells = {{TILE_BINS_1D * TILE_CELLS},
@@ -142,4 +151,6 @@ const nufft_stages cuda_nufft_stages = {
     .spectrum_prepare = spectrum_prepare,
     .analyse = analyse,
     .synthesise = synthesise,
-    .periods = periods};
+    .periods = periods,
+    .direct_cost = cuda_direct_cost,
+    .sum_directly = sum_directly};

@@ -36,10 +36,7 @@ enum {
   ((dim) < 3 ? 1 : (pairs) < 8 ? 2 * (pairs) / tiles_warps(dim, single) + 1 : 4)
 #define tiles_stack(dim, single) ((dim) != 2 ? 1 : (single) ? 4 : 2)
 
-// A window of this many points can be sorted within one block.
-enum { TILE_LOCAL_SHIFT = 11 };
-
-// Piles of up to this many points are not measured.
+// After a radix sort, piles of up to this many points are not measured.
 enum { TILE_SHORT_PILE = 256 };
 
 typedef struct tiling {
@@ -58,17 +55,35 @@ typedef struct tile_points {
   uint32_t *keys;
   void *places;    // [count][dim]
   uint32_t *order; // the caller's index of each point
-  void *factors;   // type 3, in the caller's order: `factor_reals` reals a point, 0 to 2
+  // The inverse of `order`, or NULL. With it, interpolated values go to the scratch in sorted order
+  // and are then gathered, which is quicker than scattering many.
+  uint32_t *rank;
+  void *factors; // type 3, in the caller's order: `factor_reals` reals a point, 0 to 2
   int factor_reals;
   uint32_t chunk; // how many points a block takes
+  bool pointwise; // interpolation gives each point a thread, and uses no tiles
 } tile_points;
 
-// What setting points learns about them, on the device. It starts as all ones.
+NUFFT_SHARED int64_t tiles_index_bytes(const tiling *tiles) {
+  return (int64_t)sizeof(uint32_t) * tiles->count;
+}
+
+NUFFT_SHARED int64_t tiles_real_bytes(const tiling *tiles, int reals_per_point) {
+  return stage_complex_bytes(tiles->single) / 2 * reals_per_point * tiles->count;
+}
+
+// What setting points learns about them. Each field starts at zero, and only rises.
 typedef struct tile_findings {
-  unsigned long long fault; // axis << 32 | index, of the first invalid coordinate
-  unsigned long long lowest[3], negated_highest[3]; // in tiles_ordered_bits's encoding
-  unsigned long long not_pile; // the complement of the most points that share a key
+  unsigned long long not_fault; // ~(axis << 32 | index), of the first invalid coordinate
+  unsigned long long negated_lowest[3], highest[3]; // in tiles_ordered_bits's encoding
+  uint32_t pile;                                    // the most points that share a key
+  uint32_t stragglers;                              // the points that share theirs with no other
 } tile_findings;
+
+// Kernels fill `device`. Publishing copies that to `host`, which they can reach, and clears it.
+typedef struct tile_findings_slot {
+  tile_findings *device, *host;
+} tile_findings_slot;
 
 // Maps doubles to integers of the same order, and back.
 NUFFT_SHARED unsigned long long tiles_ordered_bits(unsigned long long bits, bool back) {
@@ -85,11 +100,7 @@ typedef struct tile_coordinates {
 cudaError_t tiles_measure(const points_shape *shape, tile_coordinates coordinates,
                           tile_findings *findings, cudaStream_t stream);
 
-// Folds and sorts in one launch, by windows of TILE_LOCAL_SHIFT. With no `findings`, an invalid
-// coordinate only sets `*alarm` to `ticket`.
-cudaError_t tiles_fold_locally(const tile_points *points, const points_layout *layout,
-                               tile_coordinates coordinates, tile_findings *findings,
-                               uint64_t *alarm, uint64_t ticket, cudaStream_t stream);
+cudaError_t tiles_publish(tile_findings_slot slot, cudaStream_t stream);
 
 // Fills the arrays of `points` in the caller's order.
 cudaError_t tiles_fold(const tile_points *points, const points_layout *layout,
@@ -100,10 +111,22 @@ cudaError_t tiles_fold(const tile_points *points, const points_layout *layout,
 cudaError_t tiles_sort(uint32_t *keys[2], uint32_t *order[2], uint32_t count, int bits,
                        void *scratch, size_t *scratch_bytes, cudaStream_t stream);
 
-// Gathers the places into sorted order, finds the largest pile, and inverts the order if `rank` is
-// not NULL.
-cudaError_t tiles_arrange(const tile_points *points, const void *unsorted_places, uint32_t *rank,
+// Gathers the places into sorted order, and finds the largest pile and the stragglers.
+cudaError_t tiles_arrange(const tile_points *points, const void *unsorted_places,
                           tile_findings *findings, cudaStream_t stream);
+
+// Fills `rank`, one stretch in each of `rounds` passes over `order`.
+cudaError_t tiles_invert(const tile_points *points, int rounds, cudaStream_t stream);
+
+// ---- tally.cu ----
+
+enum { TILE_TALLY_MAX_BLOCKS = 512 };
+
+// Folds, sorts, fills `rank` and publishes its findings, in one launch. The scratch has a word for
+// each key and each block, and need not be cleared.
+cudaError_t tiles_tally(const tile_points *points, const points_layout *layout,
+                        tile_coordinates coordinates, int key_bits, uint32_t *scratch,
+                        tile_findings_slot slot, int multiprocessors, cudaStream_t stream);
 
 // ---- spread.cu ----
 
@@ -116,11 +139,8 @@ cudaError_t tiles_probe(bool *overlapping);
 
 // ---- interpolate.cu ----
 
-// With `rank`, results go to the scratch in sorted order and are then gathered, which is quicker
-// than scattering them.
 cudaError_t tiles_interpolate(const tile_points *points, const nufft_kernel *kernel,
-                              const stage_arguments *arguments, const uint32_t *rank,
-                              cuda_queue queue);
+                              const stage_arguments *arguments, cuda_queue queue);
 
 #ifdef __cplusplus
 }

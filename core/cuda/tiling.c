@@ -61,36 +61,45 @@ static double count_visits(const points_shape *shape, const tiling *tiles, int s
   return reachable * -expm1(-touches / reachable);
 }
 
-// For few points, the launches of a whole sort outlast the extra visits of a partial one.
-static bool sorts_locally(const cuda_device *device, const points_shape *shape,
-                          const tiling *tiles) {
-  if (shape->count > 1000L * device->multiprocessors) return false;
-  double extra =
-      count_visits(shape, tiles, TILE_LOCAL_SHIFT) - count_visits(shape, tiles, NO_WINDOWS);
-  return extra * (double)shape->vectors * (shape->single ? 1 : 2) <= 50 * device->multiprocessors;
+// Counting saves a radix sort's many launches, but takes an atomic addition for each point. Its
+// word for each key is less than the grid that comes later, but takes time to scan.
+static bool sorts_by_tally(const cuda_device *device, const points_shape *shape, int key_bits) {
+  return shape->count <= 2500L * device->multiprocessors && key_bits <= 20;
+}
+
+// Scattering words beyond L2 costs as much as reading the order some twenty times over.
+static int count_inverting_rounds(const cuda_device *device, const points_shape *shape) {
+  double rounds = ceil((double)shape->count * sizeof(uint32_t) / (device->cache_bytes / 2.0));
+  return rounds <= 20 ? (int)rounds : 1;
 }
 
 // Values are reached in sorted order several times faster from L2 than from memory. Sorting window
-// by window keeps them there, but visits each tile once a window, so it suits dense points.
-// Scattering results beats a second pass only in far smaller windows, where each sector is
-// complete before it can leave the cache.
-static int choose_window(const cuda_device *device, const points_shape *shape, const tiling *tiles,
-                         bool *gathered) {
-  static const double least_per_visit[3] = {32, 64, 400};
+// by window keeps them there, but visits each tile once a window, so it suits dense points. In 3D
+// the tensor cores hide the wait, and windows gain nothing.
+static int window_for_spreading(const cuda_device *device, const points_shape *shape,
+                                const tiling *tiles) {
+  if (shape->dim == 3) return NO_WINDOWS;
   double cached = device->cache_bytes / (double)stage_complex_bytes(shape->single);
-  double least = least_per_visit[shape->dim - 1] * reachable_tiles(shape, tiles);
-  double count = (double)shape->count;
-  // In 3D the tensor cores hide a scatter.
-  *gathered = shape->interpolating && shape->dim < 3 && count > cached / 8;
-  if (*gathered) {
-    // 1D has no tiles to visit, and only needs neighbours to share cells.
-    double dense = shape->dim == 1 ? 0.6 * shape->filled * tiles->cells[0] : least;
-    int shift = bits_for(fmax(dense, cached / 64));
-    *gathered = ldexp(1, shift) > cached / 20;
-    if (!*gathered) return shift;
-  }
+  double least = (shape->dim == 1 ? 32 : 160) * reachable_tiles(shape, tiles);
   int shift = bits_for(fmax(least, cached / 8));
-  return ldexp(1, shift) < cached / 1.4 && ldexp(1, shift) < count ? shift : NO_WINDOWS;
+  return ldexp(1, shift) < cached / 1.4 && ldexp(1, shift) < (double)shape->count ? shift
+                                                                                  : NO_WINDOWS;
+}
+
+// Scattering results beats gathering them in a second pass only in far smaller windows, where each
+// sector is complete before it can leave the cache.
+static int window_for_results(const cuda_device *device, const points_shape *shape,
+                              tiling_choice *choice) {
+  const tiling *tiles = &choice->tiling;
+  double cached = device->cache_bytes / (double)stage_complex_bytes(shape->single);
+  if ((shape->dim == 3 && !choice->pointwise) || (double)shape->count <= cached / 8)
+    return NO_WINDOWS;
+  // Without tiles, points only need their neighbours to share cache lines.
+  double least = (shape->dim == 1 ? 0.6 * shape->filled * tiles->cells[0]
+                                  : 64 * reachable_tiles(shape, tiles));
+  int shift = bits_for(fmax(least, cached / 64));
+  choice->gathered = ldexp(1, shift) > cached / 20;
+  return choice->gathered ? NO_WINDOWS : shift;
 }
 
 static int batch_points(const tiling *tiles) { return 32 * tiles_warps(tiles->dim, tiles->single); }
@@ -101,41 +110,55 @@ static double resident_blocks(const cuda_device *device, const tiling *tiles) {
   return device->multiprocessors * threads / batch_points(tiles);
 }
 
+// The chunk that would give each resident block one.
+static double one_wave(const cuda_device *device, const points_shape *shape, const tiling *tiles) {
+  double stacks = ceil((double)shape->vectors / tiles_stack(shape->dim, shape->single));
+  return (double)shape->count * stacks / resident_blocks(device, tiles);
+}
+
+static uint32_t whole_chunk(const tiling *tiles, double chunk) {
+  double batch = batch_points(tiles);
+  return (uint32_t)(chunk < batch ? TILE_GROUP * ceil(chunk / TILE_GROUP)
+                                  : batch * round(chunk / batch));
+}
+
 // Several waves of blocks even out their times, and longer chunks flush less often. A chunk of
 // sparse points is kept to a short stretch of the grid, so that the blocks in flight share L2.
 static uint32_t choose_chunk(const cuda_device *device, const points_shape *shape,
                              const tiling_choice *choice) {
   const tiling *tiles = &choice->tiling;
   double count = (double)shape->count, batch = batch_points(tiles);
-  double stacks = ceil((double)shape->vectors / tiles_stack(shape->dim, shape->single));
-  double one_wave = count * stacks / resident_blocks(device, tiles);
-  double stretch = shape->dim < 3 ? 16 : shape->interpolating ? 48 : 256;
-  double chunk = fmax(one_wave / 4, fmin(one_wave, batch));
-  chunk = fmin(fmin(chunk, stretch * count / choice->visits), batch * (shape->dim < 3 ? 8 : 16));
-  return (uint32_t)(chunk < batch ? TILE_GROUP * ceil(chunk / TILE_GROUP)
-                                  : batch * round(chunk / batch));
+  double wave = one_wave(device, shape, tiles), per_visit = count / choice->visits;
+  double chunk = fmin(fmax(wave / 4, fmin(wave, batch)), batch * (shape->dim < 3 ? 8 : 16));
+  double stretch = per_visit * (shape->dim < 3 ? 16 : 48);
+  if (shape->dim == 3 && !shape->interpolating) {
+    // Each chunk adds a whole window of planes at its end, so spreading wants the longest that
+    // fits.
+    double grid_bytes = (double)(stage_volume(shape->cells) * stage_complex_bytes(shape->single));
+    double fitting =
+        count * device->cache_bytes / 4 / (grid_bytes * resident_blocks(device, tiles));
+    stretch = fmin(fmax(fitting, stretch), 256 * per_visit);
+  }
+  return whole_chunk(tiles, fmin(chunk, stretch));
 }
 
-bool tiling_choose(const cuda_device *device, const points_shape *shape, tiling_choice *choice) {
-  *choice = (tiling_choice){0};
+bool tiling_choose(const cuda_device *device, const points_shape *shape, bool pointwise,
+                   tiling_choice *choice) {
+  *choice = (tiling_choice){.pointwise = pointwise};
   tiling *tiles = &choice->tiling;
   int bin_bits = lay_out_keys(device, shape, tiles);
   if (bin_bits > 32 || shape->cells[0] * shape->cells[1] > UINT32_MAX) return false;
 
-  choice->local = sorts_locally(device, shape, tiles);
-  int shift =
-      choice->local ? TILE_LOCAL_SHIFT : choose_window(device, shape, tiles, &choice->gathered);
-  if (bin_bits + bits_for(count_windows(tiles, shift)) > 32) {
-    shift = NO_WINDOWS;
-    choice->local = false;
-  }
+  int shift = shape->interpolating ? window_for_results(device, shape, choice)
+                                   : window_for_spreading(device, shape, tiles);
+  if (bin_bits + bits_for(count_windows(tiles, shift)) > 32) shift = NO_WINDOWS;
   tiles->window_shift = shift;
   choice->windows = count_windows(tiles, shift);
   choice->key_bits = bin_bits + bits_for(choice->windows);
   choice->visits = count_visits(shape, tiles, shift);
   choice->chunk = choose_chunk(device, shape, choice);
-  // A local sort does not measure piles, so it assumes the worst.
-  if (choice->local) tiling_allow_for_pile(device, shape, (double)shape->count, choice);
+  choice->tallied = sorts_by_tally(device, shape, choice->key_bits);
+  choice->inverting_rounds = count_inverting_rounds(device, shape);
   return true;
 }
 
@@ -152,15 +175,23 @@ static double most_additions(const tiling_choice *choice, double pile) {
          rounds * fmin(count, fmin(columns * in_column, count) / chunk + columns);
 }
 
-void tiling_allow_for_pile(const cuda_device *device, const points_shape *shape, double pile,
-                           tiling_choice *choice) {
+void tiling_allow_for_layout(const cuda_device *device, const points_shape *shape,
+                             const tile_findings *found, tiling_choice *choice) {
+  const tiling *tiles = &choice->tiling;
+  double pile = choice->tallied ? found->pile : fmax(found->pile, TILE_SHORT_PILE);
+  // A chunk of stragglers takes over ten times as long as one of dense points, and must still be a
+  // small part of the whole.
+  if (found->stragglers > choice->chunk) {
+    double shortest = fmax(one_wave(device, shape, tiles) / 20, batch_points(tiles));
+    if (shortest < choice->chunk) choice->chunk = whole_chunk(tiles, shortest);
+  }
   // Longer chunks queue fewer atomic additions on one cell. They must still keep the device busy,
   // and leave half of the allowance to those additions.
   double longest =
       fmin(LONGEST_CHUNK, (double)shape->count / resident_blocks(device, &choice->tiling));
   longest = fmin(longest, TILE_GROUP * shape->max_additions / 2);
-  while (2 * choice->chunk <= longest &&
-         (pile > 64.0 * choice->chunk || most_additions(choice, pile) > shape->max_additions))
+  while (2 * choice->chunk <= longest && ((!shape->interpolating && pile > 64.0 * choice->chunk) ||
+                                          most_additions(choice, pile) > shape->max_additions))
     choice->chunk *= 2;
   choice->wide = shape->single && most_additions(choice, pile) > shape->max_additions;
 }

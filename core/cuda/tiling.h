@@ -10,18 +10,22 @@ typedef struct tiling_choice {
   tiling tiling;
   int key_bits;
   double windows;
-  double visits; // of the points to a tile or, in 3D, to a plane; predicted for even points
-  bool local;    // sorted in one launch, each block its own window
-  bool gathered; // interpolated values return to the caller's order in a pass of their own
-  bool wide;     // single precision is spread onto a grid of doubles
+  double visits;  // of the points to a tile or, in 3D, to a plane; predicted for even points
+  bool tallied;   // sorted by counting, in one launch
+  bool pointwise; // see tile_points
+  bool gathered;  // interpolated values return to the caller's order in a pass of their own
+  bool wide;      // single precision is spread onto a grid of doubles
   uint32_t chunk;
+  int inverting_rounds; // see tiles_invert
 } tiling_choice;
 
 // False if the keys or a plane's cells cannot be numbered in 32 bits.
-bool tiling_choose(const cuda_device *device, const points_shape *shape, tiling_choice *choice);
+bool tiling_choose(const cuda_device *device, const points_shape *shape, bool pointwise,
+                   tiling_choice *choice);
 
-// Once the most points that share a key are known, keeps the additions into one cell in bounds.
-void tiling_allow_for_pile(const cuda_device *device, const points_shape *shape, double pile,
-                           tiling_choice *choice);
+// Once the points are sorted, fits the chunks to how evenly they lie, and keeps the additions into
+// one cell in bounds.
+void tiling_allow_for_layout(const cuda_device *device, const points_shape *shape,
+                             const tile_findings *found, tiling_choice *choice);
 
 #endif

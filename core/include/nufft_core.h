@@ -117,7 +117,7 @@ NUFFT_EXPORT int nufft_core_plan_wait(nufft_core_plan *plan);
 /* What the planner chose for the current points. */
 typedef struct nufft_core_report {
   size_t size;
-  char method[96];     /* how points meet the grid, and which FFT runs */
+  char method[96];     /* how points meet the grid and which FFT runs, or "direct sum" */
   int64_t grid[3];     /* the FFT's size; 1 beyond `dim` */
   int width;           /* of the kernel on that grid, in cells */
   double oversampling; /* the smallest ratio of cells to modes on an axis */

@@ -78,6 +78,12 @@ static int acquire_plan(const backend_call *call, const job *job, transform *tra
   return cache_acquire(call->engine->cache, call, &key, &maker, &transform->plan);
 }
 
+static bool within_limits(const points_layout *layout, const points_bounds *bounds) {
+  for (int axis = 0; axis < layout->shape.dim; axis++)
+    if (fmax(-bounds->lowest[axis], bounds->highest[axis]) > layout->axes[axis].limit) return false;
+  return true;
+}
+
 // An axis whose only mode is 0 adds nothing to any phase, so its coordinates are only checked.
 static int bind_periodic(const backend_call *call, const job *job, nufft_parameters *problem,
                          const planner *planner, transform *transform) {
@@ -101,6 +107,14 @@ static int bind_periodic(const backend_call *call, const job *job, nufft_paramet
     status = measure(call, problem, problem->points, &unused, &(points_bounds){0});
   if (status) return status;
   points_layout layout = geometry_periodic(&transform->choice.best);
+  if (transform->choice.direct) {
+    points_bounds bounds;
+    direct_shape shape = direct_shape_of(problem);
+    status = direct_create(call, &shape, points.data, NULL, &transform->direct);
+    if (!status) status = measure(call, problem, problem->points, &points, &bounds);
+    // Past a limit, folding finds the point to blame.
+    if (status || within_limits(&layout, &bounds)) return status;
+  }
   return create_points(call, &layout, &points, &transform->outer);
 }
 
@@ -122,6 +136,11 @@ static int bind_scaled(const backend_call *call, const job *job, planner *planne
                               call->error);
   if (!status) status = planner_choose(planner, &transform->choice, call->error);
   if (status) return status;
+  if (transform->choice.direct) {
+    direct_shape shape = direct_shape_of(problem);
+    status = direct_create(call, &shape, sources.data, targets.data, &transform->direct);
+    return status ? status : call->engine->backend->stream_wait(call);
+  }
   points_layout inner, outer;
   geometry_scaled(&transform->choice.best, &boxes, &inner, &outer);
   status = create_points(call, &inner, &sources, &transform->inner);
@@ -142,7 +161,8 @@ int transform_bind(const backend_call *call, const job *job, void **state) {
                        .memory_limit = engine->memory_limit};
     status = problem.type == 3 ? bind_scaled(call, job, &planner, transform)
                                : bind_periodic(call, job, &problem, &planner, transform);
-    if (!status && !problem.spread_only) status = acquire_plan(call, job, transform);
+    if (!status && transform->outer && !problem.spread_only)
+      status = acquire_plan(call, job, transform);
   }
   if (status)
     transform_unbind(call, transform);
@@ -157,5 +177,6 @@ void transform_unbind(const backend_call *call, void *state) {
   if (transform->inner) stages->points_destroy(call, transform->inner);
   if (transform->outer) stages->points_destroy(call, transform->outer);
   if (transform->plan) cache_release(call->engine->cache, call, transform->plan);
+  direct_destroy(call, &transform->direct);
   free(transform);
 }

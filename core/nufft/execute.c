@@ -66,10 +66,12 @@ int transform_step(const backend_call *call, const void *state, const job *job,
   const transform *transform = state;
   const backend *backend = call->engine->backend;
   const job_array *input = &job->arrays[job->array_count - 2], *output = input + 1;
+  nufft_parameters problem = nufft_job_parameters(job);
+  if (transform->direct.memory)
+    return direct_run(call, &transform->direct, &problem, input->data, output->data);
   if (!transform->outer)
     return output->bytes ? backend->clear(call, output->data, output->bytes) : NUFFT_OK;
 
-  nufft_parameters problem = nufft_job_parameters(job);
   int count = stage_count(transform), position = (int)(step % count);
   int64_t first = step / count * schedule->slice, left = problem.vectors - first;
   workspace_map map = map_workspace(transform, schedule->slice);

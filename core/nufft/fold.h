@@ -55,6 +55,18 @@ NUFFT_SHARED fold_pair fold_apply(const fold_map *map, double x) {
   return product;
 }
 
+NUFFT_SHARED fold_pair fold_turns_per_radian(double times) {
+  fold_map one_over_two_pi = {0, {0x1.45f306dc9c883p-3, -0x1.6b01ec5417056p-57}};
+  return fold_apply(&one_over_two_pi, times);
+}
+
+// What the map gives beyond a whole number, in [-1/2, 1/2].
+NUFFT_SHARED double fold_part_turn(const fold_map *to_turns, double x) {
+  fold_pair turns = fold_apply(to_turns, x);
+  double part = (turns.high - rint(turns.high)) + turns.low;
+  return part - rint(part);
+}
+
 // `x` must be valid.
 NUFFT_SHARED fold_place fold_coordinate(const fold_axis *axis, int width, double x) {
   fold_pair place = fold_apply(&axis->to_cells, x);
@@ -81,11 +93,8 @@ typedef struct fold_factor {
 // The result is in [-2, 2].
 NUFFT_SHARED double fold_turns(const fold_factor *factor, int dim, const double *x) {
   double turns = 0;
-  for (int axis = 0; factor->turning && axis < dim; axis++) {
-    fold_pair part = fold_apply(&factor->to_turns[axis], x[axis]);
-    double fraction = (part.high - rint(part.high)) + part.low;
-    turns += fraction - rint(fraction);
-  }
+  for (int axis = 0; factor->turning && axis < dim; axis++)
+    turns += fold_part_turn(&factor->to_turns[axis], x[axis]);
   return turns;
 }
 

@@ -4,9 +4,6 @@
 
 #include <float.h>
 
-// 1 / (2 pi).
-static const fold_pair turns_per_radian = {0x1.45f306dc9c883p-3, -0x1.6b01ec5417056p-57};
-
 static fold_pair multiply(fold_pair pair, double factor) {
   return fold_apply(&(fold_map){0, pair}, factor);
 }
@@ -28,11 +25,11 @@ static points_layout start_layout(const planned_points *points) {
 points_layout geometry_periodic(const planned *plan) {
   points_layout layout = start_layout(&plan->outer);
   for (int axis = 0; axis < layout.shape.dim; axis++) {
-    layout.axes[axis].to_cells.scale = multiply(turns_per_radian, layout.axes[axis].cells);
+    layout.axes[axis].to_cells.scale = fold_turns_per_radian(layout.axes[axis].cells);
     double modes = (double)plan->spectrum.modes[axis];
     // The caller's own grid starts at -pi.
     if (plan->spread_only)
-      layout.axes[axis].to_cells = (fold_map){-M_PI, multiply(turns_per_radian, modes)};
+      layout.axes[axis].to_cells = (fold_map){-M_PI, fold_turns_per_radian(modes)};
     layout.axes[axis].limit = GEOMETRY_MAX_PHASE / modes;
   }
   return layout;
@@ -80,14 +77,14 @@ void geometry_scaled(const planned *plan, const geometry_boxes *boxes, points_la
     // sources within half a cell of the centre. The bounds keep it and its inverse finite.
     double density = boxes->targets.radius[axis] / (2 * M_PI * sources->kernel->transform.band);
     density = fmax(density, 0.5 / fmax(boxes->sources.radius[axis], 1e-290));
-    fold_pair frequency = divide(turns_per_radian, density);
+    fold_pair frequency = divide(fold_turns_per_radian(1), density);
     sources->axes[axis].to_cells = (fold_map){source_centre, {density, 0}};
     targets->axes[axis].to_cells =
         (fold_map){target_centre, multiply(frequency, targets->axes[axis].cells)};
     targets->factor.to_frequency[axis] = (fold_map){target_centre, frequency};
-    sources->factor.to_turns[axis] = (fold_map){0, multiply(turns_per_radian, target_centre)};
+    sources->factor.to_turns[axis] = (fold_map){0, fold_turns_per_radian(target_centre)};
     targets->factor.to_turns[axis] =
-        (fold_map){target_centre, multiply(turns_per_radian, source_centre)};
+        (fold_map){target_centre, fold_turns_per_radian(source_centre)};
     sources->factor.turning |= target_centre != 0;
     targets->factor.turning |= source_centre != 0;
   }

@@ -1,5 +1,7 @@
 #include "core/nufft/planner.h"
 
+#include "core/nufft/direct.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -135,9 +137,17 @@ static void search_inner(search *search) {
   }
 }
 
+static double direct_seconds(const planner *planner) {
+  if (!planner->stages->direct_cost) return INFINITY;
+  direct_shape shape = direct_shape_of(planner->problem);
+  return planner->stages->direct_cost(planner->device, &shape, planner->problem->vectors);
+}
+
 int planner_choose(const planner *planner, planner_choice *choice, job_error *error) {
   const nufft_parameters *problem = planner->problem;
-  *choice = (planner_choice){.best.seconds = INFINITY, .runner_up.seconds = INFINITY};
+  *choice = (planner_choice){.best.seconds = INFINITY,
+                             .runner_up.seconds = INFINITY,
+                             .direct_seconds = direct_seconds(planner)};
   search search = {planner, choice, INFINITY};
   if (problem->type == 3) {
     search_inner(&search);
@@ -146,6 +156,7 @@ int planner_choose(const planner *planner, planner_choice *choice, job_error *er
     search_outer(&search, &(planned){0},
                  (double[3]){(double)modes[0], (double)modes[1], (double)modes[2]});
   }
+  choice->direct = choice->direct_seconds < choice->best.seconds;
   if (choice->candidates > 0) return NUFFT_OK;
   const char *cause = problem->type == 3 ? "the ranges of the points and targets" : "the modes";
   if (search.least_bytes > (double)planner->memory_limit)

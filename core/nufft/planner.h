@@ -33,6 +33,8 @@ typedef struct planned {
 typedef struct planner_choice {
   planned best, runner_up; // the runner-up's time is infinite if there is none
   int candidates;
+  bool direct; // a direct sum is quicker than `best`
+  double direct_seconds;
 } planner_choice;
 
 // Fails if no grid that meets the tolerance fits the device.

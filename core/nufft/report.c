@@ -20,10 +20,25 @@ static plan_text describe(const planned *plan) {
   return out;
 }
 
+static void report_direct_sum(const transform *transform, nufft_core_report *report) {
+  const planner_choice *choice = &transform->choice;
+  *report = (nufft_core_report){.method = "direct sum",
+                                .grid = {1, 1, 1},
+                                .error = transform->direct.shape.single ? 0x1p-24 : 0x1p-50,
+                                .seconds = choice->direct_seconds};
+  snprintf(report->reason, sizeof report->reason,
+           "a direct sum (%.3g ms) is predicted to be faster than the best of %d grids, %s",
+           1e3 * choice->direct_seconds, choice->candidates, describe(&choice->best).text);
+}
+
 void transform_report(const nufft_core_engine *engine, const void *state,
                       nufft_core_report *report) {
   const nufft_stages *stages = engine->backend->nufft;
   const transform *transform = state;
+  if (transform->direct.memory) {
+    report_direct_sum(transform, report);
+    return;
+  }
   if (!transform->plan) {
     *report = (nufft_core_report){.method = "none",
                                   .grid = {1, 1, 1},

@@ -62,6 +62,27 @@ typedef struct points_bounds {
   points_fault fault; // not finite
 } points_bounds;
 
+// One side of a direct sum. With no `axes`, it is the modes.
+typedef struct direct_side {
+  int64_t count;
+  const void *axes[3];
+} direct_side;
+
+typedef struct direct_shape {
+  int dim;
+  bool single;
+  int64_t modes[3];
+  direct_side points, frequencies;
+} direct_shape;
+
+typedef struct direct_arguments {
+  int64_t vectors;
+  int sign;
+  bool fft_order, to_points;
+  const void *input;
+  void *output;
+} direct_arguments;
+
 typedef struct nufft_stages {
   // The fewest cells that each axis may have, in 1, 2 and 3 dimensions.
   int least_cells[3][3];
@@ -114,6 +135,11 @@ typedef struct nufft_stages {
   // If `summing`, values[k] = sum of grid[l] over l = k modulo modes; else grid[l] = values[k].
   int (*periods)(const backend_call *call, const spectrum_shape *shape, bool summing,
                  const stage_arguments *arguments);
+
+  // The whole transform with no grid. A back end that never gains by that leaves both NULL.
+  double (*direct_cost)(const void *device, const direct_shape *shape, int64_t vectors);
+  int (*sum_directly)(const backend_call *call, const direct_shape *shape,
+                      const direct_arguments *arguments);
 } nufft_stages;
 
 NUFFT_SHARED int64_t stage_volume(const int64_t sizes[3]) { return sizes[0] * sizes[1] * sizes[2]; }

@@ -3,6 +3,7 @@
 #define NUFFT_CORE_NUFFT_TRANSFORM_H
 
 #include "core/cache.h"
+#include "core/nufft/direct.h"
 #include "core/nufft/planner.h"
 #include "core/operator.h"
 
@@ -16,6 +17,7 @@ typedef struct transform {
   cache_entry *plan; // its value is the back end's spectrum; NULL in spread-only mode
   void *outer, *inner; // the back end's point sets, as in `planned`
   kernel_design spread_only_design;
+  direct_points direct; // in place of the plan and the point sets
 } transform;
 
 // The columns of operator_row.

@@ -17,3 +17,5 @@ foreach(way embedded daemon gpu-arrays)
   nufft_register_test(conformance_cuda_${way}_large COMMAND ${command} --large LABELS gpu large)
   set_tests_properties(conformance_cuda_${way}_large PROPERTIES RUN_SERIAL ON)
 endforeach()
+nufft_register_test(conformance_cuda_no-direct-sums LABELS gpu
+  COMMAND conformance_test --device cuda:0 --gpu-arrays --no-direct-sums --no-large)

@@ -32,7 +32,7 @@ static void one_shots_match_plans(void) {
 static void one_shots_of_many_points(void) {
   for (int kind = 0; kind < KINDS; kind++) {
     test_problem p = kind_parameters(kind);
-    p.points = p.type == 3 ? sorted_points(p.dim) : suite.thorough ? 1000003 : 150001;
+    p.points = p.type == 3 ? many_points(p.dim) : suite.thorough ? 1000003 : 150001;
     p.targets = 64;
     p.vectors = 1 + kind % 2;
     p.tol = p.single ? 1e-4 : 1e-7;
@@ -43,7 +43,7 @@ static void one_shots_of_many_points(void) {
 }
 
 static void plans_take_new_points_and_values(void) {
-  const int64_t counts[] = {300, suite.thorough ? sorted_points(1) : 5000, 0, 1, 200};
+  const int64_t counts[] = {300, suite.thorough ? many_points(1) : 5000, 0, 1, 200};
   for (int kind = 0; kind < KINDS; kind++) {
     test_plan plan = {0};
     for (int i = 0; i < TEST_COUNT(counts); i++) {
@@ -80,7 +80,7 @@ static void inputs_are_not_changed(void) {
   for (int i = 0; i < 2 * KINDS; i++) {
     test_problem parameters = kind_parameters(i);
     parameters.tol = 1e-2;
-    if (i >= KINDS) parameters.points = sorted_points(parameters.dim);
+    if (i >= KINDS) parameters.points = many_points(parameters.dim);
     test_problem p = make_problem(parameters), original = make_problem(parameters);
     test_placed arrays = test_placed_create(&p, suite.placement);
     expect_success(test_one_shot(&p, &arrays, false, suite.opts), &p);

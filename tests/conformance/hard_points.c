@@ -41,7 +41,7 @@ static void edge_of_the_period(void) {
 static void edge_of_the_period_on_every_axis(void) {
   for (int i = 0; i < 2 * KINDS_OF_ONE_TYPE; i++) {
     test_problem p = kind_parameters(i);
-    if (i >= KINDS_OF_ONE_TYPE) p.points = sorted_points(p.dim);
+    if (i >= KINDS_OF_ONE_TYPE) p.points = many_points(p.dim);
     p = make_problem(p);
     for (int axis = 0; axis < p.dim; axis++)
       for (int64_t j = 0; j < p.points; j++)
@@ -112,7 +112,7 @@ static void not_a_number(void) {
   for (int i = 0; i < KINDS + KINDS_OF_ONE_TYPE; i++) {
     test_problem p = kind_parameters(i);
     p.tol = 1e-3;
-    if (i >= KINDS) p.points = sorted_points(p.dim);
+    if (i >= KINDS) p.points = suite.thorough ? RADIX_SORTED_POINTS : many_points(p.dim);
     p = make_problem(p);
     test_plan plan;
     if (expect_success(run_open(&plan, &p), &p)) {
@@ -164,7 +164,7 @@ static void worst_cell_offset(void) {
     p.modes[0] = p.modes[1] = p.modes[2] = p.dim == 1 ? 256 : p.dim == 2 ? 32 : 16;
     p.points = 1;
     sweep_offsets(p, 17, 1);
-    p.points = sorted_points(p.dim);
+    p.points = many_points(p.dim);
     if (suite.thorough) sweep_offsets(p, 5, 2);
   }
 }

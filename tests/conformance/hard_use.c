@@ -11,7 +11,7 @@ static void freed_points(void) {
   for (int i = 0; i < KINDS + KINDS_OF_ONE_TYPE; i++) {
     test_problem parameters = kind_parameters(i);
     parameters.tol = 1e-4;
-    if (i >= KINDS) parameters.points = sorted_points(parameters.dim);
+    if (i >= KINDS) parameters.points = many_points(parameters.dim);
     test_problem p = make_problem(parameters), doomed = make_problem(parameters);
     test_placed arrays = test_placed_create(&doomed, suite.placement);
     test_plan plan = {0};

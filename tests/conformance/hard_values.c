@@ -22,7 +22,7 @@ static void nan_strengths(void) {
     test_problem p = kind_parameters(i);
     p.vectors = 3;
     p.tol = 1e-4;
-    if (i >= KINDS) p.points = suite.thorough ? sorted_points(p.dim) : 5000;
+    if (i >= KINDS) p.points = suite.thorough ? many_points(p.dim) : 5000;
     p = make_problem(p);
     test_values input = test_problem_input(&p), output = test_problem_output(&p);
     test_set(input.data, p.single, input.length + 5, NAN);
@@ -88,7 +88,7 @@ static void extreme_scale(void) {
     test_problem p = kind_parameters(i);
     if (!p.single) continue;
     p.tol = 1e-6;
-    if (i >= KINDS) p.points = sorted_points(p.dim);
+    if (i >= KINDS) p.points = many_points(p.dim);
     double plain = error_at_scale(p, 1);
     for (int k = 0; k < TEST_COUNT(scales); k++) {
       // The rounding errors are another draw, so they are not the same to the digit.
@@ -120,7 +120,7 @@ static void coherent_input(void) {
   for (int i = 0; i < 2 * KINDS; i++) {
     test_problem p = kind_parameters(i);
     p.layout = i < KINDS ? TEST_COINCIDENT : TEST_CLUSTERED;
-    // A pile that a GPU may leave unsorted, and then sorted clumps.
+    // One pile, and then clumps.
     p.points = !suite.thorough ? 10000 : i < KINDS ? 45000 >> 3 * (p.dim - 1) : 200000;
     p.targets = 32;
     p = make_problem(p);

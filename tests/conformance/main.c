@@ -17,6 +17,7 @@ static const char usage[] =
     "  --device cpu|cuda:N  where transforms run (default: cpu)\n"
     "  --daemon             through a private nufftd, not the embedded engine\n"
     "  --gpu-arrays         pass arrays in GPU memory\n"
+    "  --no-direct-sums     keep a GPU to its grids, however small the case\n"
     "  --small              only the few tests that touch every kernel\n"
     "  --large, --no-large  only, or without, the tests that need many GiB\n"
     "                       (default: with them on a GPU)\n"
@@ -71,22 +72,17 @@ static void run_and_count(void **state) {
 }
 
 static bool parse(int count, char **arguments, options *chosen) {
-  static const struct option known[] = {{"device", 1, NULL, 'd'},
-                                        {"daemon", 0, NULL, 'D'},
-                                        {"gpu-arrays", 0, NULL, 'g'},
-                                        {"small", 0, NULL, 's'},
-                                        {"large", 0, NULL, 'l'},
-                                        {"no-large", 0, NULL, 'n'},
-                                        {"seed", 1, NULL, 'r'},
-                                        {"cases", 1, NULL, 'c'},
-                                        {"list", 0, NULL, 'L'},
-                                        {"thorough", 0, NULL, 't'},
-                                        {0}};
+  static const struct option known[] = {
+      {"device", 1, NULL, 'd'},         {"daemon", 0, NULL, 'D'},   {"gpu-arrays", 0, NULL, 'g'},
+      {"no-direct-sums", 0, NULL, 'G'}, {"small", 0, NULL, 's'},    {"large", 0, NULL, 'l'},
+      {"no-large", 0, NULL, 'n'},       {"seed", 1, NULL, 'r'},     {"cases", 1, NULL, 'c'},
+      {"list", 0, NULL, 'L'},           {"thorough", 0, NULL, 't'}, {0}};
   int size = 0;
   for (int option; (option = getopt_long(count, arguments, "", known, NULL)) != -1;) {
     char *rest = "";
     if (option == 'd') chosen->device = optarg;
     if (option == 'D') chosen->daemon = true;
+    if (option == 'G') setenv("NUFFT_DIRECT_SUMS", "off", 1);
     if (option == 't') suite.thorough = true;
     if (option == 'L') chosen->list = true;
     if (option == 'g') suite.placement = TEST_ALL_ON_GPU;

@@ -8,7 +8,7 @@ static const double every_width = 0.5;
 
 typedef struct regime {
   int64_t modes[3][3]; // for each dimension
-  int64_t points[3];   // for each dimension; 0: enough to be sorted
+  int64_t points[3];   // for each dimension; 0: many
   int64_t vectors;
   test_layout layout;
   bool type_3;
@@ -20,7 +20,7 @@ static void check_regime(const regime *shape, double step) {
     test_problem p = kind_parameters(kind);
     p.type = shape->type_3 ? 3 : 1 + (kind + (int)shape->layout) % 2;
     set_modes(&p, shape->modes[p.dim - 1]);
-    p.points = shape->points[p.dim - 1] ? shape->points[p.dim - 1] : sorted_points(p.dim);
+    p.points = shape->points[p.dim - 1] ? shape->points[p.dim - 1] : many_points(p.dim);
     p.targets = p.points + 17;
     p.vectors = shape->vectors;
     p.layout = shape->layout;
@@ -31,11 +31,11 @@ static void check_regime(const regime *shape, double step) {
 // A CPU has no time for every width at these sizes.
 static double affordable(double step) { return suite.thorough ? step : 4 * step; }
 
-static void kernels_unsorted(void) {
+static void kernels_few_points(void) {
   check_regime(&(regime){{{100}, {20, 17}, {9, 8, 10}}, .points = {333, 333, 150}}, 4);
 }
 
-static void kernels_sorted(void) {
+static void kernels_many_points(void) {
   check_regime(&(regime){{{500}, {40, 33}, {12, 10, 14}}, .layout = TEST_UNIFORM}, 4);
 }
 
@@ -47,18 +47,18 @@ static void kernels_other(void) {
       100);
 }
 
-static void regime_unsorted(void) {
+static void regime_few_points(void) {
   check_regime(&(regime){{{3000}, {70, 45}, {20, 17, 24}}, .points = {20011, 3001, 251}},
                affordable(every_width));
 }
 
-static void sorted(test_layout layout, double step) {
+static void check_layout(test_layout layout, double step) {
   check_regime(&(regime){{{30000}, {200, 151}, {33, 40, 27}}, .layout = layout}, affordable(step));
 }
 
-static void regime_sorted_uniform(void) { sorted(TEST_UNIFORM, every_width); }
-static void regime_sorted_clustered(void) { sorted(TEST_CLUSTERED, every_width); }
-static void regime_sorted_radial(void) { sorted(TEST_RADIAL, 1); }
+static void regime_uniform(void) { check_layout(TEST_UNIFORM, every_width); }
+static void regime_clustered(void) { check_layout(TEST_CLUSTERED, every_width); }
+static void regime_radial(void) { check_layout(TEST_RADIAL, 1); }
 
 static void regime_dense(void) {
   check_regime(&(regime){{{64}, {16, 13}, {8, 5, 6}},
@@ -78,14 +78,23 @@ static void regime_sparse(void) {
     check_regime(&(regime){{{400000}, {700, 601}, {80, 72, 75}}, .points = {500, 500, 500}}, 2);
 }
 
-// Past about 2 million points on a small grid, a GPU sorts window by window.
-static void regime_windows(void) {
-  int64_t points = suite.thorough ? 2300003 : 150001;
+static void check_radix_sorted(double step) {
+  int64_t points = suite.thorough ? RADIX_SORTED_POINTS : 150001;
   regime shape = {{{2000}, {64, 50}, {16, 12, 14}}, .points = {points, points, points}};
-  check_regime(&shape, suite.thorough ? 2 : 100);
+  check_regime(&shape, step);
 }
 
-static void regime_sorted_stacks(void) {
+static void kernels_radix_sorted(void) { check_radix_sorted(100); }
+
+static void regime_radix_sorted(void) {
+  if (suite.thorough) check_radix_sorted(2);
+  // On a large grid, a GPU gathers these results, by ranks that it makes in several rounds.
+  int64_t points = suite.thorough ? 9000011 : 150001;
+  check_case((test_problem){
+      .type = 2, .dim = 2, .single = true, .modes = {1500, 1400}, .points = points, .tol = 1e-4});
+}
+
+static void regime_stacks(void) {
   check_regime(&(regime){{{3000}, {70, 45}, {20, 17, 12}}, .vectors = 5}, suite.thorough ? 2 : 100);
 }
 
@@ -119,18 +128,19 @@ static void regime_fft_lengths(void) {
   }
 }
 
-const suite_test regime_tests[] = {SUITE_TEST(kernels_unsorted, SMALL),
-                                   SUITE_TEST(kernels_sorted, SMALL),
+const suite_test regime_tests[] = {SUITE_TEST(kernels_few_points, SMALL),
+                                   SUITE_TEST(kernels_many_points, SMALL),
+                                   SUITE_TEST(kernels_radix_sorted, SMALL),
                                    SUITE_TEST(kernels_other, SMALL),
-                                   SUITE_TEST(regime_unsorted, STANDARD),
-                                   SUITE_TEST(regime_sorted_uniform, STANDARD),
-                                   SUITE_TEST(regime_sorted_clustered, STANDARD),
-                                   SUITE_TEST(regime_sorted_radial, STANDARD),
+                                   SUITE_TEST(regime_few_points, STANDARD),
+                                   SUITE_TEST(regime_uniform, STANDARD),
+                                   SUITE_TEST(regime_clustered, STANDARD),
+                                   SUITE_TEST(regime_radial, STANDARD),
                                    SUITE_TEST(regime_dense, STANDARD),
                                    SUITE_TEST(regime_thin, STANDARD),
                                    SUITE_TEST(regime_sparse, STANDARD),
-                                   SUITE_TEST(regime_windows, STANDARD),
-                                   SUITE_TEST(regime_sorted_stacks, STANDARD),
+                                   SUITE_TEST(regime_radix_sorted, STANDARD),
+                                   SUITE_TEST(regime_stacks, STANDARD),
                                    SUITE_TEST(regime_stack_slices, STANDARD),
                                    SUITE_TEST(regime_type_3, STANDARD),
                                    SUITE_TEST(regime_fft_lengths, STANDARD),

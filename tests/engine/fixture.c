@@ -1,5 +1,7 @@
 #include "tests/engine/fixture.h"
 
+#include <stdlib.h>
+
 const char *engine_device;
 
 nufft_core_engine *engine_with_limits(void **state, int64_t memory_bytes, int64_t cache_bytes) {
@@ -12,6 +14,8 @@ nufft_core_engine *engine_with_limits(void **state, int64_t memory_bytes, int64_
 }
 
 int engine_set_up(void **state) {
+  // These tests are about grids and their plans, which a GPU would not use for such small cases.
+  setenv("NUFFT_DIRECT_SUMS", "off", 1);
   engine_with_limits(state, 0, 0);
   return 0;
 }

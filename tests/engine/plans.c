@@ -18,7 +18,7 @@ static void plans_run_both_ways_and_give_their_memory_back(void **state) {
   for (int i = 0; i < 2 * KINDS; i++) {
     test_problem p = kind_parameters(i);
     p.vectors = 1 + i % 4;
-    if (i >= KINDS) p.points = sorted_points(p.dim) / (engine_on_cpu() ? 20 : 1);
+    if (i >= KINDS) p.points = many_points(p.dim) / (engine_on_cpu() ? 20 : 1);
     test_core_plan test = test_core_open(*state, p);
     nufft_core_status bound = test_core_status(*state);
     assert_true(bound.memory_bytes > start.memory_bytes);
@@ -53,6 +53,23 @@ static void report_describes_the_choice(void **state) {
     }
     assert_true(widths[0] >= 2 && widths[1] > widths[0]);
   }
+}
+
+static void only_a_gpu_sums_tiny_cases_directly(void **state) {
+  unsetenv("NUFFT_DIRECT_SUMS");
+  nufft_core_engine *engine = engine_with_limits(state, 0, 0);
+  for (int kind = 0; kind < KINDS; kind++) {
+    test_problem p = kind_parameters(kind);
+    p.points = 20;
+    test_core_plan test = test_core_open(engine, p);
+    nufft_core_report report = report_of(&test);
+    assert_int_equal(strcmp(report.method, "direct sum") == 0, !engine_on_cpu());
+    assert_true(report.error > 0 && report.error <= test.problem.tol && report.seconds > 0);
+    test_core_check(&test);
+    test_core_close(&test);
+  }
+  nufft_core_status end = test_core_status(engine);
+  if (!engine_on_cpu()) assert_true(end.memory_bytes == 0 && end.cache_plans == 0);
 }
 
 // The report gives the grid, so points can sit in different cells at exactly one offset.
@@ -100,29 +117,29 @@ static void every_point_at_one_offset_in_its_cell(void **state) {
   assert_int_equal(failures, 0);
 }
 
-static void cpu_results_repeat_bit_for_bit(void **state) {
-  (void)state;
+// A GPU spreads with atomic additions, so there only type 2 repeats.
+static void results_repeat_bit_for_bit(void **state) {
   for (int kind = 0; kind < KINDS; kind++) {
     test_problem p = kind_parameters(kind);
+    if (!engine_on_cpu() && p.type != 2) continue;
     p.points = 30000;
     p.vectors = 2;
     p.layout = kind % 2 ? TEST_CLUSTERED : TEST_UNIFORM;
     void *first = NULL;
     for (int run = 0; run < 3; run++) {
-      nufft_core_engine *engine = NULL;
-      assert_core(nufft_core_engine_create("cpu", NULL, &engine));
-      test_core_plan test = test_core_open(engine, p);
+      test_core_plan test = test_core_open(engine_with_limits(state, 0, 0), p);
       test_values output = test_problem_output(&test.problem);
       for (int call = 0; call < 2; call++) {
         test_problem_clear_output(&test.problem);
+        test_placed_send(&test.arrays, &test.problem);
         assert_core(test_core_execute(&test));
+        test_placed_fetch(&test.arrays, &test.problem);
         if (!first)
           first = memcpy(test_allocate(output.bytes, 1), output.data, (size_t)output.bytes);
         if (memcmp(first, output.data, (size_t)output.bytes) != 0)
           fail_msg("%s: run %d differs", test_problem_describe(&test.problem).text, run);
       }
       test_core_close(&test);
-      nufft_core_engine_destroy(engine);
     }
     free(first);
   }
@@ -169,10 +186,10 @@ static void tall_stack_fits_a_small_budget_in_slices(void **state) {
 int run_plan_tests(void) {
   const struct CMUnitTest plans[] = {ENGINE_TEST(plans_run_both_ways_and_give_their_memory_back),
                                      ENGINE_TEST(report_describes_the_choice),
+                                     ENGINE_TEST(only_a_gpu_sums_tiny_cases_directly),
                                      ENGINE_TEST(every_point_at_one_offset_in_its_cell),
+                                     ENGINE_TEST(results_repeat_bit_for_bit),
                                      ENGINE_TEST(memory_budget_refuses_with_the_figures),
                                      ENGINE_TEST(tall_stack_fits_a_small_budget_in_slices)};
-  const struct CMUnitTest cpu_only[] = {cmocka_unit_test(cpu_results_repeat_bit_for_bit)};
-  int failed = cmocka_run_group_tests(plans, NULL, NULL);
-  return failed + (engine_on_cpu() ? cmocka_run_group_tests(cpu_only, NULL, NULL) : 0);
+  return cmocka_run_group_tests(plans, NULL, NULL);
 }

@@ -58,7 +58,7 @@ static void lent_workspace_is_enough_and_holds_nothing(void **state) {
     test_problem p = kind_parameters(i);
     p.vectors = 1 + i % 4;
     if (i >= KINDS) {
-      p.points = engine_on_cpu() ? 5000 : p.type == 2 ? 1000000 : sorted_points(p.dim);
+      p.points = engine_on_cpu() ? 5000 : p.type == 2 ? 1000000 : many_points(p.dim);
       p.layout = TEST_COINCIDENT;
       p.tol = 1e-6;
     }

@@ -86,11 +86,11 @@ static void few_points(void **state) {
   for (int kind = 0; kind < KINDS; kind++) capture_and_replay(kind_parameters(kind));
 }
 
-static void sorted_stacks(void **state) {
+static void stacks(void **state) {
   (void)state;
   for (int kind = 0; kind < KINDS; kind++) {
     test_problem p = kind_parameters(kind);
-    p.points = sorted_points(p.dim);
+    p.points = many_points(p.dim);
     p.vectors = 3;
     capture_and_replay(p);
   }
@@ -147,7 +147,7 @@ static int close_engine(void **state) {
 
 int main(void) {
   if (!test_gpu_select("cuda:0")) return TEST_SKIPPED;
-  const struct CMUnitTest graphs[] = {cmocka_unit_test(few_points), cmocka_unit_test(sorted_stacks),
+  const struct CMUnitTest graphs[] = {cmocka_unit_test(few_points), cmocka_unit_test(stacks),
                                       cmocka_unit_test(a_million_points_in_one_place),
                                       cmocka_unit_test(long_axes), cmocka_unit_test(no_points)};
   return cmocka_run_group_tests(graphs, open_engine, close_engine) != 0;

@@ -79,7 +79,7 @@ static test_problem case_parameters(int number) {
   test_problem p = kind_parameters(2 * number);
   p.tol = 1e-5;
   p.vectors = 1 + number % 2;
-  if (number % 4 > 1) p.points = sorted_points(p.dim);
+  if (number % 4 > 1) p.points = many_points(p.dim);
   if (number == CASES - 1) p.modes[0] = 40009;
   return p;
 }

@@ -27,9 +27,10 @@ static inline void set_modes(test_problem *problem, const int64_t modes[3]) {
   for (int axis = 0; axis < 3; axis++) problem->modes[axis] = modes[axis];
 }
 
-// Enough points that a GPU sorts them at any kernel width. Each axis multiplies a point's work.
-static inline int64_t sorted_points(int dim) {
-  return dim == 1 ? 140001 : dim == 2 ? 70001 : 35001;
-}
+// Enough points to fill a GPU's tiles and blocks. Each axis multiplies a point's work.
+static inline int64_t many_points(int dim) { return dim == 1 ? 140001 : dim == 2 ? 70001 : 35001; }
+
+// A GPU sorts this many points by radix and, on a small grid, window by window.
+enum { RADIX_SORTED_POINTS = 2300003 };
 
 #endif

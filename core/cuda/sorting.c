@@ -1,0 +1,86 @@
+#include "core/cuda/sorting.h"
+
+#include "core/cuda/findings.h"
+
+typedef struct sorting {
+  const backend_call *call;
+  const tiling_choice *choice;
+  const points_layout *layout;
+  tile_coordinates coordinates;
+  tile_points *points;
+  tile_findings_slot slot;
+} sorting;
+
+static int sort_keys(const sorting *job) {
+  const backend_call *call = job->call;
+  tile_points *points = job->points;
+  uint32_t *keys[2] = {points->keys}, *order[2] = {points->order}, count = points->tiling.count;
+  int64_t index_bytes = tiles_index_bytes(&points->tiling);
+  int bits = job->choice->key_bits;
+  void *scratch = NULL;
+  size_t bytes = 0;
+  int status = cuda_check(call, tiles_sort(keys, order, count, bits, NULL, &bytes, call->stream),
+                          "sizing the sort");
+  if (!status) status = call->allocate(call, index_bytes, (void **)&keys[1]);
+  if (!status) status = call->allocate(call, index_bytes, (void **)&order[1]);
+  if (!status) status = call->allocate(call, (int64_t)bytes, &scratch);
+  if (!status)
+    status = cuda_check(call, tiles_sort(keys, order, count, bits, scratch, &bytes, call->stream),
+                        "sorting the points");
+  points->keys = keys[0];
+  points->order = order[0];
+  call->release(call, scratch, (int64_t)bytes);
+  call->release(call, keys[1], index_bytes);
+  call->release(call, order[1], index_bytes);
+  return status;
+}
+
+// Runs once the sort's buffers are free, so that the two copies of the places are the peak.
+static int arrange(const sorting *job) {
+  const backend_call *call = job->call;
+  tile_points *points = job->points;
+  int64_t bytes = tiles_real_bytes(&points->tiling, points->tiling.dim);
+  void *unsorted = points->places;
+  int status = call->allocate(call, bytes, &points->places);
+  if (!status)
+    status = cuda_check(call, tiles_arrange(points, unsorted, job->slot.device, call->stream),
+                        "arranging the points");
+  call->release(call, unsorted, bytes);
+  return status;
+}
+
+static int sort_by_radix(const sorting *job) {
+  const backend_call *call = job->call;
+  int status = cuda_check(
+      call, tiles_fold(job->points, job->layout, job->coordinates, job->slot.device, call->stream),
+      "folding the points");
+  if (!status) status = sort_keys(job);
+  if (!status) status = arrange(job);
+  if (status || !job->points->rank) return status;
+  return cuda_check(call, tiles_invert(job->points, job->choice->inverting_rounds, call->stream),
+                    "ranking the points");
+}
+
+static int sort_by_tally(const sorting *job) {
+  const backend_call *call = job->call;
+  const cuda_device *device = call->device;
+  int bits = job->choice->key_bits;
+  int64_t bytes = (int64_t)sizeof(uint32_t) * (TILE_TALLY_MAX_BLOCKS + ((int64_t)1 << bits));
+  void *scratch = NULL;
+  int status = call->allocate(call, bytes, &scratch);
+  if (!status)
+    status = cuda_check(call,
+                        tiles_tally(job->points, job->layout, job->coordinates, bits, scratch,
+                                    job->slot, device->multiprocessors, call->stream),
+                        "sorting the points");
+  call->release(call, scratch, bytes);
+  return status;
+}
+
+int sorting_run(const backend_call *call, const tiling_choice *choice, const points_layout *layout,
+                tile_coordinates coordinates, tile_points *points, tile_findings *found) {
+  sorting job = {call, choice, layout, coordinates, points, findings_borrow(call)};
+  int status = choice->tallied ? sort_by_tally(&job) : sort_by_radix(&job);
+  cudaError_t collected = findings_collect(call, job.slot, choice->tallied && !status, found);
+  return status ? status : cuda_check(call, collected, "checking the points");
+}
