@@ -102,6 +102,9 @@ static void keep_chunk(void *buffer, void *unused) {
 }
 
 static bool make_frame(zmq_msg_t *frame, size_t bytes) {
+#ifdef __SANITIZE_THREAD__ // which cannot see ZeroMQ hand a buffer from one thread to the next
+  return zmq_msg_init_size(frame, bytes) == 0;
+#endif
   if (bytes != PROTO_CHUNK_BYTES) return zmq_msg_init_size(frame, bytes) == 0;
   void *buffer = NULL;
   for (int i = 0; i < PROTO_WINDOW_CHUNKS && !buffer; i++)
