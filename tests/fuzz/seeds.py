@@ -22,13 +22,20 @@ MESSAGES = {
     "progress": {"fraction": 0.5},
     "done": {"status": 6, "message": "full", "retry": 1, "figures": {}, "entry": {}},
 }
+GRID = {"type": "uint64", "shape": [4], "batch": 2, "inverse": True}
+GRIDS = {
+    "fft": {**GRID, "type": "float32", "shape": [2, 3, 4], "real": True, "components": 3},
+    "butterfly": {**GRID, "type": "float64", "kind": "matrix", "matrix_count": 2},
+    "ntt": {**GRID, "modulus": 17, "root": 4, "bit_reversed": True},
+}
 
 requests, files = (Path(sys.argv[1], name) for name in ("request", "npy"))
 for folder in (requests, files):
     folder.mkdir(parents=True, exist_ok=True)
-for kind, keys in MESSAGES.items():
+grid_runs = [("run", {"operator": name, "parameters": keys}) for name, keys in GRIDS.items()]
+for number, (kind, keys) in enumerate([*MESSAGES.items(), *grid_runs]):
     header = {"version": 1, "id": 1, "kind": kind, "session": "0" * 32, **keys}
-    (requests / kind).write_bytes(msgpack.packb(header))
+    (requests / str(number)).write_bytes(msgpack.packb(header))
 for number, dtype in enumerate(("?", "i1", ">u8", "<f2", ">f4", "<f8", "<c8", ">c16")):
     array = np.arange(6).reshape(2, 3).astype(dtype, order="CF"[number % 2])
     with open(files / str(number), "wb") as file:
