@@ -19,6 +19,8 @@ def test_arrays_come_back(kind, dtype):
         assert isinstance(first, jax.Array)
         problem.check(np.asarray(first + 0))
         problem.check(np.asarray(second / 2))
+        problem.one_shot(jax.numpy.asarray, isign=1 if kind == 2 else -1)
+        problem.check(np.asarray(first + 0))
         assert not jax.numpy.zeros_like(first).any()
 
 

@@ -5,20 +5,15 @@ None of the last three is imported here unless the caller has passed one of its 
 
 import functools
 import sys
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from . import _cuda, _native
+from . import _native
+from ._cuda import Stream
 
 DType = np.dtype[Any]
 Shape = tuple[int, ...]
-
-
-class Stream(NamedTuple):
-    handle: int
-    synchronize: Callable[[], None]  # also keeps the stream alive
 
 
 class Array:
@@ -60,21 +55,25 @@ class Array:
 class CupyArray(Array):
     def __init__(self, name: str, data: Any) -> None:
         self.name, self.data, self.shape, self.dtype = name, data, data.shape, data.dtype
-        self.gpu = data.device.id
+        self.gpu = data.data.device_id
 
     def address(self, dtype: DType) -> int:
-        if self.data.dtype != dtype or not self.data.flags.c_contiguous:
+        # `flags` would build a new object each time.
+        if self.data.dtype != dtype or not self.data._c_contiguous:
             with self.data.device:
                 self.data = self.data.astype(dtype, order="C")
         return int(self.data.data.ptr)
 
     def empty(self, shape: Shape, dtype: DType) -> Array:
+        cupy = sys.modules["cupy"]
+        if cupy.cuda.runtime.getDevice() == self.gpu:
+            return CupyArray("out", cupy.ndarray(shape, dtype))
         with self.data.device:
-            return CupyArray("out", sys.modules["cupy"].ndarray(shape, dtype))
+            return self.empty(shape, dtype)
 
     def stream(self) -> Stream:
         stream = sys.modules["cupy"].cuda.get_current_stream(self.gpu)
-        return Stream(stream.ptr, stream.synchronize)
+        return Stream(self.gpu, stream.ptr, stream)
 
 
 @functools.cache
@@ -110,8 +109,16 @@ class TorchArray(Array):
         return TorchArray("out", self.data.new_empty(shape, dtype=_dtype_to_torch(dtype)))
 
     def stream(self) -> Stream:
-        stream = sys.modules["torch"].cuda.current_stream(self.gpu)
-        return Stream(stream.cuda_stream, stream.synchronize)
+        # The public current_stream takes microseconds. PyTorch never destroys its streams.
+        return Stream(self.gpu, sys.modules["torch"]._C._cuda_getCurrentRawStream(self.gpu))
+
+
+@functools.cache
+def _jax_zeros(device: Any) -> Any:
+    """Many times quicker than jax.numpy.zeros with a device."""
+    jax = sys.modules["jax"]
+    placement = jax.sharding.SingleDeviceSharding(device)
+    return jax.jit(jax.numpy.zeros, static_argnums=(0, 1), out_shardings=placement)
 
 
 class JaxArray(Array):
@@ -123,9 +130,9 @@ class JaxArray(Array):
         jax = sys.modules["jax"]
         if isinstance(data, jax.core.Tracer):
             raise TypeError(f"{name} is being traced; inside jax.jit, use jax.pure_callback")
-        if len(data.devices()) != 1:
+        self.device, *others = data.devices()
+        if others:
             raise TypeError(f"{name} is spread over several devices, but must be on one")
-        (self.device,) = data.devices()
         if self.device.platform == "gpu":
             self.gpu = self.device.local_hardware_id
         self.name, self.data, self.shape, self.dtype = name, data, data.shape, data.dtype
@@ -148,13 +155,13 @@ class JaxArray(Array):
     def empty(self, shape: Shape, dtype: DType) -> Array:
         # Nobody else has seen this array, so it can be filled although JAX's arrays are constant.
         self._require(dtype)
-        return JaxArray("out", sys.modules["jax"].numpy.zeros(shape, dtype, device=self.device))
+        return JaxArray("out", _jax_zeros(self.device)(shape, dtype))
 
     def is_writable(self) -> bool:
         return False
 
     def stream(self) -> Stream:
-        return Stream(0, functools.partial(_cuda.synchronize_default_stream, self.gpu))
+        return Stream(self.gpu, 0)
 
 
 @functools.cache

@@ -14,7 +14,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from . import _library
-from ._arrays import Array, DType, Shape, Stream, wrap
+from ._arrays import Array, DType, Shape, wrap
+from ._cuda import Stream
 from ._errors import ArgumentError
 from ._options import pack_options
 
@@ -56,14 +57,18 @@ class Call:
 
     def begin(self) -> Stream | None:
         """The stream to work on, if any array is on a GPU. Take the arrays' addresses first."""
-        on_gpus = [array for array in self._arrays if array.gpu is not None]
-        if not on_gpus:
+        first = None
+        for array in self._arrays:
+            if array.gpu is None:
+                continue
+            if first is None:
+                first = array
+            elif type(array) is not type(first) or array.gpu != first.gpu:
+                array.stream().synchronize()
+                self._must_wait = True
+        if first is None:
             return None
-        first = on_gpus[0]
-        strangers = [a for a in on_gpus if type(a) is not type(first) or a.gpu != first.gpu]
-        for array in strangers:
-            array.stream().synchronize()
-        self._must_wait = bool(strangers) or not first.stream_ordered
+        self._must_wait |= not first.stream_ordered
         return first.stream()
 
     def end(self, stream: Stream | None) -> Any:

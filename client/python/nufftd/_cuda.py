@@ -1,4 +1,4 @@
-"""Waiting for a GPU, on behalf of an array library that has no call for it."""
+"""Waiting for a stream, whichever array library it came from."""
 
 import ctypes
 import functools
@@ -24,9 +24,15 @@ def _context(gpu: int) -> ctypes.c_void_p:
     return context
 
 
-def synchronize_default_stream(gpu: int | None) -> None:
-    _call("cuCtxPushCurrent_v2", _context(gpu))
-    try:
-        _call("cuStreamSynchronize", None)
-    finally:
-        _call("cuCtxPopCurrent_v2", None)
+class Stream:
+    """A CUDA stream, and the object, if any, that keeps it alive."""
+
+    def __init__(self, gpu: int | None, handle: int, owner: object = None) -> None:
+        self.gpu, self.handle, self.owner = gpu, handle, owner
+
+    def synchronize(self) -> None:
+        _call("cuCtxPushCurrent_v2", _context(self.gpu))
+        try:
+            _call("cuStreamSynchronize", ctypes.c_void_p(self.handle))
+        finally:
+            _call("cuCtxPopCurrent_v2", None)

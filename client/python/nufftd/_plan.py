@@ -9,8 +9,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ._arrays import Array, DType, Shape, Stream, wrap
+from ._arrays import Array, DType, Shape, wrap
 from ._call import Call
+from ._cuda import Stream
 from ._errors import TOLERANCE_STATUS, ArgumentError, StateError
 from ._library import Function, call, declare, integer
 from ._one_shots import ArrayLike
@@ -105,6 +106,7 @@ class Plan:
         self._functions = _declare(self._precision)
         self._lock = threading.Lock()
         self._streams: dict[int, Stream] = {}
+        self._current_stream: int | None = None
         self._shapes: tuple[Shape, Shape] | None = None  # of one vector of c, and of f
 
         self._handle = c_void_p()
@@ -199,7 +201,9 @@ class Plan:
     def _run(self, arrays: Call, function: Function, *arguments: Any) -> Any:
         if not self._free.alive:
             raise StateError("the plan is closed")
-        if stream := arrays.begin():
+        stream = arrays.begin()
+        if stream and stream.handle != self._current_stream:
+            self._current_stream = stream.handle
             self._streams[stream.handle] = stream
             self._functions.set_stream(self._handle, stream.handle)
         # A tolerance below the floor was reported when the plan was made.
