@@ -16,4 +16,7 @@ add_python_test(python_newest ${venv} ${basics} jax_test.py switch_test.py)
 add_python_test(python_wheel ${venv} wheel_test.py)
 add_python_test(python_dask ${venv} dask_test.py)
 add_python_test(python_examples ${venv} examples_test.py)
-add_python_test(python_gpu python3 gpu_test.py LABELS gpu)
+
+# CuPy and PyTorch must match the machine's driver, so the GPU tests take the user's own Python.
+execute_process(COMMAND python3 -c "import numpy, pytest" RESULT_VARIABLE unfit ERROR_QUIET)
+add_python_test(python_gpu $<IF:$<BOOL:${unfit}>,/usr/bin/python3,python3> gpu_test.py LABELS gpu)
