@@ -37,15 +37,13 @@ static void assert_only_device_work(cudaGraph_t graph) {
   free(nodes);
 }
 
-static cudaGraphExec_t capture(test_core_plan *test, cudaStream_t stream) {
+// `status` is that of the call which was captured.
+static cudaGraphExec_t end_capture(cudaStream_t stream, int status, const char *what) {
   cudaGraph_t graph = NULL;
-  TEST_CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-  int status = test_core_execute(test);
   cudaError_t ended = cudaStreamEndCapture(stream, &graph);
   if (status || ended) {
     cudaGetLastError();
-    fail_msg("%s: execute returned %d (%s), and the capture: %s",
-             test_problem_describe(&test->problem).text, status,
+    fail_msg("%s: execute returned %d (%s), and the capture: %s", what, status,
              status ? nufft_core_last_error() : "success", cudaGetErrorString(ended));
   }
   assert_only_device_work(graph);
@@ -53,6 +51,11 @@ static cudaGraphExec_t capture(test_core_plan *test, cudaStream_t stream) {
   TEST_CUDA(cudaGraphInstantiate(&runnable, graph, 0));
   TEST_CUDA(cudaGraphDestroy(graph));
   return runnable;
+}
+
+static cudaGraphExec_t capture(test_core_plan *test, cudaStream_t stream) {
+  TEST_CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  return end_capture(stream, test_core_execute(test), test_problem_describe(&test->problem).text);
 }
 
 // The capture is the plan's first execute, so nothing can have been put off until then. The stream
@@ -133,6 +136,50 @@ static void no_points(void **state) {
   TEST_CUDA(cudaStreamDestroy(stream));
 }
 
+static void capture_grid(nufft_grid_spec spec) {
+  cudaStream_t stream = NULL;
+  nufft_core_plan *plan = NULL;
+  int64_t bytes = 1 << 22;
+  TEST_CUDA(cudaStreamCreate(&stream));
+  assert_core(nufft_core_plan_create_grid(engine, &spec, NUFFT_CORE_IN_PLACE, &plan));
+  assert_core(nufft_core_plan_set_stream(plan, stream));
+  char *data = test_gpu_allocate(bytes), *results[2];
+  TEST_CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  cudaGraphExec_t graph =
+      end_capture(stream, nufft_core_plan_transform(plan, data, data), "a grid");
+
+  // The graph, and then the plan itself, on the same bytes.
+  for (int turn = 0; turn < 2; turn++) {
+    results[turn] = test_allocate(bytes, 1);
+    for (int64_t i = 0; i < bytes; i++) results[turn][i] = (char)(i % 13);
+    test_gpu_copy(data, results[turn], bytes);
+    if (turn == 0) TEST_CUDA(cudaGraphLaunch(graph, stream));
+    if (turn == 1) assert_core(nufft_core_plan_transform(plan, data, data));
+    assert_core(nufft_core_plan_wait(plan));
+    test_gpu_copy(results[turn], data, bytes);
+  }
+  assert_memory_equal(results[0], results[1], bytes);
+  for (int turn = 0; turn < 2; turn++) free(results[turn]);
+  test_gpu_free(data);
+  TEST_CUDA(cudaGraphExecDestroy(graph));
+  nufft_core_plan_destroy(plan);
+  TEST_CUDA(cudaStreamDestroy(stream));
+}
+
+static void regular_grids(void **state) {
+  (void)state;
+  nufft_grid_spec spec = {.size = sizeof spec, .inverse = 1, .shape = {1 << 16}, .batch = 3};
+  const int cases[][2] = {{NUFFT_FFT, NUFFT_FLOAT64},
+                          {NUFFT_RFFT, NUFFT_FLOAT32},
+                          {NUFFT_FWHT, NUFFT_FLOAT16},
+                          {NUFFT_NTT, NUFFT_UINT32}};
+  for (int i = 0; i < TEST_COUNT(cases); i++) {
+    spec.transform = cases[i][0];
+    spec.type = cases[i][1];
+    capture_grid(spec);
+  }
+}
+
 static int open_engine(void **state) {
   (void)state;
   assert_core(nufft_core_engine_create("cuda:0", NULL, &engine));
@@ -147,8 +194,11 @@ static int close_engine(void **state) {
 
 int main(void) {
   if (!test_gpu_select("cuda:0")) return TEST_SKIPPED;
-  const struct CMUnitTest graphs[] = {cmocka_unit_test(few_points), cmocka_unit_test(stacks),
+  const struct CMUnitTest graphs[] = {cmocka_unit_test(few_points),
+                                      cmocka_unit_test(stacks),
                                       cmocka_unit_test(a_million_points_in_one_place),
-                                      cmocka_unit_test(long_axes), cmocka_unit_test(no_points)};
+                                      cmocka_unit_test(long_axes),
+                                      cmocka_unit_test(no_points),
+                                      cmocka_unit_test(regular_grids)};
   return cmocka_run_group_tests(graphs, open_engine, close_engine) != 0;
 }
