@@ -4,7 +4,9 @@
 // items that differ in five bits, and applies those bits' stages in registers. The first round has
 // the tile's top bits and the last has bits 5 to 9, so that both leave neighbouring items to
 // neighbouring lanes, and touch global memory directly. Between them comes the round of bits 0 to
-// 4, after which items move only within a warp. Memory bandwidth bounds the speed.
+// 4, after which items move only within a warp. Memory bandwidth bounds the speed,
+// except that 16-bit elements bring twice the arithmetic for each byte. Their blocks take a series
+// of tiles, and load the next while they work on one.
 #include "core/cuda/butterfly/pass.h"
 #include "core/cuda/grid/tile.cuh"
 
@@ -21,11 +23,19 @@ struct Hadamard {
   }
 };
 
+// For 16-bit elements, whose kernel has no register to spare, and whose sums have digits to spare.
+struct NarrowHadamard : Hadamard {
+  __device__ static void apply(float &a, float &b, const float *) {
+    a += b;
+    b = fma(-2.0F, b, a);
+  }
+};
+
 struct Matrix {
   template <class T> __device__ static void apply(T &a, T &b, const T *m) {
-    T first = m[0] * a + m[1] * b;
-    b = m[2] * a + m[3] * b;
-    a = first;
+    T straight = m[0] * a, crossed = m[2] * a;
+    a = fma(m[1], b, straight);
+    b = fma(m[3], b, crossed);
   }
 };
 
@@ -68,6 +78,7 @@ __device__ void apply_round(Item<T, COUNT> (&items)[BUTTERFLY_ITEMS], const butt
 
 // An item's bytes as one register, which keeps the loads from waiting for one another.
 template <class Stored> using Raw = std::conditional_t<sizeof(Stored) == 2, uint32_t, Stored>;
+template <class Stored> using Part = std::conditional_t<sizeof(Stored) == 2, uint16_t, Stored>;
 
 template <class Stored> __device__ Held<Stored> widen(Raw<Stored> raw) {
   if constexpr (std::is_same_v<Stored, __half>) {
@@ -92,41 +103,42 @@ template <class Stored> __device__ Raw<Stored> narrow(Held<Stored> item) {
   }
 }
 
-template <class Stored>
-__device__ void load(Held<Stored> (&items)[BUTTERFLY_ITEMS], const TileItems &source,
-                     const butterfly_pairing &pairing) {
-  Raw<Stored> raw[BUTTERFLY_ITEMS] = {};
-  if (PARTS<Stored> == 1 || pairing.adjacent) {
+template <class T> __device__ void load_whole(T (&raw)[BUTTERFLY_ITEMS], const TileItems &source) {
 #pragma unroll
-    for (int i = 0; i < BUTTERFLY_ITEMS; i++)
-      if (source.has(i)) raw[i] = source.at<Raw<Stored>>(i);
-  } else if constexpr (PARTS<Stored> == 2) {
-#pragma unroll
-    for (int i = 0; i < BUTTERFLY_ITEMS; i++) {
-      if (source.has(i)) raw[i] = source.at<uint16_t>(i);
-      if (source.has(i, 1)) raw[i] |= (uint32_t)source.at<uint16_t>(i, pairing.offset) << 16;
-    }
-  }
-#pragma unroll
-  for (int i = 0; i < BUTTERFLY_ITEMS; i++) items[i] = widen<Stored>(raw[i]);
+  for (int i = 0; i < BUTTERFLY_ITEMS; i++) raw[i] = source.at<T>(i);
 }
 
 template <class Stored>
-__device__ void store(const Held<Stored> (&items)[BUTTERFLY_ITEMS], const TileItems &target,
-                      const butterfly_pairing &pairing) {
-  Raw<Stored> raw[BUTTERFLY_ITEMS];
+__device__ void load(Raw<Stored> (&raw)[BUTTERFLY_ITEMS], const butterfly_pass &pass,
+                     uint32_t tile) {
+  TileItems source(pass.cover, pass.load, tile_origin(pass.cover, tile));
+  if (PARTS<Stored> == 2 && pass.load_pairing.adjacent && source.whole)
+    return load_whole(raw, source);
 #pragma unroll
-  for (int i = 0; i < BUTTERFLY_ITEMS; i++) raw[i] = narrow<Stored>(items[i]);
-  if (PARTS<Stored> == 1 || pairing.adjacent) {
+  for (int i = 0; i < BUTTERFLY_ITEMS; i++) {
+    raw[i] = source.has(i) ? source.at<Part<Stored>>(i) : 0;
+    if constexpr (PARTS<Stored> == 2)
+      if (source.has(i, 1))
+        raw[i] |= (uint32_t)source.at<uint16_t>(i, pass.load_pairing.offset) << 16;
+  }
+}
+
+template <class Stored>
+__device__ void store(const Held<Stored> (&items)[BUTTERFLY_ITEMS], const butterfly_pass &pass,
+                      uint32_t tile) {
+  TileItems target(pass.cover, pass.store, tile_origin(pass.cover, tile));
+  if (PARTS<Stored> == 2 && pass.store_pairing.adjacent && target.whole) {
 #pragma unroll
-    for (int i = 0; i < BUTTERFLY_ITEMS; i++)
-      if (target.has(i)) target.at<Raw<Stored>>(i) = raw[i];
-  } else if constexpr (PARTS<Stored> == 2) {
+    for (int i = 0; i < BUTTERFLY_ITEMS; i++) target.at<Raw<Stored>>(i) = narrow<Stored>(items[i]);
+    return;
+  }
 #pragma unroll
-    for (int i = 0; i < BUTTERFLY_ITEMS; i++) {
-      if (target.has(i)) target.at<uint16_t>(i) = (uint16_t)raw[i];
-      if (target.has(i, 1)) target.at<uint16_t>(i, pairing.offset) = (uint16_t)(raw[i] >> 16);
-    }
+  for (int i = 0; i < BUTTERFLY_ITEMS; i++) {
+    Raw<Stored> raw = narrow<Stored>(items[i]);
+    if (target.has(i)) target.at<Part<Stored>>(i) = (Part<Stored>)raw;
+    if constexpr (PARTS<Stored> == 2)
+      if (target.has(i, 1))
+        target.at<uint16_t>(i, pass.store_pairing.offset) = (uint16_t)(raw >> 16);
   }
 }
 
@@ -144,22 +156,17 @@ template <class T> __device__ void get(T (&items)[BUTTERFLY_ITEMS], const T *fro
 constexpr int PITCH = BUTTERFLY_ITEMS + 1;
 
 template <class Stored, class Operation>
-__global__ void __launch_bounds__(4096 / sizeof(Held<Stored>))
-    butterflies(const __grid_constant__ butterfly_pass pass) {
+__device__ void transform(Held<Stored> (&items)[BUTTERFLY_ITEMS], const butterfly_pass &pass) {
   extern __shared__ double shared[];
   auto *tile = reinterpret_cast<Held<Stored> *>(shared);
   int warp = threadIdx.x / 32, lane = threadIdx.x % 32;
-  int64_t origin = tile_origin(pass.cover);
-  await_earlier_kernels();
-
-  Held<Stored> items[BUTTERFLY_ITEMS];
-  load<Stored>(items, TileItems(pass.cover, pass.load, origin), pass.load_pairing);
   if constexpr (PARTS<Stored> == 2)
     if (pass.slots >> BUTTERFLY_WITHIN & 1)
 #pragma unroll
       for (auto &item : items)
         Operation::apply(item.part[0], item.part[1], matrix_of<float>(pass, BUTTERFLY_WITHIN));
   apply_round<Operation>(items, pass, BUTTERFLY_TOP);
+  if constexpr (PARTS<Stored> == 2) __syncthreads(); // the last tile has been read
   put(items, tile + warp * PITCH + lane, blockDim.x / 32 * PITCH);
   __syncthreads();
 
@@ -172,12 +179,30 @@ __global__ void __launch_bounds__(4096 / sizeof(Held<Stored>))
 
   get(items, tile + warp * 32 * PITCH + lane, PITCH);
   apply_round<Operation>(items, pass, BUTTERFLY_MIDDLE);
-  if (std::is_same_v<Operation, Hadamard> && pass.scale != 1)
+  if (std::is_base_of_v<Hadamard, Operation> && pass.scale != 1)
 #pragma unroll
     for (auto &item : items)
 #pragma unroll
       for (auto &part : item.part) part *= pass.scale;
-  store<Stored>(items, TileItems(pass.cover, pass.store, origin), pass.store_pairing);
+}
+
+template <class Stored, class Operation>
+__global__ void __launch_bounds__(4096 / sizeof(Held<Stored>))
+    butterflies(const __grid_constant__ butterfly_pass pass) {
+  Raw<Stored> raw[BUTTERFLY_ITEMS];
+  Held<Stored> items[BUTTERFLY_ITEMS];
+  await_earlier_kernels();
+  load<Stored>(raw, pass, blockIdx.x);
+  for (uint32_t tile = blockIdx.x;; tile += gridDim.x) {
+    bool more = PARTS<Stored> == 2 && tile + gridDim.x < pass.cover.tiles;
+#pragma unroll
+    for (int i = 0; i < BUTTERFLY_ITEMS; i++) items[i] = widen<Stored>(raw[i]);
+    if (more)
+      load_whole(raw, TileItems(pass.cover, pass.load, tile_origin(pass.cover, tile + gridDim.x)));
+    transform<Stored, Operation>(items, pass);
+    store<Stored>(items, pass, tile);
+    if (!more) return;
+  }
 }
 
 } // namespace
@@ -186,12 +211,12 @@ cudaError_t butterfly_launch(const butterfly_shape *shape, const butterfly_pass 
                              int shared_limit, cuda_queue queue) {
   auto start = [&](auto stored, auto operation) {
     using Stored = decltype(stored);
-    return launch_tiles(butterflies<Stored, decltype(operation)>, *pass,
+    return launch_tiles(butterflies<Stored, decltype(operation)>, *pass, pass->blocks,
                         pass->threads * PITCH * (int)sizeof(Held<Stored>), shared_limit, queue);
   };
   auto start_real = [&](auto stored) {
-    return shape->operation == BUTTERFLY_HADAMARD ? start(stored, Hadamard())
-                                                  : start(stored, Matrix());
+    using Sums = std::conditional_t<sizeof stored == 2, NarrowHadamard, Hadamard>;
+    return shape->operation == BUTTERFLY_HADAMARD ? start(stored, Sums()) : start(stored, Matrix());
   };
   switch (shape->element) {
   case JOB_FLOAT16:

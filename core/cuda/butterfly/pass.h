@@ -23,7 +23,7 @@ enum {
 
 // Where the second element of a 16-bit item lies.
 typedef struct butterfly_pairing {
-  bool adjacent; // each item is one aligned word, and is never cut by the end of the batch
+  bool adjacent; // each item is one aligned word
   int64_t offset;
 } butterfly_pairing;
 
@@ -31,6 +31,9 @@ typedef struct butterfly_pass {
   tile_cover cover;
   tile_walk load, store;
   butterfly_pairing load_pairing, store_pairing;
+  // Fewer than the tiles only if items are adjacent pairs, and all but a block's first tile are
+  // whole.
+  int64_t blocks;
   int threads;
   uint32_t slots; // a bit for each that is used
   float scale;    // a power of two

@@ -96,6 +96,12 @@ static butterfly_pass lay_out(const butterfly_shape *shape, const grid_rows *row
   return pass;
 }
 
+// The kernel's registers allow 512 threads on a multiprocessor.
+static int64_t count_blocks(const cuda_device *device, const butterfly_pass *pass) {
+  int64_t resident = (int64_t)device->multiprocessors * (512 / pass->threads);
+  return pass->load_pairing.adjacent && resident < pass->cover.tiles ? resident : pass->cover.tiles;
+}
+
 static int run(const backend_call *call, const butterfly_shape *shape, const grid_rows *rows,
                void *scratch) {
   (void)scratch;
@@ -106,8 +112,10 @@ static int run(const backend_call *call, const butterfly_shape *shape, const gri
     int end = first + (shape->bits - first) / (plan.passes - i);
     if (i == 0 && plan.passes > 1) end = plan.tile_bits;
     butterfly_pass pass = lay_out(shape, rows, plan.tile_bits, first, end);
-    // A pass starts where the last one ended, which is still in L2.
-    pass.cover.backwards = i % 2;
+    // A pass starts where the last one ended, which is still in L2. The first starts with the
+    // last tile, which alone can be cut short.
+    pass.cover.backwards = i % 2 == 0;
+    pass.blocks = count_blocks(device, &pass);
     result = butterfly_launch(shape, &pass, device->shared_bytes, cuda_queue_of(call));
     first = end;
   }

@@ -72,6 +72,14 @@ __device__ void scale(Complex<To> &to, Complex<From> from, Real factor) {
   to = {To(Real(from.re) * factor), To(Real(from.im) * factor)};
 }
 
+// Four 16-bit complex values, for dense arrays that allow it: one alone is too little to load.
+template <class T> struct alignas(16) Four { T at[4]; };
+
+template <class T> __device__ void scale(Four<T> &to, const Four<T> &from, float factor) {
+#pragma unroll
+  for (int i = 0; i < 4; i++) scale(to.at[i], from.at[i], factor);
+}
+
 template <class T> constexpr bool HAS_REAL_INVERSE = false;
 template <> constexpr bool HAS_REAL_INVERSE<Complex<float>> = true;
 template <> constexpr bool HAS_REAL_INVERSE<Complex<double>> = true;
@@ -150,6 +158,12 @@ cudaError_t fft_launch_copy(const fft_copy *given, cuda_queue queue) {
                         blocks_for(copy.count, ITEMS), queue, copy, (Real)given->scale);
   };
   auto start_narrow = [&](auto narrow) {
+    auto addresses = (uintptr_t)copy.from.view.data | (uintptr_t)copy.to.view.data;
+    if (from == to && copy.dense && copy.count % 4 == 0 && addresses % 16 == 0) {
+      copy.count /= 4;
+      Four<decltype(narrow)> four = {};
+      return start(four, four, float());
+    }
     if (from == to) return start(narrow, narrow, float());
     return from == JOB_COMPLEX64 ? start(Complex<float>(), narrow, float())
                                  : start(narrow, Complex<float>(), float());

@@ -17,7 +17,7 @@ uint32_t tile_bits_spread(const tile_bits *list, uint32_t number) {
 tile_cover tile_cover_make(const tile_bits *tile, int bits, int64_t rows) {
   tile_cover cover = {.bits = bits, .elements = rows << bits};
   cover.tiles = ((cover.elements - 1) >> tile->count) + 1;
-  uint64_t left = tile_bits_spread(tile, UINT32_MAX);
+  uint64_t left = cover.span = tile_bits_spread(tile, UINT32_MAX);
   for (int run = 0; left; run++) {
     int first = __builtin_ctzll(left), count = __builtin_ctzll(~(left >> first));
     cover.runs[run].first = first;

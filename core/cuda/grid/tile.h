@@ -27,7 +27,9 @@ typedef struct tile_bits {
 typedef struct tile_cover {
   int bits;
   int64_t elements, tiles;
-  bool backwards; // the first block takes the last tile
+  bool backwards;  // the first block takes the last tile
+  int turned_bits; // this many low bits of a tile's number are reversed, to follow a reversed array
+  uint32_t span;   // from a tile's lowest index to its highest
   struct {
     int first, count;
   } runs[TILE_MAX_RUNS]; // of a tile's bits, rising

@@ -34,11 +34,15 @@ template <class Word> __device__ Word multiply(Word x, Word y, const ntt_field &
 
 // For any modulus: values stay below it.
 struct Strict {
+  template <class Word> __device__ static void apply_one(Word &a, Word &b, Word modulus) {
+    Word sum = subtract(a, modulus - b, modulus);
+    b = subtract(a, b, modulus);
+    a = sum;
+  }
   template <class Word>
   __device__ static void apply(Word &a, Word &b, Word twiddle, const ntt_field &field) {
-    Word modulus = (Word)field.modulus, product = multiply(b, twiddle, field);
-    b = subtract(a, product, modulus);
-    a = subtract(a, modulus - product, modulus);
+    b = multiply(b, twiddle, field);
+    apply_one(a, b, (Word)field.modulus);
   }
   template <class Word> __device__ static Word reduce(Word value, Word) { return value; }
 };
@@ -48,7 +52,13 @@ struct Lazy {
   // For a value below twice the bound, which is at most half the word's range.
   template <class Word> __device__ static Word lower(Word value, Word bound) {
     Word less = value - bound;
+    if (sizeof(Word) == 4) return min(value, less);
     return (std::make_signed_t<Word>)less < 0 ? value : less;
+  }
+  template <class Word> __device__ static void apply_one(Word &a, Word &b, Word modulus) {
+    Word first = lower(a, 2 * modulus), second = lower(b, 2 * modulus);
+    a = first + second;
+    b = first - second + 2 * modulus;
   }
   template <class Word>
   __device__ static void apply(Word &a, Word &b, Word twiddle, const ntt_field &field) {
@@ -67,19 +77,24 @@ struct alignas(COUNT * sizeof(Word) < 16 ? COUNT * sizeof(Word) : 16) Twiddles {
   Word at[COUNT];
 };
 
-// `group` is what the positions of a thread's words have above the round's bits.
-template <class Arithmetic, int STAGE, class Word>
+// `group` is what the positions of a thread's words have above the round's bits. In a
+// transform's opening round it is 0, so each stage's first twiddle is 1, which spares half the
+// products.
+template <class Arithmetic, bool OPENING, int STAGE, class Word>
 __device__ void apply_stages(Word (&words)[NTT_ITEMS], uint32_t group, int stages,
                              const ntt_shape &shape) {
   constexpr int DISTANCE = NTT_ITEMS / 2 >> STAGE;
   auto twiddles = settled(static_cast<const Twiddles<Word, 1 << STAGE> *>(shape.twiddles))[group];
 #pragma unroll
   for (int i = 0; i < NTT_ITEMS; i++)
-    if (!(i & DISTANCE))
+    if (OPENING && i < DISTANCE)
+      Arithmetic::apply_one(words[i], words[i + DISTANCE], (Word)shape.field.modulus);
+    else if (!(i & DISTANCE))
       Arithmetic::apply(words[i], words[i + DISTANCE], twiddles.at[i / (2 * DISTANCE)],
                         shape.field);
   if constexpr (STAGE + 1 < NTT_ROUND_BITS)
-    if (STAGE + 1 < stages) apply_stages<Arithmetic, STAGE + 1>(words, group, stages, shape);
+    if (STAGE + 1 < stages)
+      apply_stages<Arithmetic, OPENING, STAGE + 1>(words, group, stages, shape);
 }
 
 __device__ void raise_alarm(uint64_t *alarm, int64_t index) {
@@ -91,72 +106,90 @@ __device__ __noinline__ void report(uint64_t *alarm, int64_t index, int bits, bo
   raise_alarm(alarm, index - position_of(index, bits) + stored_position(index, bits, reversed));
 }
 
-template <class Word> __device__ void load(Word *tile, const ntt_pass &pass, int64_t origin) {
+template <class Word> __device__ Word &word_at(char *slots, uint32_t offset) {
+  return *reinterpret_cast<Word *>(slots + offset);
+}
+
+template <class Word> __device__ void load(char *tile, const ntt_pass &pass, int64_t origin) {
   TileItems source(pass.cover, pass.load.global, origin);
-  Word words[NTT_ITEMS] = {}, largest = 0, modulus = (Word)pass.shape.field.modulus;
-#pragma unroll
-  for (int i = 0; i < NTT_ITEMS; i++)
-    if (source.has(i)) words[i] = source.at<Word>(i);
+  Word words[NTT_ITEMS] = {}, modulus = (Word)pass.shape.field.modulus;
+  source.for_each<NTT_ITEMS>([&](int i) { words[i] = source.at<Word>(i); });
   tile += thread_sum(pass.load.thread_slots);
 #pragma unroll
-  for (int i = 0; i < NTT_ITEMS; i++) tile[pass.load.item_slots[i]] = words[i];
+  for (int i = 0; i < NTT_ITEMS; i++) word_at<Word>(tile, pass.load.item_slots[i]) = words[i];
   if (!pass.first) return;
+  bool unreduced = false;
 #pragma unroll
-  for (Word word : words) largest = max(largest, word);
-  if (largest < modulus) return;
+  for (Word word : words) unreduced |= word >= modulus;
+  if (!unreduced) return;
 #pragma unroll 1
   for (int i = 0; i < NTT_ITEMS; i++)
-    if (tile[pass.load.item_slots[i]] >= modulus)
+    if (word_at<Word>(tile, pass.load.item_slots[i]) >= modulus)
       report(pass.shape.alarm, pass.first_index + source.first + source.walk.item_indices[i],
              pass.cover.bits, source.walk.array.reversed);
 }
 
+// Dividing by 4 or more also reduces a lazy word.
 template <class Arithmetic, class Word>
-__device__ void store(const Word *tile, const ntt_pass &pass, int64_t origin) {
+__device__ void finish(Word (&words)[NTT_ITEMS], const ntt_shape &shape) {
+  Word modulus = (Word)shape.field.modulus;
+  if (!shape.divides || shape.bits < 2) {
+#pragma unroll
+    for (int i = 0; i < NTT_ITEMS; i++) words[i] = Arithmetic::reduce(words[i], modulus);
+  }
+  if (!shape.divides) return;
+#pragma unroll
+  for (int i = 0; i < NTT_ITEMS; i++)
+    words[i] = subtract<Word>(words[i] >> shape.bits,
+                              position_of(words[i], shape.bits) * (modulus >> shape.bits), modulus);
+}
+
+template <class Arithmetic, class Word>
+__device__ void store(char *tile, const ntt_pass &pass, int64_t origin) {
   Word words[NTT_ITEMS];
   tile += thread_sum(pass.store.thread_slots);
 #pragma unroll
-  for (int i = 0; i < NTT_ITEMS; i++) words[i] = tile[pass.store.item_slots[i]];
-  if (pass.last && pass.shape.scale) {
-#pragma unroll
-    for (Word &word : words) word = multiply(word, (Word)pass.shape.scale, pass.shape.field);
-  } else if (pass.last) {
-#pragma unroll
-    for (Word &word : words) word = Arithmetic::reduce(word, (Word)pass.shape.field.modulus);
-  }
+  for (int i = 0; i < NTT_ITEMS; i++) words[i] = word_at<Word>(tile, pass.store.item_slots[i]);
+  if (pass.last) finish<Arithmetic>(words, pass.shape);
   TileItems target(pass.cover, pass.store.global, origin);
+  target.for_each<NTT_ITEMS>([&](int i) { target.at<Word>(i) = words[i]; });
+}
+
+// `above` is what the positions of a thread's words have above the pass's bits.
+template <class Arithmetic, class Word, bool OPENING>
+__device__ void run_round(char *tile, const ntt_round &round, uint32_t above,
+                          const ntt_shape &shape) {
+  uint32_t upper = threadIdx.x >> round.window;
+  uint32_t place = threadIdx.x + (upper << round.window) * (NTT_ITEMS - 1);
+  tile += NTT_SLOT(place, NTT_BANK_BITS(sizeof(Word))) * sizeof(Word);
+  Word words[NTT_ITEMS];
 #pragma unroll
-  for (int i = 0; i < NTT_ITEMS; i++)
-    if (target.has(i)) target.at<Word>(i) = words[i];
+  for (int i = 0; i < NTT_ITEMS; i++) words[i] = word_at<Word>(tile, round.item_slots[i]);
+  uint32_t group = OPENING ? 0 : above * (blockDim.x >> round.window) + upper;
+  apply_stages<Arithmetic, OPENING, 0>(words, group, round.stages, shape);
+#pragma unroll
+  for (int i = 0; i < NTT_ITEMS; i++) word_at<Word>(tile, round.item_slots[i]) = words[i];
+  __syncthreads();
 }
 
 template <class Word, class Arithmetic>
-__global__ void __launch_bounds__(1 << TILE_MAX_THREAD_BITS)
+__global__ void __launch_bounds__(1 << (NTT_MAX_TILE_BITS - NTT_ROUND_BITS), 4)
     transform(const __grid_constant__ ntt_pass pass) {
   extern __shared__ double shared[];
-  auto *tile = reinterpret_cast<Word *>(shared);
-  int64_t origin = tile_origin(pass.cover);
+  auto *tile = reinterpret_cast<char *>(shared);
+  int64_t origin = tile_origin(pass.cover, blockIdx.x);
   await_earlier_kernels();
-  load(tile, pass, origin);
+  load<Word>(tile, pass, origin);
   __syncthreads();
 
   uint32_t above =
       position_of(origin + thread_sum(pass.carried_indices), pass.cover.bits) >> pass.end;
+  bool opening = pass.first && pass.round_count > 0;
+  if (opening) run_round<Arithmetic, Word, true>(tile, pass.rounds[0], above, pass.shape);
 #pragma unroll 1
-  for (int r = 0; r < pass.round_count; r++) {
-    const ntt_round &round = pass.rounds[r];
-    uint32_t upper = threadIdx.x >> round.window;
-    uint32_t place = threadIdx.x + (upper << round.window) * (NTT_ITEMS - 1);
-    Word *own = tile + NTT_SLOT(place, NTT_BANK_BITS(sizeof(Word))), words[NTT_ITEMS];
-#pragma unroll
-    for (int i = 0; i < NTT_ITEMS; i++) words[i] = own[round.item_slots[i]];
-    apply_stages<Arithmetic, 0>(words, above * (blockDim.x >> round.window) + upper, round.stages,
-                                pass.shape);
-#pragma unroll
-    for (int i = 0; i < NTT_ITEMS; i++) own[round.item_slots[i]] = words[i];
-    __syncthreads();
-  }
-  store<Arithmetic>(tile, pass, origin);
+  for (int r = opening; r < pass.round_count; r++)
+    run_round<Arithmetic, Word, false>(tile, pass.rounds[r], above, pass.shape);
+  store<Arithmetic, Word>(tile, pass, origin);
 }
 
 template <class Word>
@@ -200,7 +233,7 @@ cudaError_t ntt_launch(const ntt_pass *pass, int shared_limit, cuda_queue queue)
     bool lazy = pass->shape.field.modulus >> (8 * sizeof word - 2) == 0;
     int slots = NTT_SLOT(pass->threads * NTT_ITEMS, NTT_BANK_BITS(sizeof word));
     return launch_tiles(lazy ? transform<Word, Lazy> : transform<Word, Strict>, *pass,
-                        slots * (int)sizeof word, shared_limit, queue);
+                        pass->cover.tiles, slots * (int)sizeof word, shared_limit, queue);
   });
 }
 

@@ -10,15 +10,15 @@ extern "C" {
 #endif
 
 // A thread holds 16 words, so a round covers four bits.
-enum { NTT_ROUND_BITS = 4, NTT_ITEMS = 1 << NTT_ROUND_BITS };
+enum { NTT_ROUND_BITS = 4, NTT_ITEMS = 1 << NTT_ROUND_BITS, NTT_MAX_TILE_BITS = 12 };
 
 // A word's place is its number within the tile, with the pass's own bits on top. Its slot in shared
 // memory leaves gaps, so that any neighbouring bits of a place lead to different banks.
 #define NTT_BANK_BITS(word_bytes) ((word_bytes) == 8 ? 4 : 5)
 #define NTT_SLOT(place, bank_bits)                                                                 \
-  ((place) + ((place) >> (bank_bits)) + ((place) >> 2 * (bank_bits)) + ((place) >> 3 * (bank_bits)))
+  ((place) + ((place) >> (bank_bits)) + ((place) >> 2 * (bank_bits)))
 
-// A walk through global memory, and the slots that it meets.
+// A walk through global memory, and the slots that it meets. Here slots are offsets in bytes.
 typedef struct ntt_walk {
   tile_walk global;
   uint32_t thread_slots[TILE_MAX_THREAD_BITS], item_slots[NTT_ITEMS];
@@ -34,7 +34,7 @@ typedef struct ntt_pass {
   tile_cover cover;
   ntt_walk load, store;
   int threads, round_count;
-  ntt_round rounds[TILE_MAX_BITS / NTT_ROUND_BITS];
+  ntt_round rounds[NTT_MAX_TILE_BITS / NTT_ROUND_BITS];
   int end;                                        // the bit above the pass's own
   uint32_t carried_indices[TILE_MAX_THREAD_BITS]; // for the bits of a place below them
   bool first, last;

@@ -4,8 +4,8 @@
 
 #include <stdio.h>
 
-// Larger tiles leave too few blocks on a multiprocessor. Memory is fetched 2^6 bytes at a time.
-enum { LEAST_TILE_BITS = 11, LARGEST_TILE_BITS = 12, FETCH_BITS = 6 };
+// Memory is fetched 2^6 bytes at a time.
+enum { LEAST_TILE_BITS = 11, FETCH_BITS = 6 };
 
 // The passes share the bits evenly, from the top down. Each fills its tile with the bits that lie
 // closest in memory.
@@ -16,8 +16,8 @@ typedef struct division {
 static division divide(const ntt_shape *shape) {
   int run_bits = FETCH_BITS - __builtin_ctzll(job_element_bytes(shape->element));
   division made = {.tile_bits = LEAST_TILE_BITS, .passes = 1};
-  if (shape->bits <= LARGEST_TILE_BITS) run_bits = 0;
-  while (made.passes * (LARGEST_TILE_BITS - run_bits) < shape->bits) made.passes++;
+  if (shape->bits <= NTT_MAX_TILE_BITS) run_bits = 0;
+  while (made.passes * (NTT_MAX_TILE_BITS - run_bits) < shape->bits) made.passes++;
   while (made.passes * (made.tile_bits - run_bits) < shape->bits) made.tile_bits++;
   return made;
 }
@@ -50,7 +50,8 @@ static tile_bits choose_tile(int bits, int size, int first, int end, bool revers
 }
 
 static uint32_t slot_of(uint32_t place, job_element element) {
-  return NTT_SLOT(place, NTT_BANK_BITS(job_element_bytes(element)));
+  uint32_t bytes = (uint32_t)job_element_bytes(element);
+  return bytes * NTT_SLOT(place, NTT_BANK_BITS(bytes));
 }
 
 // Neighbouring threads take the words that lie closest.
@@ -104,6 +105,9 @@ static ntt_pass lay_out(const ntt_shape *shape, const grid_rows *rows, tile_arra
                    .shape = *shape};
   for (int i = 0; i < size - (end - first) && i < size - NTT_ROUND_BITS; i++)
     pass.carried_indices[i] = 1U << tile.at[i];
+  // Blocks that run together then work on neighbouring memory.
+  if (from.reversed && to.reversed && shape->bits > size)
+    pass.cover.turned_bits = shape->bits - size;
   add_rounds(&pass, size, end - first);
   return pass;
 }
@@ -116,7 +120,7 @@ static int run(const backend_call *call, const ntt_shape *shape, const grid_rows
   tile_array from = tile_array_make(&rows->input, shape->input_reversed);
   cudaError_t result = cudaSuccess;
   for (int left = plan.passes, end = shape->bits; left > 0 && !result; left--) {
-    int first = end - end / left;
+    int first = end - (end + left - 1) / left;
     tile_array to = tile_array_make(left > 1 && needs_scratch(shape) ? &spare : &rows->output,
                                     shape->output_reversed);
     ntt_pass pass = lay_out(shape, rows, from, to, plan.tile_bits, first, end);

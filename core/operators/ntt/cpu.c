@@ -67,9 +67,12 @@ SPECIALISED void transform_words(const ntt_shape *shape, const cpu_tile *tile, b
     else
       apply_stage(shape, tile, stage, distance, wide);
   }
-  for (int64_t i = 0; tile->first == 0 && shape->scale && i < tile->count; i++)
-    set_word(tile->data, i,
-             multiply(word_at(tile->data, i, wide), shape->scale, shape->field, wide), wide);
+  if (tile->first > 0 || !shape->divides) return;
+  uint64_t modulus = shape->field.modulus, mask = (1U << shape->bits) - 1;
+  for (int64_t i = 0; i < tile->count; i++) {
+    uint64_t word = word_at(tile->data, i, wide), low = (word & mask) * (modulus >> shape->bits);
+    set_word(tile->data, i, subtract(word >> shape->bits, low, modulus, wide), wide);
+  }
 }
 
 // The loader chooses a clone before ThreadSanitizer can run instrumented code.

@@ -84,15 +84,13 @@ static ntt_shape describe(const job *job) {
   uint64_t modulus = ntt_job_modulus(job);
   bool inverse = job->values[GRID_JOB_INVERSE].integer;
   bool bit_reversed = job->values[NTT_JOB_BIT_REVERSED].integer;
-  ntt_shape shape = {.element = grid_job_type(job),
+  return (ntt_shape){.element = grid_job_type(job),
                      .bits = grid_job_bits(job),
                      .field = {modulus, modular_reciprocal(modulus)},
                      .input_reversed = inverse && bit_reversed,
                      .output_reversed = inverse || !bit_reversed,
-                     .in_place = job->in_place};
-  // The length divides modulus - 1, which is -1.
-  if (inverse) shape.scale = lift(&shape, modulus - ((modulus - 1) >> shape.bits));
-  return shape;
+                     .in_place = job->in_place,
+                     .divides = inverse};
 }
 
 static int verdict(const backend_call *call, void *opened) {

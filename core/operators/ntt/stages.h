@@ -4,8 +4,10 @@
 // position i by (a + t b, a - t b), where t is twiddle i >> (s + 1). Position i then holds output
 // number reverse(i). The inverse is the same, with the inverse root and a final scaling.
 //
-// Products are Montgomery's: with R = 2^32 or 2^64, the product of x and y is x y / R. Twiddles and
-// the scale carry a factor R, so that the data needs no conversion.
+// Products are Montgomery's: with R = 2^32 or 2^64, the product of x and y is x y / R. Twiddles
+// carry a factor R, so that the data needs no conversion. The inverse of the length 2^n is
+// -(modulus >> n), so x / 2^n is (x >> n) - (x mod 2^n) (modulus >> n), which takes one plain
+// product.
 #ifndef NUFFT_CORE_OPERATORS_NTT_STAGES_H
 #define NUFFT_CORE_OPERATORS_NTT_STAGES_H
 
@@ -30,7 +32,7 @@ typedef struct ntt_shape {
   bool input_reversed;  // position i of the input is element reverse(i)
   bool output_reversed; // likewise
   bool in_place;
-  uint64_t scale;       // multiplies the output; 0 for none
+  bool divides;         // by the length, at the end
   const void *twiddles; // resident; half the length, rounded up
   // Resident. Raised to the complement of the index, within the batch, of each unreduced input. It
   // so stays 0 if there is none, and else tells the first.
