@@ -90,7 +90,9 @@ def _dtype_to_torch(dtype: DType) -> Any:
 class TorchArray(Array):
     def __init__(self, name: str, data: Any) -> None:
         if data.requires_grad and sys.modules["torch"].is_grad_enabled():
-            raise TypeError(f"{name} requires a gradient, which would be lost; detach it first")
+            raise TypeError(
+                f"{name} requires a gradient, which would be lost; use nufftd.torch, or detach it"
+            )
         if data.is_cuda:
             self.gpu = data.get_device()
         elif data.device.type != "cpu":
