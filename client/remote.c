@@ -151,8 +151,10 @@ static void notify(session *session, proto_message *message) {
   exchange exchange;
   job_error ignored;
   if (session_is_inherited(session) || exchange_open(&exchange, session, &ignored)) return;
-  // A new connection needs a moment. An old one that is down has lost the daemon.
-  exchange.patience = exchange.connection->last_id == 0 ? 1 : 0;
+  // Giving up closes the connection, and perhaps the session with all its plans. A direct one is
+  // only ever full, not down. Through ZeroMQ, a new one needs a moment, and an old one that is down
+  // has lost the daemon.
+  if (!exchange.connection->direct) exchange.patience = exchange.connection->last_id == 0 ? 1 : 0;
   exchange.settled = !exchange_request(&exchange, message, NULL);
   exchange_close(&exchange);
 }

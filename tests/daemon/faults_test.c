@@ -1,6 +1,7 @@
 // libnufft against a daemon that is absent, stopped, killed or restarted.
 #include "tests/daemon/common.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -84,6 +85,31 @@ static void a_stopped_server_times_out_and_recovers(void **state) {
   assert_true(test_daemon_stop(&server));
 }
 
+static void *resume_later(void *unused) {
+  usleep(500000);
+  kill(server.pid, SIGCONT);
+  return unused;
+}
+
+// More releases than the connection's buffer holds.
+static void destroying_plans_while_the_server_pauses_spares_the_others(void **state) {
+  (void)state;
+  start_daemon();
+  nufft_opts opts = options_for(endpoint);
+  enum { PLANS = 1000 };
+  nufft_plan plans[PLANS];
+  for (int i = 0; i < PLANS; i++) plans[i] = make_plan(&small, &opts);
+  signal_daemon(SIGSTOP);
+  pthread_t thread;
+  assert_int_equal(pthread_create(&thread, NULL, resume_later, NULL), 0);
+  for (int i = 1; i < PLANS; i++) nufft_destroy(plans[i]);
+  pthread_join(thread, NULL);
+  await_rest(endpoint, 1);
+  assert_exact(run_plan(plans[0], &small), &small);
+  nufft_destroy(plans[0]);
+  assert_true(test_daemon_stop(&server));
+}
+
 static void a_killed_server_is_an_error_and_is_never_replaced(void **state) {
   (void)state;
   start_daemon();
@@ -149,6 +175,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(an_absent_server_is_an_error),
       cmocka_unit_test(a_stopped_server_times_out_and_recovers),
+      cmocka_unit_test(destroying_plans_while_the_server_pauses_spares_the_others),
       cmocka_unit_test(a_killed_server_is_an_error_and_is_never_replaced),
       cmocka_unit_test(a_one_shot_rides_out_a_restart),
       cmocka_unit_test(a_call_in_place_is_not_repeated_on_its_own_output),
