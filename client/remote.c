@@ -19,7 +19,8 @@ typedef struct errand {
   transfer transfer;
   double computed; // the daemon's fraction
   double reported;
-  bool alone, has_failed;
+  int64_t alone;
+  bool has_failed;
   double seconds_absent;
   job_error cancellation; // its code is 0 until the progress callback asks to stop
 } errand;
@@ -107,7 +108,7 @@ static bool prepare_retry(errand *errand, int status) {
     return false;
   }
   if (status == NUFFT_ERROR_MEMORY)
-    errand->alone = true;
+    errand->alone = exchange->reply.alone;
   else
     for (struct timespec left = pause_between_attempts; nanosleep(&left, &left) != 0;) continue;
   return !report_progress(errand);

@@ -21,7 +21,7 @@ const field message_fields[] = {
      KIND(RUN) | KIND(STATUS) | KIND(CLIENTS) | KIND(EVICT)},
     {"epoch", FIELD_INTEGER, MESSAGE(epoch), HANDLE_KINDS, KIND(DONE)},
     {"handle", FIELD_INTEGER, MESSAGE(handle), HANDLE_KINDS, KIND(DONE)},
-    {"alone", FIELD_INTEGER, MESSAGE(alone), 0, JOB_KINDS},
+    {"alone", FIELD_INTEGER, MESSAGE(alone), 0, JOB_KINDS | KIND(DONE)},
     {"segment", FIELD_INTEGER, MESSAGE(segment), SEGMENT_KINDS, 0},
     {"client", FIELD_INTEGER, MESSAGE(client), KIND(EVICT), KIND(CLIENTS)},
     {"array", FIELD_TEXT, MESSAGE(array), KIND(CHUNK), 0},

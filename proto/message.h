@@ -60,6 +60,13 @@ typedef enum proto_retry {
   PROTO_RETRY_ONCE,   // the daemon or its device failed, perhaps through this very job
 } proto_retry;
 
+// Which jobs may not run beside one that has found no room.
+typedef enum proto_alone {
+  PROTO_ALONE_NOT,
+  PROTO_ALONE_OF_LARGE,
+  PROTO_ALONE_ENTIRELY,
+} proto_alone;
+
 // proto/fields.c says which kinds carry which fields. The others are zero.
 typedef struct proto_message {
   proto_kind kind;

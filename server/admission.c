@@ -9,24 +9,50 @@ static double silence(const call *call, double now) {
   return call->waiting_since > 0 ? now - call->waiting_since : 0;
 }
 
+static bool is_worth_waiting_for(const call *call, double now) {
+  return !call->queued && !(call->peer && call->waited + silence(call, now) > PATIENCE_SECONDS);
+}
+
+// The running jobs that are worth waiting for.
+typedef struct traffic {
+  int jobs;
+  bool large;
+  proto_alone alone; // the most that any has asked for
+} traffic;
+
+static void add_to_traffic(traffic *traffic, const call *call) {
+  traffic->jobs++;
+  traffic->large |= call->large;
+  if (call->alone > traffic->alone) traffic->alone = call->alone;
+}
+
+static void admit_in_order(service *service, traffic *traffic) {
+  bool large_ones_wait = false;
+  call *call;
+  TAILQ_FOREACH (call, &service->calls, link) {
+    if (traffic->alone == PROTO_ALONE_ENTIRELY) return;
+    if (!call->queued) continue;
+    if (call->large) {
+      large_ones_wait |= traffic->alone || (call->alone && traffic->large);
+      if (large_ones_wait) continue;
+    }
+    // Only small jobs are in its way now, so those behind it do not wait long for it to start.
+    if (call->alone == PROTO_ALONE_ENTIRELY && traffic->jobs > 0) return;
+    call_admit(call);
+    add_to_traffic(traffic, call);
+  }
+}
+
 void admission_start_queued(service *service) {
   if (service->jobs_queued == 0) return;
   double now = job_clock();
-  bool busy = service->disposals > 0, taken = false;
+  traffic traffic = {.large = service->disposals > 0};
   call *call;
-  TAILQ_FOREACH (call, &service->calls, link) {
-    bool slow = call->peer && call->waited + silence(call, now) > PATIENCE_SECONDS;
-    if (!call->gated || call->queued || slow) continue;
-    busy = true;
-    taken |= call->alone;
-  }
-  TAILQ_FOREACH (call, &service->calls, link) {
-    if (!call->queued) continue;
-    if (taken || (call->alone && busy)) return;
-    call_admit(call);
-    busy = true;
-    taken = call->alone;
-  }
+  TAILQ_FOREACH (call, &service->calls, link)
+    if (is_worth_waiting_for(call, now)) add_to_traffic(&traffic, call);
+  admit_in_order(service, &traffic);
+  TAILQ_FOREACH (call, &service->calls, link)
+    if (!call->queued) call->had_company |= traffic.jobs > is_worth_waiting_for(call, now);
 }
 
 bool admission_drop_silent(service *service, const job_error *reason) {
@@ -41,8 +67,11 @@ bool admission_drop_silent(service *service, const job_error *reason) {
   return dropped;
 }
 
-bool admission_may_make_room(const call *call) {
+bool admission_make_room(call *call) {
   static const job_error displaced = {
       NUFFT_ERROR_MEMORY, "the client was silent while another job needed this job's memory"};
-  return !call->alone || admission_drop_silent(call->service, &displaced);
+  if (call->alone && admission_drop_silent(call->service, &displaced)) return true;
+  if (call->alone == PROTO_ALONE_ENTIRELY || (call->alone && !call->had_company)) return false;
+  call->alone++;
+  return true;
 }

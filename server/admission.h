@@ -1,7 +1,8 @@
 // The queue for device memory. A job's needs are known only once it is planned, so jobs start
-// hopefully. One that then finds no room is sent again as `alone`: it waits for the jobs before it
-// to end, and those behind it wait for it. So a job runs if it fits beside the points that plans
-// hold. Small jobs do not queue. Belongs to the socket thread.
+// hopefully. One that then finds no room is sent again as `alone`: it waits for the large jobs
+// before it to end, and those behind it wait for it. Small jobs pass it, unless it has found no
+// room beside them either. So a job runs if it fits beside the points that plans hold. Belongs to
+// the socket thread.
 #ifndef NUFFT_SERVER_ADMISSION_H
 #define NUFFT_SERVER_ADMISSION_H
 
@@ -9,8 +10,9 @@
 
 void admission_start_queued(service *service);
 
-// For a job that found no room: true if it may find some when it is sent again.
-bool admission_may_make_room(const call *call);
+// For a job that found no room: true if it may find some when it is sent again, with the `alone`
+// that this leaves in it.
+bool admission_make_room(call *call);
 
 // Ends the jobs whose clients have stopped answering, and tells them to send them again. False if
 // there were none.

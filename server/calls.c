@@ -58,8 +58,15 @@ void call_abort(call *call, const job_error *reason) {
   call_admit(call);
 }
 
+static void send_error(call *call, const job_error *reason, proto_retry retry) {
+  proto_message done = peer_done_message(call->id, reason);
+  done.retry = retry;
+  done.alone = retry ? call->alone : PROTO_ALONE_NOT;
+  peer_send(call->service, call->peer, &done, NULL, 0);
+}
+
 void call_abandon(call *call, const job_error *reason, proto_retry retry) {
-  peer_send_error(call->service, call->peer, call->id, reason, retry);
+  send_error(call, reason, retry);
   *find_slot(call->peer, call) = NULL;
   call->peer = NULL;
   call_abort(call, reason);
@@ -136,10 +143,10 @@ static void send_failure(call *call) {
   proto_retry retry = PROTO_RETRY_NEVER;
   if (call->execution.poisoned)
     retry = PROTO_RETRY_ONCE;
-  else if (call->verdict.code == NUFFT_ERROR_MEMORY && admission_may_make_room(call))
+  else if (call->verdict.code == NUFFT_ERROR_MEMORY && admission_make_room(call))
     retry = PROTO_RETRY_FREELY;
   service->jobs_failed += retry != PROTO_RETRY_FREELY;
-  peer_send_error(service, call->peer, call->id, &call->verdict, retry);
+  send_error(call, &call->verdict, retry);
 }
 
 static void complete(call *call) {
@@ -154,6 +161,7 @@ static void complete(call *call) {
   }
   TAILQ_REMOVE(&service->calls, call, link);
   service->jobs_active--;
+  service->jobs_alone -= call->alone != PROTO_ALONE_NOT;
   call->user->used[QUOTA_JOBS]--;
   upkeep_note_activity(service);
   if (call->peer) {
@@ -171,6 +179,8 @@ static void collect(work *work) {
   if (work == &execution->mover.work && !execution->stopping && !execution->mover.error.code) {
     if (!execution->transfer.replies_whole) send_chunks(call);
     return_credit(call);
+    // Planning may have shown that its workspace is not small.
+    call->large |= !execution->small;
   }
   advance(call);
   if (execution_is_over(execution)) complete(call);
@@ -182,6 +192,9 @@ int call_start(service *service, peer *peer, const proto_message *request, parce
   if (!slot)
     return job_fail(error, NUFFT_ERROR_SIZE,
                     "this connection has %d jobs in flight, which is the limit", PEER_MAX_CALLS);
+  if (request->alone < PROTO_ALONE_NOT || request->alone > PROTO_ALONE_ENTIRELY)
+    return job_fail(error, NUFFT_ERROR_PROTOCOL, "alone is %lld, but must be 0, 1 or 2",
+                    (long long)request->alone);
   int status = user_check(service, peer->user, QUOTA_JOBS, 1, error);
   if (status) return status;
   call *call = calloc(1, sizeof *call);
@@ -190,7 +203,7 @@ int call_start(service *service, peer *peer, const proto_message *request, parce
   call->user = peer->user;
   call->peer = peer;
   call->id = request->id;
-  call->alone = request->alone != 0;
+  call->alone = (proto_alone)request->alone;
   call->start_time = job_clock();
   status = intake_request(call, request, parcel, error);
   if (status) {
@@ -203,7 +216,9 @@ int call_start(service *service, peer *peer, const proto_message *request, parce
   TAILQ_INSERT_TAIL(&service->calls, call, link);
   service->jobs_active++;
   call->user->used[QUOTA_JOBS]++;
-  call->queued = call->gated = call->alone || !call->execution.small;
+  service->jobs_alone += call->alone != PROTO_ALONE_NOT;
+  call->large = call->alone || !call->execution.small;
+  call->queued = call->large || service->jobs_alone > 0;
   service->jobs_queued += call->queued;
   advance(call);
   return NUFFT_OK;

@@ -16,9 +16,11 @@ typedef struct call {
   job_error verdict; // the tolerance warning, or why the job was aborted
   execution execution;
 
-  bool alone;  // it has asked for all the memory that jobs can have
-  bool gated;  // it starts when server/admission.c says so
-  bool queued; // and has not started yet
+  // For server/admission.c.
+  proto_alone alone;
+  bool large;       // or alone
+  bool queued;      // it has not started yet
+  bool had_company; // kept only while it is alone
   double start_time;
   double waiting_since; // for the client; 0 while it is not waiting
   double waited;        // before that

@@ -33,7 +33,7 @@ typedef struct service {
   int64_t disposals; // of holdings, under way
 
   int64_t memory_limit;
-  int64_t jobs_active, jobs_queued, jobs_done, jobs_failed;
+  int64_t jobs_active, jobs_queued, jobs_alone, jobs_done, jobs_failed;
   double latencies[SERVICE_LATENCIES]; // of the last jobs done
   double start_time;
   double drain_end;     // 0 until SIGTERM

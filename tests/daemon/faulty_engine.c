@@ -37,6 +37,10 @@ void *__real_calloc(size_t count, size_t bytes);
 
 int __wrap_nufft_task_step(nufft_task *task, job_error *error) {
   while (is_on("slow_step")) usleep(10000);
+  if (nufft_task_phase(task) > NUFFT_PHASE_PLAN && is_on("slow_compute")) {
+    fputs("computing\n", stderr);
+    while (is_on("slow_compute")) usleep(10000);
+  }
   if (is_on("poison")) poisoned = true;
   return poisoned || is_on("failed_step") ? fail_device(error)
                                           : __real_nufft_task_step(task, error);

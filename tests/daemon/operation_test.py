@@ -10,12 +10,12 @@ import urllib.error
 import urllib.request
 
 from harness import (
-    BUILD,
     CONNECTION,
     DEVICE,
     NUFFT,
     PATIENCE,
     Case,
+    Faulty,
     phases,
     problem,
     request,
@@ -24,45 +24,6 @@ from harness import (
 
 # isort: split
 import numpy as np
-
-
-class Faulty(Case):
-    """A daemon whose faults are switched on by files, under a stand-in for systemd."""
-
-    def setUp(self):
-        super().setUp()
-        self.manager = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
-        self.addCleanup(self.manager.close)
-        self.manager.bind(str(self.folder / "notify"))
-
-    def start(self, *arguments, **environment):
-        environment.update(FAULTS=str(self.folder), NOTIFY_SOCKET=self.manager.getsockname())
-        return super().start(*arguments, program=(BUILD / "tests/faulty_nufftd",), **environment)
-
-    def switch(self, fault, on=True):
-        (self.folder / fault).touch() if on else (self.folder / fault).unlink()
-
-    def notice(self, seconds=PATIENCE):
-        self.manager.settimeout(seconds)
-        return self.manager.recv(4096).decode()
-
-    def await_exit(self, status):
-        self.assertEqual(self.daemon.wait(), status, self.daemon.log)
-        self.assertEqual(list(self.path.parent.iterdir()), [])
-        log, self.daemon = self.daemon.log, None
-        return log
-
-    def start_demo(self):
-        command = (NUFFT, "demo", "--count", "1000")
-        options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-        demo = subprocess.Popen(command, env={**self.environment, "NUFFT_TIMEOUT": "60"}, **options)
-        self.addCleanup(demo.kill)
-        return demo
-
-    def assert_demo(self, demo, status, text=""):
-        output = demo.communicate(timeout=PATIENCE)[0]
-        self.assertEqual(demo.returncode, status, output)
-        self.assertIn(text, output)
 
 
 class Systemd(Faulty):

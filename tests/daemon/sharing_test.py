@@ -10,14 +10,19 @@ from harness import (
     LOST,
     MEMORY,
     NUFFT,
+    PROTOCOL,
     SIZE,
     Case,
+    Faulty,
     needs_root,
     problem,
     request,
     verdict,
 )
-from protocol_client import CHUNK
+from protocol_client import CHUNK, declare
+
+# isort: split
+import numpy as np
 
 
 class Limits(Case):
@@ -92,6 +97,52 @@ class Memory(Case):
     def test_a_job_that_can_never_fit_is_refused(self):
         self.assertIn("the limit is 64 MiB", self.demo(1, 2_500_000))
         self.assertIn("user-request, is 64 MiB", self.demo(1, 3_000_000))
+
+
+class SmallArrays(Faulty):
+    """Type 3 jobs whose arrays are small, and whose grid fits the budget once but not twice."""
+
+    def start_job(self, extent, **keys):
+        x = np.linspace(-3, 3, 20_000)
+        inputs = {"x": x, "y": x, "s": extent / 3 * x, "t": extent / 3 * x, "c": x + 0j}
+        parameters = {"type": 3, "dim": 2, "tol": 1e-10, "points": x.size, "targets": x.size}
+        client = self.connect()
+        client.id += 1
+        keys.update(operator="nufft", parameters=parameters, arrays=declare(inputs))
+        client.send("run", [array.tobytes() for array in inputs.values()], **keys)
+        return client
+
+    def start_stuck_job(self, extent, budget):
+        self.start("--memory", budget, OMP_NUM_THREADS="2")
+        self.switch("slow_compute")
+        stuck = self.start_job(extent)
+        self.daemon.await_line("^computing")
+        return stuck
+
+    def assert_waits_for(self, stuck, waiting):
+        self.await_figure("jobs_queued", 1)
+        self.switch("slow_compute", False)
+        self.assertEqual([verdict(client)[0]["status"] for client in (stuck, waiting)], [0, 0])
+
+    def assert_told(self, alone, client):
+        done = self.assert_verdict(client, MEMORY, "more memory")
+        self.assertEqual((done["retry"], done["alone"]), (1, alone))
+
+    def test_a_job_waits_for_one_whose_workspace_proved_large(self):
+        stuck = self.start_stuck_job(400, "150M")
+        self.assert_told(1, self.start_job(400))
+        self.assert_waits_for(stuck, self.start_job(400, alone=1))
+
+    def test_a_job_with_no_room_beside_small_ones_waits_for_them_too(self):
+        stuck = self.start_stuck_job(300, "90M")
+        self.assert_told(2, self.start_job(300, alone=1))
+        waiting = self.start_job(300, alone=2)
+        self.await_figure("jobs_queued", 1)
+        late = self.start_job(1)
+        self.await_figure("jobs_queued", 2)
+        late.socket.close()
+        self.assert_waits_for(stuck, waiting)
+        self.assert_verdict(self.start_job(1, alone=3), PROTOCOL, "alone is 3")
 
 
 class Tenure(Case):
