@@ -147,7 +147,7 @@ int main(int argc, char **argv) {
     fputs(settings_usage, stdout);
   } else if (process.settings.version) {
     printf("nufftd %s (protocol %d)\n", NUFFT_VERSION, PROTO_VERSION);
-  } else {
+  } else if (!process.settings.check) {
     exit_status = run(&process);
   }
   settings_clear(&process.settings);

@@ -64,6 +64,13 @@ static int resolve(const char *setting, struct addrinfo **address, job_error *er
                   setting);
 }
 
+int metrics_check_address(const char *text, job_error *error) {
+  struct addrinfo *address = NULL;
+  int status = resolve(text, &address, error);
+  if (!status) freeaddrinfo(address);
+  return status;
+}
+
 int metrics_open(service *service, job_error *error) {
   const char *setting = service->settings->metrics;
   if (!*setting) return NUFFT_OK;

@@ -1,9 +1,12 @@
 // The daemon's figures over HTTP, in Prometheus's text format. Belongs to the socket thread, and
-// never blocks. Unless the settings give an address, all of these do nothing.
+// never blocks. Unless the settings give an address, it serves nothing.
 #ifndef NUFFT_SERVER_METRICS_H
 #define NUFFT_SERVER_METRICS_H
 
 #include "server/service.h"
+
+// Fails unless the text is ADDRESS:PORT.
+int metrics_check_address(const char *text, job_error *error);
 
 int metrics_open(service *service, job_error *error);
 void metrics_close(service *service);

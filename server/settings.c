@@ -1,6 +1,8 @@
 #include "server/settings.h"
 
 #include "proto/config.h"
+#include "server/log.h"
+#include "server/metrics.h"
 #include "server/warm.h"
 
 #include <ctype.h>
@@ -42,6 +44,7 @@ const char settings_usage[] =
     "  --user-jobs COUNT     in flight (1024)\n"
     "  --user-connections COUNT   (1024)\n"
     "\n"
+    "  --check            only read the settings, and exit with status 2 if they have a mistake\n"
     "  --help             print this text\n"
     "  --version          print the release and the protocol version\n";
 
@@ -105,6 +108,11 @@ static int parse_time(const char *name, const char *text, void *field, job_error
   return NUFFT_OK;
 }
 
+static int parse_metrics(const char *name, const char *text, void *field, job_error *error) {
+  int status = parse_text(name, text, field, error);
+  return status || !*text ? status : metrics_check_address(text, error);
+}
+
 static int refuse_another(const char *name, int limit, job_error *error) {
   return job_fail(error, NUFFT_ERROR_ARGUMENT, "%s may be given %d times at most", name, limit);
 }
@@ -141,17 +149,26 @@ static const setting table[] = {
     {"warm", add_shape, 0},
     {"lease", parse_time, AT(lease_seconds)},
     {"drain", parse_time, AT(policy.drain_seconds)},
-    {"metrics", parse_text, AT(metrics)},
+    {"metrics", parse_metrics, AT(metrics)},
     {"user-request", parse_size, AT(policy.quotas[QUOTA_REQUEST])},
     {"user-points", parse_size, AT(policy.quotas[QUOTA_POINTS])},
     {"user-pinned", parse_size, AT(policy.quotas[QUOTA_PINNED])},
     {"user-jobs", parse_count, AT(policy.quotas[QUOTA_JOBS])},
     {"user-connections", parse_count, AT(policy.quotas[QUOTA_CONNECTIONS])},
 };
-enum { SETTING_COUNT = sizeof table / sizeof *table };
+_Static_assert(sizeof table / sizeof *table == SETTING_COUNT, "settings.h counts the rows");
 
 static int apply(const setting *row, const char *text, settings *settings, job_error *error) {
   return row->parse(row->name, text, (char *)settings + row->offset, error);
+}
+
+static int take_from_file(const setting *row, const char *text, settings *settings,
+                          job_error *error) {
+  char **noted = &settings->in_file[row - table], *longer = NULL;
+  if (asprintf(&longer, "%s\n%s", *noted ? *noted : "", text) < 0) return job_no_host_memory(error);
+  free(*noted);
+  *noted = longer;
+  return apply(row, text, settings, error);
 }
 
 static int take_line(void *context, const char *section, const char *name, const char *value,
@@ -163,15 +180,16 @@ static int take_line(void *context, const char *section, const char *name, const
   for (const setting *row = table; row < table + SETTING_COUNT; row++)
     if (strcmp(row->name, name) == 0)
       return *section ? job_fail(error, NUFFT_ERROR_ARGUMENT, "%s must come before [clients]", name)
-                      : apply(row, value, settings, error);
+                      : take_from_file(row, value, settings, error);
   return *section ? keyring_add(&settings->policy.clients, name, value, error)
                   : job_fail(error, NUFFT_ERROR_ARGUMENT, "%s is not a setting", name);
 }
 
 // The table's settings are applied only if `overriding`, which is after the file has been read.
 static int read_arguments(settings *settings, bool overriding, job_error *error) {
-  struct option options[SETTING_COUNT + 4] = {[SETTING_COUNT] = {"help", no_argument, NULL, 'h'},
+  struct option options[SETTING_COUNT + 5] = {[SETTING_COUNT] = {"help", no_argument, NULL, 'h'},
                                               {"version", no_argument, NULL, 'v'},
+                                              {"check", no_argument, NULL, 'k'},
                                               {"config", required_argument, NULL, 'c'}};
   // getopt takes an ambiguous abbreviation for the first match unless the values differ.
   enum { FIRST_SETTING = 256 };
@@ -188,6 +206,7 @@ static int read_arguments(settings *settings, bool overriding, job_error *error)
        at = optind) {
     if (option == 'c') settings->config = optarg;
     settings->help |= option == 'h';
+    settings->check |= option == 'k';
     settings->version |= option == 'v';
     if (option == ':' || option == '?')
       status = job_fail(error, NUFFT_ERROR_ARGUMENT, "%s %s", argv[at],
@@ -231,12 +250,24 @@ int settings_parse(int argc, char **argv, settings *settings, job_error *error) 
   return status ? status : check_security(settings, error);
 }
 
-void settings_clear(settings *settings) { keyring_destroy(settings->policy.clients); }
+void settings_clear(settings *settings) {
+  keyring_destroy(settings->policy.clients);
+  for (int i = 0; i < SETTING_COUNT; i++) free(settings->in_file[i]);
+}
+
+static void log_unapplied(const settings *running, const settings *fresh) {
+  for (int i = 0; i < SETTING_COUNT; i++) {
+    const char *before = running->in_file[i], *now = fresh->in_file[i];
+    if (table[i].offset < AT(policy) && strcmp(before ? before : "", now ? now : "") != 0)
+      log_line(LOG_WARNING, "the change to %s needs a restart", table[i].name);
+  }
+}
 
 int settings_reload(settings *settings, job_error *error) {
   struct settings fresh;
   int status = settings_parse(settings->argc, settings->argv, &fresh, error);
   if (!status) {
+    log_unapplied(settings, &fresh);
     policy old = settings->policy;
     settings->policy = fresh.policy;
     fresh.policy = old;

@@ -7,6 +7,7 @@
 #include "server/keyring.h"
 
 enum { SETTINGS_MAX_LISTENERS = 16, SETTINGS_MAX_SHAPES = 64, SETTINGS_TEXT_BYTES = 256 };
+enum { SETTING_COUNT = 17 };
 
 // What each user may have.
 typedef enum quota {
@@ -29,7 +30,7 @@ typedef struct settings {
   int argc;
   char **argv;
   const char *config; // points into argv
-  bool help, version;
+  bool help, version, check;
   bool insecure;
   char device[SETTINGS_TEXT_BYTES], group[SETTINGS_TEXT_BYTES], key[SETTINGS_TEXT_BYTES];
   int64_t memory_bytes, cache_bytes; // 0 leaves them to the engine
@@ -39,7 +40,8 @@ typedef struct settings {
   double lease_seconds;
   int shape_count;
   char shapes[SETTINGS_MAX_SHAPES][SETTINGS_TEXT_BYTES];
-  policy policy;
+  char *in_file[SETTING_COUNT]; // each one's values as written; NULL if the file has none
+  policy policy;                // last
 } settings;
 
 extern const char settings_usage[];
@@ -48,7 +50,8 @@ extern const char settings_usage[];
 int settings_parse(int argc, char **argv, settings *settings, job_error *error);
 void settings_clear(settings *settings);
 
-// Reads the file again and takes its policy. After an error, nothing has changed.
+// Reads the file again and takes its policy, and logs each other setting that has changed. After an
+// error, nothing has changed.
 int settings_reload(settings *settings, job_error *error);
 
 #endif

@@ -4,7 +4,7 @@ import re
 import socket
 import unittest
 
-from harness import CONNECTION, LOST, NUFFT, Case, needs_root, problem, request
+from harness import CONNECTION, LOST, NUFFT, NUFFTD, Case, needs_root, problem, request
 
 
 class Keys(Case):
@@ -115,12 +115,22 @@ class Configuration(Case):
         self.assertEqual((figures["memory_limit"], figures["cache_limit"]), (64 << 20, 3 << 19))
         self.assertFalse((self.folder / "unused").exists())
 
+    def test_a_reload_names_what_it_cannot_apply(self):
+        self.config.write_text("memory = 1G\ncache = 1M\nidle = 1s")
+        self.start("--config", self.config)
+        self.run_program(0, NUFFTD, "--config", self.config, "--check")
+        self.reload(f"memory = 2G\ncache = 1M\nidle = 2s\nlisten = ipc://{self.folder}/new")
+        named = re.findall("the change to (.*) needs a restart", self.daemon.log)
+        self.assertEqual(named, ["listen", "memory"])
+        self.assertEqual(self.status()["memory_limit"], 1 << 30)
+
     def test_mistakes_are_named_with_their_line(self):
         key = "ab" * 32
         for text, cause in (
             ("\nmemroy = 1G", "line 2: memroy is not a setting"),
             ("memory = 1 gallon", "a size such as"),
             ("memory = nan", "a size such as"),
+            ("metrics = localhost:9757", "line 1: metrics is"),
             ("insecure = maybe", "true or false"),
             ("memory\nmemroy = 1", "line 1: it must read NAME = VALUE"),
             ("group = " + "x" * 300, "the limit is 199"),
@@ -134,6 +144,7 @@ class Configuration(Case):
         ):
             self.config.write_text(text)
             self.assert_exits(2, cause, "--config", self.config)
+            self.assert_exits(2, cause, "--config", self.config, "--check")
         self.assert_exits(2, "Is a directory", "--config", self.folder)
         self.assert_exits(2, "cannot read", "--config", self.folder / "absent")
         self.assert_exits(1, "there is no group no?such", "--group", "no\nsuch")

@@ -191,7 +191,7 @@ class Watching(Case):
             opener.open(f"http://127.0.0.1:{port}/")
         listen = ("--listen", f"ipc://{self.folder}/other")
         self.assert_exits(1, "in use", *listen, "--metrics", f"127.0.0.1:{port}")
-        self.assert_exits(1, "numeric address", *listen, "--metrics", "9757")
+        self.assert_exits(2, "numeric address", *listen, "--metrics", "9757")
 
     def test_watch_follows_the_daemon(self):
         self.start()

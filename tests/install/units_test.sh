@@ -18,7 +18,7 @@ done
 
 # systemd-analyze wants the program to exist, and only warns of a key that it does not know.
 for unit in nufftd@.service nufftd.service; do
-  sed "s|^ExecStart=nufftd|ExecStart=$build/bin/nufftd|" "$deploy/systemd/$unit" >"$scratch/$unit"
+  sed -E "s|^(Exec[A-Za-z]+=)nufftd|\1$build/bin/nufftd|" "$deploy/systemd/$unit" >"$scratch/$unit"
 done
 systemd-analyze verify --man=no "$scratch/nufftd@0.service" 2>&1 | tee "$scratch/findings"
 XDG_RUNTIME_DIR=$scratch systemd-analyze --user verify --man=no "$scratch/nufftd.service" 2>&1 |
@@ -31,7 +31,7 @@ systemd-sysusers --dry-run --root="$scratch/root" "$deploy/systemd/nufft.conf" 2
 
 # The file names every setting, and each is valid. The missing key is the first thing to stop it.
 for setting in $("$build/bin/nufftd" --help | grep -oP '^  --\K[a-z-]+'); do
-  [[ $setting =~ config|device|insecure|help|version ]] ||
+  [[ $setting =~ check|config|device|insecure|help|version ]] ||
     grep -qE "^#?$setting = " "$deploy/systemd/gpu0.conf"
 done
 sed -E "s/^#([a-z-]+ = )/\1/; s|/etc/nufft|$scratch|" "$deploy/systemd/gpu0.conf" >"$scratch/all.conf"
