@@ -32,7 +32,8 @@ int nufft_engine_open(const char *device, const nufft_core_limits *given, nufft_
     return status;
   }
   snprintf(engine->name, sizeof engine->name, ordinal < 0 ? "cpu" : "cuda:%d", ordinal);
-  engine->memory_limit = limits.memory_bytes ? limits.memory_bytes : engine->info.memory_bytes;
+  bool lowers = limits.memory_bytes > 0 && limits.memory_bytes < engine->info.memory_bytes;
+  engine->memory_limit = lowers ? limits.memory_bytes : engine->info.memory_bytes;
   engine->cache = cache_create(limits.cache_bytes ? limits.cache_bytes : DEFAULT_CACHE_BYTES);
   if (!engine->cache) {
     nufft_core_engine_destroy(engine);

@@ -1,5 +1,6 @@
 """Who may reach the daemon: groups, keys, and the file that names them."""
 
+import os
 import re
 import socket
 import unittest
@@ -114,6 +115,11 @@ class Configuration(Case):
         figures = self.status()
         self.assertEqual((figures["memory_limit"], figures["cache_limit"]), (64 << 20, 3 << 19))
         self.assertFalse((self.folder / "unused").exists())
+
+    def test_the_budget_is_at_most_the_devices_memory(self):
+        self.start("--memory", "1000T")
+        host = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE")
+        self.assertLessEqual(self.status()["memory_limit"], host)
 
     def test_a_reload_names_what_it_cannot_apply(self):
         self.config.write_text("memory = 1G\ncache = 1M\nidle = 1s")
