@@ -291,8 +291,9 @@ class Output(CommandTest):
         Path("out.npy").write_text("old")
         self.assert_refused(f"{self.TYPE1} -o out.npy --server ipc://absent", "ipc://absent")
         self.assert_refused(f"{self.TYPE1} -o no/out.npy", "cannot write no/out.npy")
+        # The limit on files would also refuse the memory that is shared with a daemon.
         self.assert_refused(
-            f"{self.TYPE1} -o out.npy",
+            f"{self.TYPE1} -o out.npy --server embedded",
             "File too large",
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200)),
         )
