@@ -31,6 +31,7 @@ static void wrong_specs(void **state) {
       {ARGUMENT, "batch is 0", {.shape = {4}}},
       {ARGUMENT, "length is 0", {.dim = 2, ONE(4)}},
       {ARGUMENT, "shape has 4 axes", {.dim = 4, ONE(4)}},
+      {ARGUMENT, "dim is not set", {.shape = {2, 2}, .batch = 1}},
       {ARGUMENT, "components is -3", {.components = -3, ONE(4)}},
       {SIZE, "from 1 to 2^30", {ONE((int64_t)1 << 31)}},
       {SIZE,

@@ -32,7 +32,7 @@ typedef struct nufft_grid_spec {
   /* The inverse undoes the transform, except that NUFFT_FFT and NUFFT_FWHT leave a factor N. */
   int inverse;
   int normalize;    /* the FFTs and NUFFT_FWHT: divide by N, in either direction */
-  int dim;          /* the FFTs: 1, 2 or 3; 0 means 1 */
+  int dim;          /* the FFTs: 1, 2 or 3; may be 0 if `shape` has one axis */
   int components;   /* the FFTs: adjacent values at each point, transformed apart; 0 means 1 */
   int64_t shape[3]; /* the last axis varies fastest; for NUFFT_RFFT, the real array's */
   int64_t batch;    /* at least 1 */
