@@ -99,6 +99,25 @@ static void large_batches_run_in_slices(void **state) {
   }
 }
 
+// FFTW's tables for a prime length take several times the array.
+static void prime_lengths_keep_to_the_limits(void **state) {
+  replace_engine(state, 64 << 20);
+  if (route.on_gpu) skip();
+  nufft_grid_spec spec = {sizeof spec, NUFFT_FFT, .shape = {1000003}, .batch = 1};
+  nufft_core_plan *plan = NULL;
+  assert_int_equal(nufft_core_plan_create_grid(route.engine, &spec, 0, &plan), NUFFT_ERROR_MEMORY);
+  assert_non_null(strstr(nufft_core_last_error(), "prime factor"));
+  spec.shape[0] = 1000000;
+  assert_core(nufft_core_plan_create_grid(route.engine, &spec, 0, &plan));
+  nufft_core_plan_destroy(plan);
+
+  int64_t before = status_now().cache_bytes;
+  spec.shape[0] = 10007;
+  assert_core(nufft_core_plan_create_grid(route.engine, &spec, 0, &plan));
+  nufft_core_plan_destroy(plan);
+  assert_true(status_now().cache_bytes - before > 8 * spec.shape[0] * 16);
+}
+
 static void reports_and_misuse(void **state) {
   (void)state;
   nufft_grid_spec spec = {sizeof spec, NUFFT_FWHT, .shape = {1 << 20}, .batch = 1};
@@ -124,6 +143,7 @@ int run_plan_tests(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test_teardown(lent_workspaces_are_enough, restore_engine),
       cmocka_unit_test_teardown(large_batches_run_in_slices, restore_engine),
+      cmocka_unit_test_teardown(prime_lengths_keep_to_the_limits, restore_engine),
       cmocka_unit_test(reports_and_misuse)};
   return cmocka_run_group_tests_name("plans", tests, NULL, NULL);
 }

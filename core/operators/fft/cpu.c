@@ -139,6 +139,27 @@ static axis_plan describe_axis(const fft_shape *shape, int index) {
   return axis;
 }
 
+static int64_t largest_prime_factor(int64_t number) {
+  for (int64_t factor = 2; factor * factor <= number;)
+    if (number % factor)
+      factor++;
+    else
+      number /= factor;
+  return number;
+}
+
+// FFTW turns a large prime factor into a convolution of about twice its length. The two directions'
+// tables and a buffer were measured at up to this many values for each of the factor's points.
+static int64_t table_bytes(const fft_shape *shape) {
+  enum { VALUES_PER_POINT = 9, LARGEST_PLAIN_FACTOR = 64 };
+  int64_t points = 0;
+  for (int axis = 0; axis < shape->dim; axis++) {
+    int64_t factor = largest_prime_factor(shape->sizes[axis]);
+    if (factor > LARGEST_PLAIN_FACTOR) points += factor;
+  }
+  return VALUES_PER_POINT * points * job_element_bytes(shape->element);
+}
+
 static int create(const backend_call *call, const fft_shape *shape, void **made) {
   fft_plan *plan = calloc(1, sizeof *plan);
   if (!plan) return job_no_host_memory(call->error);
@@ -180,6 +201,7 @@ static bool interleaves(const fft_shape *shape) {
 const fft_stages cpu_fft_stages = {.library = "FFTW",
                                    .takes = takes,
                                    .interleaves = interleaves,
+                                   .table_bytes = table_bytes,
                                    .create = create,
                                    .destroy = destroy,
                                    .prepare = prepare,

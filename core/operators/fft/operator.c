@@ -96,10 +96,19 @@ static void lay_out(const backend_call *call, const job *job, fft_state *state) 
 
 static int create_plan(const backend_call *call, const void *given, void **plan, int64_t *bytes) {
   const fft_shape *shape = given;
+  const fft_stages *stages = call->engine->backend->fft;
+  // The library allocates these itself, and may end the process if it cannot.
+  int64_t tables = stages->table_bytes ? stages->table_bytes(shape) : 0;
+  int64_t room = context_free_bytes(call->engine);
+  if (tables > room)
+    return job_fail(call->error, NUFFT_ERROR_MEMORY,
+                    "%s needs %s for a length with so large a prime factor, but %s is free",
+                    stages->library, job_format_bytes((double)tables).text,
+                    job_format_bytes((double)room).text);
   // The libraries keep about one twiddle factor for each point of an axis.
-  *bytes =
-      (shape->sizes[0] + shape->sizes[1] + shape->sizes[2]) * job_element_bytes(shape->element);
-  return call->engine->backend->fft->create(call, shape, plan);
+  *bytes = tables + (shape->sizes[0] + shape->sizes[1] + shape->sizes[2]) *
+                        job_element_bytes(shape->element);
+  return stages->create(call, shape, plan);
 }
 
 static int find_plan(const backend_call *call, fft_state *state, int64_t rows, cache_entry **plan) {

@@ -56,6 +56,8 @@ typedef struct fft_stages {
   // Whether the library is better left to take the shape's `interleaved` than given a copy with
   // none.
   bool (*interleaves)(const fft_shape *shape);
+  // What the library takes for a plan besides its twiddle factors and its scratch. May be NULL.
+  int64_t (*table_bytes)(const fft_shape *shape);
   int (*create)(const backend_call *call, const fft_shape *shape, void **plan);
   void (*destroy)(const backend_call *call, void *plan);
   // Blocks the first time for each direction.
