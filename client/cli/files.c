@@ -49,8 +49,11 @@ const void *input_file_dense(input_file *file, const npy_array *view, double sca
   void *copy = files_allocate(npy_shape_count(&view->shape), element, file->path);
   if (!copy) return NULL;
   file->copies[file->copy_count++] = copy;
-  if (npy_convert(view, scale, element, copy)) return copy;
-  if (element == JOB_UINT32 || element == JOB_UINT64)
+  npy_loss loss = npy_convert(view, scale, element, copy);
+  if (loss == NPY_INTACT) return copy;
+  if (loss == NPY_OVERFLOWED)
+    console_say("%s gives a number that is too large for single precision", file->path);
+  else if (loss == NPY_WRAPPED)
     console_say("%s holds an integer that is negative, or too large for %s", file->path,
                 job_element_name(element));
   else

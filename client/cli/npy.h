@@ -49,9 +49,16 @@ npy_array npy_column(const npy_array *array, int64_t index);
 // True if `data` can be used as it is: aligned elements of that type, in C order.
 bool npy_is_dense(const npy_array *array, job_element element);
 
+// Why a conversion stopped.
+typedef enum npy_loss {
+  NPY_INTACT,
+  NPY_WRAPPED,    // an integer does not fit the unsigned element
+  NPY_ROUNDED,    // an integer has no exact float64 value
+  NPY_OVERFLOWED, // a finite number is too large for float32
+} npy_loss;
+
 // Writes scale * array to `dense` in C order. A complex array needs a complex element, and an
-// unsigned element an integer array, which is not scaled. Returns false if an integer does not fit
-// that element, or else has no exact float64 value.
-bool npy_convert(const npy_array *array, double scale, job_element element, void *dense);
+// unsigned element an integer array, which is not scaled.
+npy_loss npy_convert(const npy_array *array, double scale, job_element element, void *dense);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "core/job/half.h"
 
+#include <math.h>
 #include <string.h>
 
 // Elements converted at a time. A transposition keeps this many lines of its source in the cache.
@@ -84,9 +85,20 @@ static bool store_words(const npy_array *array, const uint64_t *bits, int count,
   return true;
 }
 
+// False if a finite value overflows.
+static bool store_singles(const double *values, int count, double scale, float *dense, int step) {
+  int overflows = 0;
+  for (int i = 0; i < count; i++) {
+    float value = dense[i * step] = (float)(scale * values[i]);
+    overflows |= isinf(value) && isfinite(values[i]);
+  }
+  return !overflows;
+}
+
 // Converts `count` elements that lie `stride` bytes apart, to dense[first] and onwards.
-static bool convert_run(const npy_array *array, const unsigned char *from, int64_t stride,
-                        int count, double scale, job_element element, void *dense, int64_t first) {
+static npy_loss convert_run(const npy_array *array, const unsigned char *from, int64_t stride,
+                            int count, double scale, job_element element, void *dense,
+                            int64_t first) {
   int parts = is_complex(element) ? 2 : 1;
   for (int part = 0; part < parts; part++) {
     uint64_t bits[RUN];
@@ -95,20 +107,20 @@ static bool convert_run(const npy_array *array, const unsigned char *from, int64
       memset(values, 0, sizeof values);
     } else {
       load_bits(array, from + part * array->part_bytes, stride, count, bits);
-      if (is_word(element)) return store_words(array, bits, count, element, dense, first);
-      if (!decode(array, bits, count, values)) return false;
+      if (is_word(element))
+        return store_words(array, bits, count, element, dense, first) ? NPY_INTACT : NPY_WRAPPED;
+      if (!decode(array, bits, count, values)) return NPY_ROUNDED;
     }
     int64_t start = first * parts + part;
     if (element == JOB_FLOAT16)
       for (int i = 0; i < count; i++)
         ((uint16_t *)dense)[start + i] = half_narrow((float)(scale * values[i]));
-    else if (element == JOB_FLOAT32 || element == JOB_COMPLEX64)
-      for (int i = 0; i < count; i++)
-        ((float *)dense)[start + i * parts] = (float)(scale * values[i]);
-    else
+    else if (element == JOB_FLOAT64 || element == JOB_COMPLEX128)
       for (int i = 0; i < count; i++) ((double *)dense)[start + i * parts] = scale * values[i];
+    else if (!store_singles(values, count, scale, (float *)dense + start, parts))
+      return NPY_OVERFLOWED;
   }
-  return true;
+  return NPY_INTACT;
 }
 
 // The same elements in the same order, on as few axes as possible, but at least one.
@@ -128,9 +140,9 @@ static npy_array merge_axes(const npy_array *array) {
   return merged;
 }
 
-bool npy_convert(const npy_array *array, double scale, job_element element, void *dense) {
+npy_loss npy_convert(const npy_array *array, double scale, job_element element, void *dense) {
   int64_t total = npy_shape_count(&array->shape);
-  if (total == 0) return true;
+  if (total == 0) return NPY_INTACT;
   npy_array merged = merge_axes(array);
   const int64_t *sizes = merged.shape.sizes;
   int last = merged.shape.rank - 1;
@@ -145,12 +157,12 @@ bool npy_convert(const npy_array *array, double scale, job_element element, void
         target = target * sizes[axis] + rest % sizes[axis];
         rest /= sizes[axis];
       }
-      if (!convert_run(array, array->data + source, merged.strides[last], count, scale, element,
-                       dense, target * sizes[last] + column))
-        return false;
+      npy_loss loss = convert_run(array, array->data + source, merged.strides[last], count, scale,
+                                  element, dense, target * sizes[last] + column);
+      if (loss) return loss;
     }
   }
-  return true;
+  return NPY_INTACT;
 }
 
 bool npy_is_dense(const npy_array *array, job_element element) {

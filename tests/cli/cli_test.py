@@ -280,6 +280,13 @@ class Files(CommandTest):
         self.save("x", np.full((40, 2), 2**53 + 1))
         self.assert_refused(f"{self.TYPE1} -o out.npy", "2^53")
 
+    def test_numbers_too_large_for_single_precision(self):
+        line = f"{self.TYPE1} --precision single -o out.npy"
+        self.assert_refused(f"{line} --scale 1e40", "x.npy gives a number that is too large")
+        self.c[17] = 1e40j
+        self.save("c", self.c)
+        self.assert_refused(line, "c.npy gives a number that is too large for single")
+
 
 class Output(CommandTest):
     def test_an_input_is_never_replaced(self):
