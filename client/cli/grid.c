@@ -27,9 +27,8 @@ static bool choose_type(grid_work *work, const cli_options *options) {
   nufft_grid_spec *spec = &work->spec;
   if (options->command < CLI_ZETA) {
     spec->type = choose_real_type(array, options);
-    return array->kind != 'c' || options->command == CLI_FFT ||
-           (options->command == CLI_RFFT && spec->inverse) ||
-           console_fail("%s is complex, but this transform takes real numbers", work->input.path);
+    return array->kind != 'c' || options->command != CLI_RFFT || spec->inverse ||
+           console_fail("%s is complex, but rfft takes real numbers", work->input.path);
   }
   bool wide = options->command == CLI_NTT && (array->part_bytes == 8 || spec->modulus > UINT32_MAX);
   spec->type = wide ? NUFFT_UINT64 : NUFFT_UINT32;
@@ -90,6 +89,15 @@ static bool find_matrices(grid_work *work, const grid_options *options) {
   return work->spec.matrices != NULL;
 }
 
+// A real transform of complex numbers takes their real parts, and then their imaginary ones.
+static bool transform_parts(grid_work *work, const char *values, job_element part,
+                            const nufft_opts *opts) {
+  int64_t bytes = job_element_bytes(part);
+  work->spec.input.element = work->spec.output.element = 2;
+  return console_check(nufft_grid(&work->spec, values, work->result, opts)) &&
+         console_check(nufft_grid(&work->spec, values + bytes, (char *)work->result + bytes, opts));
+}
+
 static bool run(grid_work *work, const cli_options *options, nufft_opts *opts) {
   if (!input_file_open(&work->input, options->input) || !choose_type(work, options) ||
       !split_axes(work, options) ||
@@ -106,12 +114,16 @@ static bool run(grid_work *work, const cli_options *options, nufft_opts *opts) {
 
   job_element from = job.arrays[job.array_count - 2].element;
   job_element to = job.arrays[job.array_count - 1].element;
+  bool by_parts = work->input.array.kind == 'c' && options->command > CLI_RFFT;
+  if (by_parts) from = to = job_element_pair(from);
   work->result = files_allocate(npy_shape_count(&work->output_shape), to, options->output);
   const void *values =
       work->result ? input_file_dense(&work->input, &work->input.array, 1, from) : NULL;
   opts->progress_context = "transforming";
-  return values && console_check(nufft_grid(&work->spec, values, work->result, opts)) &&
-         output_file_commit(&work->output, &work->output_shape, to, work->result);
+  if (!values) return false;
+  bool done = by_parts ? transform_parts(work, values, job_element_part(from), opts)
+                       : console_check(nufft_grid(&work->spec, values, work->result, opts));
+  return done && output_file_commit(&work->output, &work->output_shape, to, work->result);
 }
 
 bool command_grid(const cli_options *options, nufft_opts *opts) {

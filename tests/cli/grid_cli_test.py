@@ -40,6 +40,10 @@ class Grids(CommandTest):
         self.assert_both_ways("butterfly --matrix m.npy", a, a @ whole.T, 1e-11)
         whole = functools.reduce(np.kron, [[[1, 2], [-0.5, 3]]] * 3)
         self.assert_both_ways("butterfly --matrix 1,2,-0.5,3", a, a @ whole.T)
+        z = self.values("z", 3, 8)
+        self.assert_both_ways("fwht", np.asfortranarray(z), z @ hadamard)
+        line = "butterfly --matrix 1,2,-0.5,3"
+        self.assert_both_ways(line, z.astype("F"), (z @ whole.T).astype("F"), 1e-5)
 
     def test_integers(self):
         a = np.array([1, 2, 4, 8])
@@ -58,7 +62,7 @@ class Grids(CommandTest):
         self.save("minus", np.array([1, -2], np.int8))
         self.save("big", np.zeros((2, 2, 2, 2)))
         for line, words, status in [
-            ("fwht c.npy", "c.npy is complex", 1),
+            ("rfft c.npy", "c.npy is complex", 1),
             ("fft big.npy", "choose them with --dim", 1),
             ("fft --dim 2 c.npy", "too few axes", 1),
             ("rfft --inverse --length 9 c.npy", "comes from 78 or 79 points", 1),
