@@ -5,6 +5,7 @@
 #include "client/pointer.h"
 #include "client/process.h"
 #include "core/job/clock.h"
+#include "core/job/device_name.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
@@ -29,26 +30,12 @@ struct embedded {
 // Entries are only ever added, under the process lock, so readers need none.
 static embedded *_Atomic engines;
 
-// Stands for "auto" where a device is expected.
-enum { DEVICE_AUTOMATIC = -2 };
-
 static embedded *look_up(int device) {
   for (embedded *entry = engines; entry; entry = entry->next)
     if (entry->generation == process_generation() &&
-        (device == DEVICE_AUTOMATIC ? entry->automatic : entry->device == device))
+        (device == JOB_DEVICE_AUTOMATIC ? entry->automatic : entry->device == device))
       return entry;
   return NULL;
-}
-
-static bool parse_device(const char *name, int *device) {
-  static const char prefix[] = "cuda:";
-  *device = strcmp(name, "cpu") == 0 ? POINTER_HOST : DEVICE_AUTOMATIC;
-  if (strncmp(name, prefix, sizeof prefix - 1) != 0)
-    return *device == POINTER_HOST || strcmp(name, "auto") == 0;
-  const char *digits = name + sizeof prefix - 1;
-  size_t count = strspn(digits, "0123456789");
-  *device = (int)strtol(digits, NULL, 10);
-  return count > 0 && count <= 4 && !digits[count];
 }
 
 static int open_engine(const char *name, embedded **found, job_error *error) {
@@ -62,7 +49,7 @@ static int open_engine(const char *name, embedded **found, job_error *error) {
   }
   nufft_core_status figures;
   embedded_status(entry, &figures);
-  parse_device(figures.device, &entry->device);
+  job_parse_device(figures.device, "the device", &entry->device, error);
   entry->generation = process_generation();
 
   // Another thread, or another name for the device, may have come first.
@@ -87,9 +74,8 @@ int embedded_find(int device, embedded **found, job_error *error) {
   if (device == POINTER_HOST) {
     name = getenv("NUFFT_DEVICE");
     if (!name || !*name) name = "auto";
-    if (!parse_device(name, &device))
-      return job_fail(error, NUFFT_ERROR_ARGUMENT,
-                      "NUFFT_DEVICE is \"%.40s\", but must be auto, cpu or cuda:N", name);
+    int status = job_parse_device(name, "NUFFT_DEVICE", &device, error);
+    if (status) return status;
   }
   *found = look_up(device);
   if (*found) return NUFFT_OK;

@@ -2,9 +2,10 @@
 #ifndef NUFFT_CLIENT_POINTER_H
 #define NUFFT_CLIENT_POINTER_H
 
+#include "core/job/device_name.h"
 #include "core/job/job.h"
 
-enum { POINTER_HOST = -1 };
+enum { POINTER_HOST = JOB_DEVICE_CPU };
 
 // For each array, the ordinal of its GPU, or POINTER_HOST. Managed memory counts as a GPU's, and an
 // empty array as the host's. Makes no system call unless a library was loaded since the last time.

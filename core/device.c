@@ -1,11 +1,10 @@
 #include "core/device.h"
 
+#include "core/job/device_name.h"
 #include "core/job/module.h"
 
-#include <ctype.h>
 #include <dlfcn.h>
-#include <stdlib.h>
-#include <string.h>
+#include <stddef.h>
 
 // Asks the driver, which every machine with a usable GPU has, so that the answer does not depend on
 // our module or on the toolkit's libraries. A driver that fails for another reason than having no
@@ -35,21 +34,12 @@ static int load_cuda(const char *name, const backend **backend, job_error *error
 }
 
 int device_resolve(const char *name, const backend **backend, int *ordinal, job_error *error) {
-  bool automatic = strcmp(name, "auto") == 0;
-  if (strcmp(name, "cpu") == 0 || (automatic && !gpu_present())) {
+  int status = job_parse_device(name, "the device", ordinal, error);
+  if (status) return status;
+  if (*ordinal == JOB_DEVICE_AUTOMATIC) *ordinal = gpu_present() ? 0 : JOB_DEVICE_CPU;
+  if (*ordinal == JOB_DEVICE_CPU) {
     *backend = &cpu_backend;
-    *ordinal = -1;
     return NUFFT_OK;
-  }
-  *ordinal = 0;
-  if (!automatic && strcmp(name, "cuda") != 0) {
-    char *end = NULL;
-    bool numbered = strncmp(name, "cuda:", 5) == 0 && isdigit((unsigned char)name[5]);
-    long number = numbered ? strtol(name + 5, &end, 10) : 0;
-    if (!numbered || *end || number > 9999)
-      return job_fail(error, NUFFT_ERROR_ARGUMENT,
-                      "the device is \"%.40s\", but must be auto, cpu or cuda:N", name);
-    *ordinal = (int)number;
   }
   return load_cuda(name, backend, error);
 }

@@ -5,7 +5,7 @@
 
 #include "core/backend.h"
 
-// `name` is "auto", "cpu", "cuda" or "cuda:N". The CPU's ordinal is -1.
+// core/job/device_name.h lists the names, and gives the CPU's ordinal.
 int device_resolve(const char *name, const backend **backend, int *ordinal, job_error *error);
 
 #endif
