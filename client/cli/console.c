@@ -1,5 +1,6 @@
 #include "client/cli/console.h"
 
+#include "core/job/clock.h"
 #include "core/job/error.h"
 
 #include <ctype.h>
@@ -7,7 +8,6 @@
 #include <nufft.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
 static const double quiet_seconds = 0.5, refresh_seconds = 0.1;
@@ -60,9 +60,7 @@ void console_end_progress(void) {
 
 double console_seconds(void) {
   static double start;
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  double seconds = (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+  double seconds = job_clock();
   if (start == 0) start = seconds;
   return seconds - start;
 }

@@ -2,6 +2,7 @@
 
 #include "client/cli/console.h"
 #include "core/job/nufft_job.h"
+#include "proto/endpoint.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -335,6 +336,13 @@ static bool parse_client(const char *text, int64_t *client) {
          console_fail("cancel needs a client's number, as nufft status lists them");
 }
 
+// The library would refuse it too, but as opts.server, and only after the files were read.
+static bool check_server(const char *server) {
+  job_error error;
+  return !server || !*server || !strcmp(server, "embedded") ||
+         !endpoint_check(server, "--server", &error) || console_fail("%s", error.message);
+}
+
 bool options_parse(int argc, char **argv, cli_options *options) {
   *options = (cli_options){.demo_points = 10000000, .scale = 1, .tol = 1e-6};
   given_options given = {0};
@@ -355,6 +363,7 @@ bool options_parse(int argc, char **argv, cli_options *options) {
 
   options->sign = options->command == CLI_TYPE2 ? -1 : 1;
   options->server = given[SERVER];
+  if (!check_server(options->server)) return false;
   options->json = given[JSON];
   options->watch = given[WATCH];
   options->precision_given = given[PRECISION];

@@ -378,6 +378,7 @@ class Commands(CommandTest):
             (f"{whole} --tol nan", "--tol must be"),
             (f"{whole} --scale pie", "--scale must be"),
             (f"{whole} --scale 1/0", "--scale must be"),
+            (f"{whole} --server localhost:5555", '--server is "localhost:5555"'),
             (f"{whole} --sign 0", "--sign must be"),
             (f"{whole} --precision half", "double or single"),
             (f"{whole} -p x.npy", "--points is given twice"),
