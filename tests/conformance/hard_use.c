@@ -6,6 +6,7 @@
 #include <math.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <unistd.h>
 
 static void freed_points(void) {
   for (int i = 0; i < KINDS + KINDS_OF_ONE_TYPE; i++) {
@@ -133,7 +134,13 @@ static footprint measure_footprint(void) {
                      suite.daemon ? test_proc_bytes(daemon, "VmRSS") : 0, status.handles};
 }
 
-static void expect_flat(footprint before, footprint after, const char *what) {
+static void expect_flat(footprint before, const char *what) {
+  footprint after = measure_footprint();
+  // A daemon frees old points and a job's arrays in the background, after it has answered.
+  for (int wait = 0; suite.daemon && after.engine > before.engine && wait < 500; wait++) {
+    usleep(10000);
+    after = measure_footprint();
+  }
   expect(after.engine <= before.engine && after.handles <= before.handles,
          "%s: the engine went from %lld bytes and %lld handles to %lld and %lld", what,
          (long long)before.engine, (long long)before.handles, (long long)after.engine,
@@ -169,7 +176,7 @@ static void live_long(bool new_plans) {
     if (sound && call % 10 == 9) sound = expect_success(test_execute(plan, &p, &arrays), &p);
   }
   if (sound) {
-    expect_flat(warm, measure_footprint(), new_plans ? "plan cycles" : "setpts calls");
+    expect_flat(warm, new_plans ? "plan cycles" : "setpts calls");
     check_execute(plan, &p, RANDOM_INPUT);
   }
   test_destroy(plan);
