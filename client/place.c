@@ -116,7 +116,9 @@ int place_run(place *place, job *job, const nufft_opts *opts, job_error *error) 
 }
 
 void place_release(place *place) {
-  if (place->state) embedded_release(place->engine, place->state, place->stream);
-  if (place->handle.number) remote_release(place->session, place->handle);
+  // Emptied first, or a child forked in the meantime would free the points a second time.
+  struct place old = *place;
   *place = (struct place){0};
+  if (old.state) embedded_release(old.engine, old.state, old.stream);
+  if (old.handle.number) remote_release(old.session, old.handle);
 }

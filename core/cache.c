@@ -1,6 +1,7 @@
 #include "core/cache.h"
 
-#include <pthread.h>
+#include "core/job/fork_lock.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,8 +9,10 @@
 // this much also keeps the list short enough to search in order.
 enum { LEAST_ENTRY_BYTES = 64 << 10 };
 
+// One for all caches: a forked child goes on using its parent's, through the plans it inherits.
+FORK_LOCK(caches)
+
 struct cache {
-  pthread_mutex_t lock;
   pthread_cond_t made;
   cache_entry ring; // its `older` is the newest entry, and its `newer` the oldest
   int64_t byte_limit, bytes, entries, hits, misses, evictions;
@@ -39,7 +42,7 @@ static cache_entry *find(cache *cache, const cache_key *key) {
 // Destroying a value can wait for the device, so it happens outside the lock.
 static bool evict_to(cache *cache, const backend_call *call, int64_t bytes) {
   cache_entry *evicted = NULL;
-  pthread_mutex_lock(&cache->lock);
+  lock_caches();
   for (cache_entry *entry = cache->ring.newer, *next; entry != &cache->ring && cache->bytes > bytes;
        entry = next) {
     next = entry->newer;
@@ -51,7 +54,7 @@ static bool evict_to(cache *cache, const backend_call *call, int64_t bytes) {
     entry->older = evicted;
     evicted = entry;
   }
-  pthread_mutex_unlock(&cache->lock);
+  unlock_caches();
   bool any = evicted != NULL;
   for (cache_entry *next; evicted; evicted = next) {
     next = evicted->older;
@@ -64,7 +67,6 @@ static bool evict_to(cache *cache, const backend_call *call, int64_t bytes) {
 cache *cache_create(int64_t byte_limit) {
   cache *cache = calloc(1, sizeof *cache);
   if (!cache) return NULL;
-  pthread_mutex_init(&cache->lock, NULL);
   pthread_cond_init(&cache->made, NULL);
   cache->ring.newer = cache->ring.older = &cache->ring;
   cache->byte_limit = byte_limit;
@@ -75,7 +77,6 @@ void cache_destroy(cache *cache, const backend_call *call) {
   if (!cache) return;
   cache_evict_idle(cache, call);
   pthread_cond_destroy(&cache->made);
-  pthread_mutex_destroy(&cache->lock);
   free(cache);
 }
 
@@ -85,7 +86,7 @@ static int fill(cache *cache, const backend_call *call, const cache_maker *maker
   void *value = NULL;
   int64_t bytes = 0;
   int status = maker->create(call, maker->recipe, &value, &bytes);
-  pthread_mutex_lock(&cache->lock);
+  lock_caches();
   if (status) {
     unlink_entry(entry);
   } else {
@@ -95,15 +96,16 @@ static int fill(cache *cache, const backend_call *call, const cache_maker *maker
     cache->entries++;
   }
   pthread_cond_broadcast(&cache->made);
-  pthread_mutex_unlock(&cache->lock);
+  unlock_caches();
   return status;
 }
 
 int cache_acquire(cache *cache, const backend_call *call, const cache_key *key,
                   const cache_maker *maker, cache_entry **entry) {
-  pthread_mutex_lock(&cache->lock);
+  lock_caches();
   cache_entry *found;
-  while ((found = find(cache, key)) && !found->value) pthread_cond_wait(&cache->made, &cache->lock);
+  while ((found = find(cache, key)) && !found->value)
+    pthread_cond_wait(&cache->made, &caches_mutex);
   bool hit = found != NULL;
   if (hit) {
     cache->hits++;
@@ -116,7 +118,7 @@ int cache_acquire(cache *cache, const backend_call *call, const cache_key *key,
     found->holders++;
     link_newest(cache, found);
   }
-  pthread_mutex_unlock(&cache->lock);
+  unlock_caches();
   if (!found) return job_no_host_memory(call->error);
 
   if (!hit) {
@@ -132,23 +134,23 @@ int cache_acquire(cache *cache, const backend_call *call, const cache_key *key,
 }
 
 void cache_release(cache *cache, const backend_call *call, cache_entry *entry) {
-  pthread_mutex_lock(&cache->lock);
+  lock_caches();
   entry->holders--;
   unlink_entry(entry);
   link_newest(cache, entry);
-  pthread_mutex_unlock(&cache->lock);
+  unlock_caches();
   evict_to(cache, call, cache->byte_limit);
 }
 
 bool cache_evict_idle(cache *cache, const backend_call *call) { return evict_to(cache, call, 0); }
 
 void cache_status(cache *cache, nufft_core_status *status) {
-  pthread_mutex_lock(&cache->lock);
+  lock_caches();
   status->cache_plans = cache->entries;
   status->cache_bytes = cache->bytes;
   status->cache_limit = cache->byte_limit;
   status->cache_hits = cache->hits;
   status->cache_misses = cache->misses;
   status->cache_evictions = cache->evictions;
-  pthread_mutex_unlock(&cache->lock);
+  unlock_caches();
 }

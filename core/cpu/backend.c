@@ -34,7 +34,6 @@ static int cpu_open(int ordinal, void **opened, backend_info *info, job_error *e
   cpu_device *device = calloc(1, sizeof *device);
   if (!device) return job_no_host_memory(error);
   const char *instructions = choose_routines(device, baseline);
-  device->memory = MEMORY_EMPTY_STORE;
   device->threads = threads_available();
   (void)snprintf(info->description, sizeof info->description, "CPU, %d thread%s, %s",
                  device->threads, device->threads == 1 ? "" : "s", instructions);

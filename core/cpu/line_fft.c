@@ -1,16 +1,11 @@
 #include "core/cpu/line_fft.h"
 
+#include "core/job/fork_lock.h"
+
 #include <fftw3.h>
-#include <pthread.h>
 
 // FFTW's planner is not thread-safe, and a fork must not copy it half way through a plan.
-static pthread_mutex_t planner = PTHREAD_MUTEX_INITIALIZER;
-static void lock_planner(void) { pthread_mutex_lock(&planner); }
-static void unlock_planner(void) { pthread_mutex_unlock(&planner); }
-
-__attribute__((constructor)) static void guard_planner(void) {
-  (void)pthread_atfork(lock_planner, unlock_planner, unlock_planner);
-}
+FORK_LOCK(planner)
 
 // FFTW's function of this name, in the lines' precision.
 #define CALL(name, ...) (lines->single ? fftwf_##name(__VA_ARGS__) : fftw_##name(__VA_ARGS__))

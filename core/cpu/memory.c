@@ -2,6 +2,7 @@
 
 #include "core/backend.h"
 #include "core/cpu/threads.h"
+#include "core/job/fork_lock.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -9,6 +10,8 @@
 #include <sys/mman.h>
 
 enum { HUGE_PAGE_BYTES = 2 << 20 };
+
+FORK_LOCK(stores)
 
 // Eight sizes an octave, so that similar jobs ask for the same blocks.
 static int64_t block_bytes(int64_t bytes) {
@@ -26,17 +29,17 @@ static void *remove_spare(memory_store *store, int index) {
 
 static void *take_spare(memory_store *store, int64_t bytes) {
   void *data = NULL;
-  pthread_mutex_lock(&store->lock);
+  lock_stores();
   for (int index = store->count - 1; !data && index >= 0; index--)
     if (store->spares[index].bytes == bytes) data = remove_spare(store, index);
-  pthread_mutex_unlock(&store->lock);
+  unlock_stores();
   return data;
 }
 
 void memory_drop_spares(memory_store *store) {
-  pthread_mutex_lock(&store->lock);
+  lock_stores();
   while (store->count > 0) free(remove_spare(store, 0));
-  pthread_mutex_unlock(&store->lock);
+  unlock_stores();
 }
 
 void *memory_allocate(memory_store *store, int64_t bytes) {
@@ -64,10 +67,10 @@ void memory_release(memory_store *store, void *data, int64_t bytes) {
   }
   memory_block block = {data, block_bytes(bytes)};
   (void)madvise(block.data, block.bytes, MADV_FREE);
-  pthread_mutex_lock(&store->lock);
+  lock_stores();
   while (store->count == MEMORY_SPARE_BLOCKS || store->bytes + block.bytes > MEMORY_SPARE_BYTES)
     free(remove_spare(store, 0));
   store->spares[store->count++] = block;
   store->bytes += block.bytes;
-  pthread_mutex_unlock(&store->lock);
+  unlock_stores();
 }

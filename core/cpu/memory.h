@@ -4,7 +4,6 @@
 #ifndef NUFFT_CORE_CPU_MEMORY_H
 #define NUFFT_CORE_CPU_MEMORY_H
 
-#include <pthread.h>
 #include <stdint.h>
 
 enum { MEMORY_SPARE_BLOCKS = 8, MEMORY_SPARE_BYTES = 1 << 30 };
@@ -14,14 +13,12 @@ typedef struct memory_block {
   int64_t bytes;
 } memory_block;
 
+// Empty when zeroed.
 typedef struct memory_store {
-  pthread_mutex_t lock;
   memory_block spares[MEMORY_SPARE_BLOCKS]; // oldest first
   int count;
   int64_t bytes;
 } memory_store;
-
-#define MEMORY_EMPTY_STORE ((memory_store){.lock = PTHREAD_MUTEX_INITIALIZER})
 
 // Aligned to BACKEND_ALIGNMENT, and not cleared. NULL if the system refuses.
 void *memory_allocate(memory_store *store, int64_t bytes);

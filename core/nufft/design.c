@@ -1,10 +1,10 @@
 #include "core/nufft/design.h"
 
+#include "core/job/fork_lock.h"
 #include "core/nufft/prolate.h"
 
 #include <complex.h>
 #include <math.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
@@ -148,15 +148,16 @@ static void make(kernel_design *design, double oversampling, int width) {
   measure(design);
 }
 
+FORK_LOCK(designs)
+
 const kernel_design *design_get(int level, int width) {
   static kernel_design designs[DESIGN_LEVELS][KERNEL_MAX_WIDTH + 1];
   static atomic_bool made[DESIGN_LEVELS][KERNEL_MAX_WIDTH + 1];
-  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
   if (!made[level][width]) {
-    pthread_mutex_lock(&lock);
+    lock_designs();
     if (!made[level][width]) make(&designs[level][width], design_oversampling[level], width);
     made[level][width] = true;
-    pthread_mutex_unlock(&lock);
+    unlock_designs();
   }
   return &designs[level][width];
 }

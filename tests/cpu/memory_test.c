@@ -6,7 +6,7 @@ enum { MIB = 1 << 20 };
 
 static void a_similar_request_gets_the_released_block_once(void **state) {
   (void)state;
-  memory_store store = MEMORY_EMPTY_STORE;
+  memory_store store = {0};
   char *first = memory_allocate(&store, 5 * MIB);
   memory_release(&store, first, 5 * MIB);
   char *larger = memory_allocate(&store, 6 * MIB + 1), *again = memory_allocate(&store, 6 * MIB);
@@ -24,7 +24,7 @@ static void a_similar_request_gets_the_released_block_once(void **state) {
 
 static void the_store_keeps_to_its_limits(void **state) {
   (void)state;
-  memory_store store = MEMORY_EMPTY_STORE;
+  memory_store store = {0};
   for (int64_t bytes = MIB; bytes < 2 * (int64_t)MEMORY_SPARE_BYTES; bytes += bytes / 3) {
     void *block = memory_allocate(&store, bytes);
     assert_non_null(block);

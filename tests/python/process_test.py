@@ -1,9 +1,11 @@
 """Signals, the GIL and fork."""
 
+import itertools
 import multiprocessing
 import os
 import signal
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import nufftd
 import numpy as np
@@ -73,3 +75,41 @@ def test_fork(daemon, embedded, monkeypatch):
     process.join()
     assert process.exitcode == 0
     problem.check(plan.execute(problem.data))
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_fork_while_other_threads_work(monkeypatch):
+    """One thread keeps the plan busy, and another the engine's cache."""
+    monkeypatch.setenv("NUFFT_DEVICE", "cpu")
+    problem = Problem(points=2000)
+    plan, done = problem.plan(), threading.Event()
+    sizes = itertools.cycle(range(10, 3000, 7))
+
+    def use_plan():
+        plan.setpts(*problem.points)
+        return plan.execute(problem.data)
+
+    def make_plans():
+        nufftd.nufft1d1(*problem.points, problem.data, next(sizes))
+
+    def repeat(action):
+        while not done.is_set():
+            action()
+
+    def child():
+        signal.alarm(60)
+        problem.check(use_plan())
+        plan.close()
+
+    with ThreadPoolExecutor(2) as pool:
+        loops = [pool.submit(repeat, action) for action in (use_plan, make_plans)]
+        try:
+            for _ in range(100):
+                process = multiprocessing.get_context("fork").Process(target=child)
+                process.start()
+                process.join()
+                assert process.exitcode == 0
+        finally:
+            done.set()
+    for loop in loops:
+        loop.result()

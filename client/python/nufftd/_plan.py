@@ -1,6 +1,7 @@
 """Many transforms on the same points."""
 
 import functools
+import os
 import threading
 import weakref
 from ctypes import byref, c_int, c_int64, c_void_p
@@ -56,6 +57,19 @@ def _declare(precision: Precision) -> _Functions:
     )
 
 
+_locks: "weakref.WeakSet[threading.Lock]" = weakref.WeakSet()  # of all plans
+
+
+def _release_locks() -> None:
+    """A forked child has none of the threads that held them."""
+    for lock in _locks:
+        if lock.locked():
+            lock.release()
+
+
+os.register_at_fork(after_in_child=_release_locks)
+
+
 def _settle(streams: dict[int, Stream]) -> None:
     """libnufft frees points in the order of one stream, so any others must have finished."""
     if len(streams) > 1:
@@ -95,7 +109,9 @@ class Plan:
         **options: Any,
     ) -> None:
         self.type = integer("nufft_type", nufft_type)
-        sizes = read_modes(n_modes_or_dim, 1 if self.type == 3 else None)
+        if self.type == 3 and np.size(n_modes_or_dim) != 1:  # type: ignore[arg-type]
+            raise ArgumentError(f"a type 3 plan takes the dimension, not {n_modes_or_dim}")
+        sizes = read_modes(n_modes_or_dim)
         self.dim = integer("the dimension", sizes[0]) if self.type == 3 else len(sizes)
         self.n_modes: Shape = () if self.type == 3 else sizes
         self.n_trans = integer("n_trans", n_trans)
@@ -105,6 +121,7 @@ class Plan:
         self._precision = SINGLE if self.dtype == SINGLE.complex else DOUBLE
         self._functions = _declare(self._precision)
         self._lock = threading.Lock()
+        _locks.add(self._lock)
         self._streams: dict[int, Stream] = {}
         self._current_stream: int | None = None
         self._shapes: tuple[Shape, Shape] | None = None  # of one vector of c, and of f

@@ -1,0 +1,17 @@
+// A file's own mutex that is held across fork, so that a child finds it free and what it guards
+// whole. No thread may take one of these while it holds another.
+#ifndef NUFFT_JOB_FORK_LOCK_H
+#define NUFFT_JOB_FORK_LOCK_H
+
+#include <pthread.h>
+
+// Defines NAME_mutex, lock_NAME() and unlock_NAME().
+#define FORK_LOCK(name)                                                                            \
+  static pthread_mutex_t name##_mutex = PTHREAD_MUTEX_INITIALIZER;                                 \
+  static void lock_##name(void) { pthread_mutex_lock(&name##_mutex); }                             \
+  static void unlock_##name(void) { pthread_mutex_unlock(&name##_mutex); }                         \
+  __attribute__((constructor)) static void guard_##name(void) {                                    \
+    (void)pthread_atfork(lock_##name, unlock_##name, unlock_##name);                               \
+  }
+
+#endif
