@@ -54,6 +54,15 @@ def test_strided_out_is_filled():
     assert not whole[:, 1::2].any()
 
 
+class Dataset:
+    """Like an array on disk, which NumPy converts by reading it."""
+
+    shape, dtype = (4,), np.dtype(complex)
+
+    def __array__(self, dtype=None, copy=None):
+        return np.zeros(self.shape, self.dtype)
+
+
 X, C = np.arange(3.0), np.ones(3, complex)
 MISTAKES = [
     (ValueError, "y has 2 entries, but x has 3", lambda: nufftd.nufft2d1(X, X[:2], C, 4)),
@@ -79,6 +88,10 @@ MISTAKES = [
     (TypeError, "masked", lambda: nufftd.nufft1d1(np.ma.masked_equal(X, 1), C, 4)),
     (TypeError, "out is complex64", lambda: nufftd.nufft1d1(X, C, out=C.astype("F"))),
     (TypeError, "out is a list", lambda: nufftd.nufft1d1(X, C, out=[0j])),
+    (TypeError, "out is a Dataset", lambda: nufftd.nufft1d1(X, C, out=Dataset())),
+    (TypeError, "out is a Dataset", lambda: nufftd.fftn(np.ones(4), out=Dataset())),
+    (TypeError, "'server': 3", lambda: nufftd.nufft1d1(X, C, 4, server=3)),
+    (ValueError, "takes the dimension", lambda: nufftd.Plan(3, (4, 4))),
     (TypeError, "'tol'", lambda: nufftd.nufft1d1(X, C, 4, tol=1e-9)),
     (ConnectionError, "/absent", lambda: nufftd.nufft1d1(X, C, 4, server="ipc:///absent/socket")),
     (MemoryError, "of memory", lambda: nufftd.nufft3d3(X * 3e3, X * 3e3, X * 3e3, C, X, X, X)),

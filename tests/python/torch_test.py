@@ -31,3 +31,8 @@ def test_gradients_are_not_dropped_in_silence():
         nufftd.nufft1d1(x, x, 4)
     with torch.no_grad():
         assert nufftd.nufft1d1(x, x.bfloat16(), 4).dtype == torch.complex64
+
+
+def test_another_device_is_named():
+    with pytest.raises(TypeError, match="x is on meta"):
+        nufftd.nufft1d1(torch.ones(3, device="meta"), [1, 1, 1], 4)

@@ -95,7 +95,7 @@ class TorchArray(Array):
             )
         if data.is_cuda:
             self.gpu = data.get_device()
-        elif data.device.type != "cpu":
+        elif not data.is_cpu:
             raise TypeError(f"{name} is on {data.device}, but must be on the CPU or a CUDA device")
         self.name, self.data, self.shape = name, data, tuple(data.shape)
         self.dtype = _dtype_from_torch(data.dtype)
@@ -184,6 +184,16 @@ def wrap(name: str, data: Any) -> Array:
         found = "None" if data is None else f"of type {array.dtype}"
         raise TypeError(f"{name} is {found}, but must be an array of numbers")
     return array
+
+
+def wrap_out(out: Any) -> Array:
+    """The caller's `out`. NumPy would convert any other kind of array to a copy, and fill that."""
+    out_type: type = type(out)
+    if _class_for(out_type) is Array and not isinstance(out, np.ndarray):
+        raise TypeError(
+            f"out is a {out_type.__name__}, but must be an array of NumPy, CuPy or PyTorch"
+        )
+    return wrap("out", out)
 
 
 def is_single(*arrays: Array) -> bool:

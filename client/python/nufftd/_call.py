@@ -14,7 +14,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from . import _library
-from ._arrays import Array, DType, Shape, wrap
+from ._arrays import Array, DType, Shape, wrap_out
 from ._cuda import Stream
 from ._errors import ArgumentError
 from ._options import pack_options
@@ -81,9 +81,7 @@ class Call:
 
 
 def _check_out(out: Any, shape: Shape, dtype: DType) -> Array:
-    if not hasattr(out, "shape"):
-        raise TypeError(f"out is a {type(out).__name__}, but must be an array")
-    array = wrap("out", out)
+    array = wrap_out(out)
     if array.dtype != dtype:
         raise TypeError(f"out is {array.dtype}, but these arguments give {dtype}")
     # A stack of one may be given with or without its first axis.

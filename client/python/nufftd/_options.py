@@ -16,6 +16,7 @@ _IGNORED = frozenset(
         "showwarn",
         "spread_debug",
         "spread_kerevalmeth",
+        "spread_kerformula",
         "spread_kerpad",
         "spread_max_sp_size",
         "spread_nthr_atomic",
@@ -34,11 +35,17 @@ def pack_options(options: Mapping[str, Any], stream: int | None = None) -> bytes
         return _DEFAULTS
     if unknown := options.keys() - _KNOWN:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    return _native.options(
-        stream or 0,
-        stream is None,
-        options.get("server"),
-        options.get("modeord", 0),
-        options.get("spreadinterponly", False),
-        options.get("upsampfac", 0),
-    )
+    try:
+        return _native.options(
+            stream or 0,
+            stream is None,
+            options.get("server"),
+            options.get("modeord", 0),
+            options.get("spreadinterponly", False),
+            options.get("upsampfac", 0),
+        )
+    except (TypeError, OverflowError):
+        raise TypeError(
+            f"the options are {dict(options)}, but server must be a string, modeord 0 or 1, "
+            "and upsampfac a number"
+        ) from None

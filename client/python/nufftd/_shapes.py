@@ -49,11 +49,12 @@ def read_coordinates(names: str, values: Sequence[Any]) -> list[Array]:
 
 def read_modes(n_modes: Any, dim: int | None = None) -> Shape:
     """The size of each axis. One integer serves for all `dim` axes."""
-    sizes = tuple(n_modes) if np.iterable(n_modes) else (n_modes,) * (dim or 1)
+    several = type(n_modes) is not int and np.iterable(n_modes)  # np.iterable is slow to say no
+    sizes = tuple(n_modes) if several else (n_modes,) * (dim or 1)
     if dim and len(sizes) != dim:
         raise ArgumentError(f"n_modes is {n_modes}, but the transform is {dim}-dimensional")
     modes = tuple([integer("n_modes", size, bits=64) for size in sizes])
-    if min(modes, default=0) < 0:
+    if modes and min(modes) < 0:
         raise ArgumentError(f"n_modes is {n_modes}, but must not be negative")
     return modes
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from ctypes import c_int, c_int64, c_void_p
 from typing import Any
 
-from ._arrays import Array, Shape, is_single, wrap
+from ._arrays import Array, Shape, is_single, wrap, wrap_out
 from ._call import Call
 from ._errors import ArgumentError
 from ._library import Function, declare
@@ -35,7 +35,7 @@ def _find_modes(kind: int, dim: int, n_modes: Modes | None, values: Array, out: 
         return read_modes(n_modes, dim)
     if kind == 1 and out is None:
         raise ArgumentError("a type 1 transform needs n_modes or out")
-    array = values if kind == 2 else wrap("out", out)
+    array = values if kind == 2 else wrap_out(out)
     if len(array.shape) < dim:
         raise ArgumentError(f"{array.name} has shape {array.shape}, but must have {dim} axes")
     return array.shape[-dim:]
@@ -58,7 +58,7 @@ def transform(
     frequencies = read_coordinates("stu", targets) if kind == 3 else []
     values = wrap("f" if kind == 2 else "c", data)
     inputs = [values, *sources, *frequencies]
-    single = is_single(*inputs) and (out is None or is_single(wrap("out", out)))
+    single = is_single(*inputs) and (out is None or is_single(wrap_out(out)))
     precision = SINGLE if single else DOUBLE
 
     c_shape = sources[0].shape
