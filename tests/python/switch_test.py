@@ -63,6 +63,18 @@ def test_a_reinstalled_library_is_kept(run, tmp_path):
     assert contents(library.parent) == {library.name: newer}
 
 
+@pytest.mark.parametrize("version", ["2.4.1", "2.50.0"])
+def test_another_release_is_left_alone(run, tmp_path, capfd, version):
+    record = tmp_path / f"finufft-{version}.dist-info"
+    record.mkdir()
+    (record / "METADATA").write_text(f"Name: finufft\nVersion: {version}\n")
+    before = contents(tmp_path / "finufft")
+    with pytest.raises(subprocess.CalledProcessError):
+        run("-m", "nufftd.switch", "on")
+    assert f"finufft is at version {version}" in capfd.readouterr().err
+    assert contents(tmp_path / "finufft") == before
+
+
 @pytest.mark.parametrize("upsampfac", [1.25, 1.5, 2])
 @pytest.mark.parametrize("grid", [(64,), (33, 40), (32, 35, 37)])
 @pytest.mark.parametrize(
@@ -79,3 +91,11 @@ def test_spread_only_mode_is_finuffts(dtype, eps, grid, upsampfac):
         results.append([plan.execute(c), plan.execute_adjoint(f)])
     for ours, theirs in zip(*results, strict=True):
         assert_close(ours, theirs, eps / 4)
+
+
+def test_every_option_of_finufft_is_taken():
+    defaults = finufft._finufft.FinufftOpts()
+    finufft._finufft._default_opts(defaults)
+    names = [name for name, _ in defaults._fields_ if "lock" not in name]
+    problem = Problem()
+    problem.check(problem.one_shot(**{name: getattr(defaults, name) for name in names}))

@@ -5,6 +5,7 @@ place, and `off` undoes that. Every action ends by reporting which library each 
 """
 
 import argparse
+import importlib.metadata
 import importlib.util
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from pathlib import Path
 from ._library import FOLDER
 
 PACKAGES = ("finufft", "cufinufft")
+RELEASE = "2.5"  # others lay out their options differently, and ours would overrun them
 CLIENT_LIBRARY = "libnufft.so.0"  # a drop-in looks for it beside its link
 
 # Asks the library that was really loaded. Only ours reaches libnufft's functions.
@@ -32,6 +34,14 @@ class Package:
     def is_switched(self) -> bool:
         """False after pip has reinstalled the package, though our other files remain."""
         return self.library.is_symlink() and self.library.readlink().parent.name == "nufft"
+
+    def check_release(self) -> None:
+        version = importlib.metadata.version(self.name)
+        if not version.startswith(f"{RELEASE}."):
+            raise ImportError(
+                f"{self.name} is at version {version}, but the drop-in fits only {RELEASE}; "
+                f"run pip install '{self.name}=={RELEASE}.*'"
+            )
 
     def switch_on(self) -> None:
         self.switch_off()
@@ -74,12 +84,15 @@ def main() -> None:
     if not packages:
         sys.exit(f"nufftd-switch: neither finufft nor cufinufft is installed for {sys.executable}")
     try:
-        for package in packages:
-            if action == "on":
+        if action == "on":
+            for package in packages:
+                package.check_release()
+            for package in packages:
                 package.switch_on()
-            elif action == "off":
+        elif action == "off":
+            for package in packages:
                 package.switch_off()
-    except OSError as error:
+    except (ImportError, OSError) as error:
         sys.exit(f"nufftd-switch: {error}")
     loaded = [package.report() for package in packages]
     sys.exit(0 if all(loaded) else 1)
