@@ -23,7 +23,10 @@ if ~exist(fullfile(libraries, 'libnufft.so'), 'file')
 end
 
 output = fullfile(here, 'private');
-[~, ~] = mkdir(output);
+[made, cause] = mkdir(output);
+if ~made
+  error('nufft:build', 'cannot make %s (%s); run nufft_build once as the owner of %s', output, cause, here);
+end
 sources = fullfile(here, 'gateway', {'gateway.c', 'arrays.c', 'problem.c'});
 common = [{'-R2018a'}, strcat('-I', headers), sources, {['-L' libraries], '-lnufft'}];
 search_path = ['-Wl,-rpath,' libraries];

@@ -72,6 +72,7 @@ check_close(nufft1d1(0:2, [2 0 1], 1, 1e-9, 4), exact, 1e-9);
 check_close(nufft1d1(int8(0:2), sparse([2; 0; 1]), 1, 1e-9, int32(4)), exact, 1e-9);
 check_close(nufft1d1(single(0:2), complex([2 0 1]), 1, 1e-9, 4), exact, 1e-9);
 check_close(nufft1d1([0 1; 2 0], [2 0; 1 0], 1, 1e-9, 4), exact, 1e-9);
+check_close(nufft1d1([0 1; 2 0], [2 0; 1 0] .* cat(3, 1, 2), 1, 1e-9, 4), [exact, 2 * exact], 1e-9);
 check_close(nufft1d1(0:2, [2 0 1 2 0 1], 1, 1e-9, 4), [exact, exact], 1e-9);
 check_close(nufft1d1(0, 1, 1, 1e-9, 3), ones(3, 1), 1e-9);
 check_close(nufft1d2(2, 1, 1e-9, [false false true]), exp(2i), 1e-9);

@@ -36,7 +36,7 @@ end
 
 "Float32 if every array is in single precision, else Float64."
 function precision_of(arrays...)
-    is_single = array -> real(eltype(array)) <: Union{Float16,Float32}
+    is_single = array -> eltype(array) <: Union{Float16,Float32,ComplexF16,ComplexF32}
     return all(map(is_single, arrays)) ? Float32 : Float64
 end
 

@@ -53,6 +53,9 @@ function release(plan::Plan{T}) where {T}
     keep_stream(plan, nothing)
 end
 
+# A copy would share the handle, and go on using it after it was freed.
+Base.deepcopy_internal(::Plan, ::IdDict) = throw(ArgumentError("a plan cannot be copied; make another"))
+
 "Frees the plan now. The garbage collector would do so later."
 destroy!(plan::Plan) = @lock plan.lock release(plan)
 

@@ -45,6 +45,7 @@ function transform(kind::Val{type}, points, input, iflag, eps, targets, modes; o
         c = allocate(E, (c_size..., stack...), arrays)
         return transform!(kind, points, c, iflag, eps, (), input; options...)
     end
+    all(>=(0), modes) || throw(ArgumentError("the numbers of modes are $modes, but must not be negative"))
     shape = type == 1 ? map(Int, modes) : (length(targets[1]),)
     f = allocate(E, (shape..., stack_of("c", input, c_size)...), arrays)
     return transform!(kind, points, input, iflag, eps, targets, f; options...)

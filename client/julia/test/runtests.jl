@@ -38,6 +38,7 @@ end
     exact = 2 .+ cis.(2 .* (-2:1))
     @test agrees(nufft1d1(0:2, [2, 0, 1], 1, 1e-9, Int32(4)), exact, 1e-9)
     @test agrees(nufft1d1(view(Float32[0, 9, 1, 9, 2], 1:2:5), [2.0, 0, 1], 1, 1e-9, 4), exact, 1e-9)
+    @test agrees(nufft1d1(Any[0, 1.0, 2], Number[2, 0im, 1], 1, 1e-9, 4), exact, 1e-9)
     whole = zeros(ComplexF64, 4, 4)
     nufft1d1!(0:2, [2, 0, 1], 1, 1e-9, view(whole, :, 1))
     nufft1d1!(0:2, [2, 0, 1], 1, 1e-9, view(vec(whole), 10:2:16))
@@ -58,6 +59,7 @@ end
     @test_throws DimensionMismatch nufft1d1(x, ones(2, 3), 1, 1e-6, 4)
     @test_throws "f holds 2" nufft1d1!(x, x, 1, 1e-6, zeros(ComplexF64, 4, 2))
     @test_throws "holds ComplexF32" nufft1d1!(x, x, 1, 1e-6, zeros(ComplexF32, 4))
+    @test_throws "modes are (-4,)" nufft1d1(x, x, 1, 1e-6, -4)
     @test_throws "must be real" nufft1d1(im * x, x, 1, 1e-6, 4)
     @test_throws "mode is not an option" nufft1d1(x, x, 1, 1e-6, 4; mode = 1)
     @test_throws "upsampfac is 0.5" nufft1d1(x, x, 1, 1e-6, 4; spreadinterponly = 1, upsampfac = 0.5)
@@ -66,6 +68,7 @@ end
 
     @test_throws "type is 4" makeplan(4, 8, 1, 1, 1e-6)
     plan = makeplan(2, [4, 2], 1, 2, 1e-5; dtype = Float32)
+    @test_throws "cannot be copied" deepcopy([plan])
     @test_throws "no points" exec(plan, x)
     @test_throws "x holds Float64" setpts!(plan, x, x)
     @test_throws "takes no z" setpts!(plan, 1:3, 1:3, 1:3)

@@ -112,9 +112,12 @@ int count_vectors(const array *input, bool is_c, const problem *problem) {
   }
   // Values at points may have any shape, as the points may. So may one column that holds a stack.
   bool flat = input->count == input->sizes[0] || input->count == input->sizes[1];
+  double face = (double)input->sizes[0] * (double)input->sizes[1];
+  bool folded = rank == 1 && (face == length || face * (double)input->sizes[2] == length);
   double vectors = input->count == 0 && length == 0 ? 1 : (double)input->count / length;
   bool whole = vectors >= 1 && vectors <= INT32_MAX && vectors == floor(vectors);
-  if (whole && (wrong_axis < 0 || flat || (rank == 1 && vectors == 1))) return (int)vectors;
+  if (whole && (wrong_axis < 0 || flat || folded || (rank == 1 && vectors == 1)))
+    return (int)vectors;
   if (wrong_axis < 0) fail("size", "%s holds %g vectors", input->name, vectors);
   fail("size", "size(%s, %d) is %lld, but must be %lld", input->name, wrong_axis + 1,
        (long long)input->sizes[wrong_axis], (long long)sizes[wrong_axis]);
