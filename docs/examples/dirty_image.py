@@ -28,7 +28,7 @@ def simulate() -> tuple[Reals, Reals, Complexes]:
 def read(path: Path) -> tuple[Reals, Reals, Complexes]:
     """The Event Horizon Telescope's columns: time, two dishes, u, v, amplitude, phase."""
     table = np.loadtxt(path, delimiter=",", usecols=(3, 4, 5, 6), encoding="utf-8-sig")
-    u, v, amplitude, degrees = table.T
+    u, v, amplitude, degrees = np.asarray_chkfinite(table).T
     return u, v, amplitude * np.exp(1j * np.radians(degrees))
 
 

@@ -20,7 +20,8 @@ def simulate() -> tuple[Reals, Reals]:
 
 def read(path: Path) -> tuple[Reals, Reals]:
     table = np.loadtxt(path, delimiter=",", skiprows=1, usecols=(0, 1), encoding="utf-8-sig")
-    return table[:, 0], table[:, 1]
+    days, magnitudes = np.asarray_chkfinite(table).T
+    return days, magnitudes
 
 
 def lomb_scargle(times: Reals, values: Reals, frequencies: Reals) -> Reals:

@@ -58,6 +58,8 @@ def main() -> None:
     parser.add_argument("--picture", default="radial_mri.png")
     arguments = parser.parse_args()
     trajectory = np.load(arguments.file) if arguments.file else golden_angle_spokes()
+    if trajectory.shape[-1:] != (2,):
+        parser.error(f"the trajectory has shape {trajectory.shape}, not (spokes, samples, 2)")
     k = trajectory.reshape(-1, 2)
 
     truth = phantom()

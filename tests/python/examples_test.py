@@ -60,3 +60,20 @@ def test_dirty_image_of_m87(run):
 def test_radial_mri(run, files):
     gridding, iterative = run("radial_mri", *map(data, files))
     assert iterative < 0.75 * gridding < 0.15
+
+
+@pytest.mark.parametrize("example", ["periodogram", "dirty_image"])
+def test_a_missing_measurement_is_refused(run, tmp_path, capfd, example):
+    table = np.arange(21.0).reshape(3, 7)
+    table[2, [1, 5]] = np.nan
+    np.savetxt(tmp_path / "table.csv", table, delimiter=",")
+    with pytest.raises(subprocess.CalledProcessError):
+        run(example, "table.csv")
+    assert "NaNs" in capfd.readouterr().err
+
+
+def test_a_3d_trajectory_is_refused(run, tmp_path, capfd):
+    np.save(tmp_path / "k.npy", np.ones((4, 8, 3)))
+    with pytest.raises(subprocess.CalledProcessError):
+        run("radial_mri", "k.npy")
+    assert "shape (4, 8, 3)" in capfd.readouterr().err
