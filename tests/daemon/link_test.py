@@ -7,10 +7,12 @@ import subprocess
 import sys
 import unittest
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from harness import NUFFT, NUFFTD, Case
 
 SERVER, CLIENT = f"nufft-server-{os.getpid()}", f"nufft-client-{os.getpid()}"
+LEAK_OPTIONS = f"print_suppressions=0:suppressions={Path(__file__).with_name('link_leaks.txt')}"
 
 
 def inside(namespace, *command):
@@ -42,7 +44,7 @@ class Link(Case):
                 self.run_program(0, "ip", "-n", namespace, *step.split(), "wire")
         keys = [self.run_program(0, NUFFT, "keygen", self.folder / n).strip() for n in "ab"]
         self.config.write_text(f"key = {self.folder}/a\n[clients]\nlaptop = {keys[1]}")
-        program = inside(SERVER, NUFFTD)
+        program = inside(SERVER, "env", f"LSAN_OPTIONS={LEAK_OPTIONS}", NUFFTD)
         tcp = self.start_with_tcp("--config", self.config, address="192.0.2.1:*", program=program)
         self.remote = {
             "NUFFT_SERVER": tcp,
