@@ -15,51 +15,75 @@ static double seconds_for(const cuda_device *device, bool single, double clocks,
   return hypot(clocks / rate, bytes / device->bytes_per_second);
 }
 
-// Clocks, by dimension, by precision (double first), and then for spreading and interpolating.
-typedef struct tile_cost {
-  double point, point_by_width, visit;
-} tile_cost;
+// Clocks for each point, for each unit of the kernel's reach, and for each visit.
+typedef struct work_cost {
+  double point, reach, visit;
+} work_cost;
 
-static const tile_cost tile_clocks[3][2][2] = {
-    {{{2.5, 0.12, 70}, {1, 0.15, 17}}, {{2.5, 0.1, 45}, {1, 0.12, 10}}},
-    {{{5.5, 0.2, 420}, {10, 0.35, 210}}, {{5.3, 0.1, 140}, {6, 0.1, 100}}},
-    {{{12, 3.6, 420}, {0, 7.7, 65}}, {{8, 2.5, 100}, {8, 2, 120}}},
+// By dimension, by precision (double first), and then for spreading and interpolating.
+static const work_cost tile_costs[3][2][2] = {
+    {{{3.5, 0.082, 94}, {3.2, 0.016, 30}}, {{2.7, 0.22, 52}, {3.9, 0.011, 9.6}}},
+    {{{6.3, 0.28, 550}, {9.8, 0.36, 140}}, {{6.5, 0.15, 270}, {6.9, 0.026, 120}}},
+    {{{0.95, 5.9, 180}, {4.1, 6.1, 42}}, {{0.47, 3.4, 100}, {9.1, 1.9, 220}}},
 };
 
-static double points_clocks(const points_shape *shape, const tiling_choice *choice) {
+// For 2D and 3D, by precision.
+static const work_cost pointwise_costs[2][2] = {{{3.1, 0.33, 6.3}, {3.4, 0.18, 4.3}},
+                                                {{5.7, 0.36, 45}, {1.7, 0.22, 38}}};
+
+static double tile_clocks(const points_shape *shape, const tiling_choice *choice) {
   int dim = shape->dim, width = shape->width;
-  const tile_cost *clocks = &tile_clocks[dim - 1][shape->single][shape->interpolating];
-  double points = (double)shape->count;
-  if (choice->pointwise && dim > 1)
-    return points * (3 + pow(width, dim) * (shape->single ? 0.2 : 0.3));
-  // In 3D a group is cut short where it outruns the window of planes, and costs as a whole one.
+  const work_cost *cost = &tile_costs[dim - 1][shape->single][shape->interpolating];
+  double points = (double)shape->count, reach = width;
   if (dim == 3) {
     int planes = tiles_warps(dim, shape->single) * tiles_slots(dim, shape->single, (width + 1) / 2);
-    points +=
-        choice->visits * (shape->single || shape->interpolating ? 10 : 5) / (planes - width + 1);
+    reach = (width + planes) / 2.0;
+    // A group is cut short where it outruns the window of planes, and costs as a whole one.
+    points += 8.7 * choice->visits / (planes - width + 1);
   }
+  return points * (cost->point + cost->reach * reach) + choice->visits * cost->visit;
+}
 
-  return points * (clocks->point + clocks->point_by_width * width) + choice->visits * clocks->visit;
+static double pointwise_clocks(const cuda_device *device, const points_shape *shape,
+                               const tiling_choice *choice) {
+  const work_cost *cost = &pointwise_costs[shape->dim - 2][shape->single];
+  double clocks =
+      (double)shape->count * (cost->point + cost->reach * pow(shape->width, shape->dim)) +
+      choice->visits * cost->visit * shape->width;
+  // Loads bound it. Slow double precision slows only its arithmetic, which is an eighth as long.
+  return shape->single ? clocks : clocks * fmax(1 / device->double_penalty, 0.125);
+}
+
+static double points_bytes(const cuda_device *device, const points_shape *shape,
+                           const tiling_choice *choice) {
+  double count = (double)shape->count, value_bytes = (double)stage_complex_bytes(shape->single);
+  double each = 8 + value_bytes * (shape->dim / 2.0 + (choice->gathered ? 2 : 0));
+  if (choice->windows == 1 && count * value_bytes >= device->cache_bytes / 2.0) {
+    each += 25; // what a value that is not in L2 wastes of a burst
+  } else {
+    // The larger a window, the more of its results leave L2 with their sectors half written.
+    double window_share = count / choice->windows * value_bytes / device->cache_bytes;
+    each += value_bytes *
+            (0.25 + (shape->interpolating && choice->windows > 1 ? 22 * window_share : 0));
+  }
+  double tile_cells = TILE_CELLS * (shape->dim == 1 ? TILE_BINS_1D : TILE_CELLS);
+  double reached = value_bytes * fmin((double)stage_volume(shape->cells) * shape->filled,
+                                      choice->visits * tile_cells);
+  return count * each + reached * (shape->interpolating ? 1.7 : 1);
 }
 
 static double points_seconds(const cuda_device *device, const points_shape *shape, bool pointwise,
-                             tiling_choice *result) {
-  if (!tiling_choose(device, shape, pointwise, result)) return INFINITY;
-  tiling_choice choice = *result;
-  double count = (double)shape->count, value_bytes = (double)stage_complex_bytes(shape->single);
-  double grid_bytes = value_bytes * (double)stage_volume(shape->cells);
-  // A value that is not in L2 costs a whole burst of memory.
-  bool cached = choice.windows > 1 || count * value_bytes < device->cache_bytes / 2.0;
-  double point_bytes = 8 + value_bytes * shape->dim / 2 + (cached ? 2 * value_bytes : 64);
-  double reached =
-      fmin(grid_bytes * shape->filled, choice.visits * TILE_CELLS * TILE_CELLS * value_bytes);
-  double bytes = count * point_bytes + reached * (shape->interpolating ? 1 : 2);
-  double seconds = seconds_for(device, shape->single, points_clocks(shape, &choice), bytes);
+                             tiling_choice *choice) {
+  if (!tiling_choose(device, shape, pointwise, choice)) return INFINITY;
+  double clocks = pointwise && shape->dim > 1 ? pointwise_clocks(device, shape, choice)
+                                              : tile_clocks(shape, choice);
+  double seconds = seconds_for(device, shape->single, clocks, points_bytes(device, shape, choice));
   if (shape->interpolating) return seconds;
 
-  seconds += grid_bytes / device->bytes_per_second;
-  // With little room for rounding, a modest pile forces sums in double, which take twice as long.
-  return shape->single ? seconds * (1 + 1 / (1 + pow(shape->max_additions / 120, 4))) : seconds;
+  double cleared = (double)(stage_volume(shape->cells) * stage_complex_bytes(shape->single));
+  seconds += cleared / device->bytes_per_second;
+  // With so little room for rounding, most layouts force the slower sums in double.
+  return shape->single && shape->max_additions < 160 ? 1.6 * seconds : seconds;
 }
 
 double cuda_cheapest_tiling(const cuda_device *device, const points_shape *shape,
@@ -100,9 +124,8 @@ static double spectrum_seconds(const cuda_device *device, const spectrum_shape *
         axis < 0 ? before : before * (double)shape->modes[axis] / (double)shape->cells[axis];
     double length = (double)lengths[pass];
     // Long lines crowd out the other blocks whose loads would overlap their arithmetic.
-    double crowding =
-        1 + 0.7 * fmin(1, length * value_bytes / 32768) + (passes > shape->dim ? 0.4 : 0);
-    double clocks = before * log2(length) * (shape->single ? 0.09 : 0.14);
+    double crowding = 1.5 + 0.36 * fmin(1, length * value_bytes / 32768);
+    double clocks = before * log2(length) * (shape->single ? 0.11 : 0.12);
     seconds +=
         seconds_for(device, shape->single, clocks, (before + after) * value_bytes * crowding);
     before = after;

@@ -1,7 +1,8 @@
-// The CUDA back end's table: opening a GPU, and its memory and streams.
+// The CUDA back end's table: opening a GPU, and its copies and streams.
 #include "core/cuda/device.h"
 
 #include "core/cuda/findings.h"
+#include "core/cuda/memory.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,18 +25,6 @@ static int attribute(enum cudaDeviceAttr which, int ordinal) {
   return value;
 }
 
-// The pool keeps freed memory for the next job, up to an eighth of the card. Beyond that, it goes
-// back to the card's other users at the next synchronisation.
-static cudaError_t create_pool(cuda_device *device, size_t card_bytes) {
-  struct cudaMemPoolProps properties = {
-      .allocType = cudaMemAllocationTypePinned,
-      .location = {.type = cudaMemLocationTypeDevice, .id = device->ordinal}};
-  uint64_t kept = card_bytes / 8;
-  cudaError_t result = cudaMemPoolCreate(&device->pool, &properties);
-  if (result) return result;
-  return cudaMemPoolSetAttribute(device->pool, cudaMemPoolAttrReleaseThreshold, &kept);
-}
-
 // Restoring a device with cudaSetDevice would create a context on one that was never used.
 static int enter(void *opened) { return cuCtxPushCurrent(((const cuda_device *)opened)->context); }
 
@@ -49,7 +38,7 @@ static void close_device(void *opened) {
   if (device->context) {
     int entered = enter(device);
     findings_ring_destroy(device->findings);
-    if (device->pool) cudaMemPoolDestroy(device->pool);
+    cuda_memory_destroy(device->memory);
     leave(device, entered);
     cuDevicePrimaryCtxRelease(device->ordinal);
   }
@@ -92,7 +81,8 @@ static int open_device(int ordinal, void **opened, backend_info *info, job_error
                   "opening the GPU");
   if (!status) {
     int entered = enter(device);
-    status = report(error, create_pool(device, card.totalGlobalMem), "creating a memory pool");
+    status = report(error, cuda_memory_create(ordinal, card.totalGlobalMem, &device->memory),
+                    "creating a memory pool");
     if (!status)
       status = report(error, findings_ring_create(&device->findings), "pinning host memory");
     if (!status)
@@ -105,25 +95,6 @@ static int open_device(int ordinal, void **opened, backend_info *info, job_error
   else
     *opened = device;
   return status;
-}
-
-static int allocate(const backend_call *call, int64_t bytes, void **memory) {
-  const cuda_device *device = call->device;
-  cudaError_t result = cudaMallocFromPoolAsync(memory, (size_t)bytes, device->pool, call->stream);
-  int status = cuda_check(call, result, "allocating memory");
-  if (status != NUFFT_ERROR_MEMORY) return status;
-  *memory = NULL;
-  size_t free_bytes = 0, total_bytes = 0;
-  cudaMemGetInfo(&free_bytes, &total_bytes);
-  return job_fail(call->error, NUFFT_ERROR_MEMORY,
-                  "the job needs %s more memory on cuda:%d, which has %s free",
-                  job_format_bytes((double)bytes).text, device->ordinal,
-                  job_format_bytes((double)free_bytes).text);
-}
-
-static void release(const backend_call *call, void *memory, int64_t bytes) {
-  (void)bytes;
-  cudaFreeAsync(memory, call->stream);
 }
 
 static int copy(const backend_call *call, void *to, const void *from, int64_t bytes) {
@@ -143,13 +114,6 @@ static int pin(const backend_call *call, void *memory, int64_t bytes) {
 
 static void unpin(const backend_call *call, void *memory) {
   cuda_check(call, cudaHostUnregister(memory), "unpinning host memory");
-}
-
-// The pool lets go only of blocks whose release the host has seen complete.
-static void trim(const backend_call *call) {
-  const cuda_device *device = call->device;
-  cudaError_t result = cudaDeviceSynchronize();
-  cuda_check(call, result ? result : cudaMemPoolTrimTo(device->pool, 0), "returning memory");
 }
 
 static int stream_create(const backend_call *call, bool urgent, void **stream) {
@@ -173,13 +137,13 @@ const backend nufft_cuda_backend = {.open = open_device,
                                     .close = close_device,
                                     .enter = enter,
                                     .leave = leave,
-                                    .allocate = allocate,
-                                    .release = release,
+                                    .allocate = cuda_allocate,
+                                    .release = cuda_release,
                                     .copy = copy,
                                     .clear = clear,
                                     .pin = pin,
                                     .unpin = unpin,
-                                    .trim = trim,
+                                    .trim = cuda_trim,
                                     .stream_create = stream_create,
                                     .stream_destroy = stream_destroy,
                                     .stream_wait = stream_wait,

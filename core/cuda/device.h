@@ -11,7 +11,7 @@
 typedef struct cuda_device {
   int ordinal;
   CUcontext context; // the primary one, which the host program shares
-  cudaMemPool_t pool;
+  struct cuda_memory *memory;
   int multiprocessors;
   int shared_bytes; // the most that one block may have
   int cache_bytes;  // of L2

@@ -251,7 +251,6 @@ __global__ void __launch_bounds__(ITEM_THREADS)
   int width = tiles.width;
   const int32_t(&cells)[3] = tiles.cells;
 
-  RowWeights<T, PAIRS> along(kernel, places.axis[0]);
   T across[3][2 * PAIRS];
 #pragma unroll
   for (int axis = 1; axis < DIM; axis++)
@@ -264,6 +263,8 @@ __global__ void __launch_bounds__(ITEM_THREADS)
   int64_t plane_cells = (uint32_t)cells[0] * cells[1];
   grid += item.vector * plane_cells * cells[2];
   auto sum = [&](auto column) {
+    // Made here, so that in 1D the loads can start first.
+    RowWeights<T, PAIRS> along(kernel, places.axis[0]);
     Complex<T> total = {};
 #pragma unroll 1
     for (int k = 0, z = first.z; k < (DIM > 2 ? width : 1); k++, z = wrap(z + 1, cells[2])) {

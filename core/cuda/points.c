@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { ARRAYS = 5 };
+enum { ARRAYS = 4 };
 
 typedef struct cuda_points {
   tile_points arrays;
@@ -28,7 +28,6 @@ static void list_arrays(cuda_points *points, allocation list[ARRAYS]) {
   list[1] = (allocation){(void **)&arrays->order, index_bytes};
   list[2] = (allocation){&arrays->places, tiles_real_bytes(tiles, tiles->dim)};
   list[3] = (allocation){&arrays->factors, tiles_real_bytes(tiles, arrays->factor_reals)};
-  list[4] = (allocation){(void **)&arrays->rank, points->choice.gathered ? index_bytes : 0};
 }
 
 // Each allocation takes about as long as a launch, so the arrays of few points all lie in the
@@ -83,21 +82,24 @@ int cuda_points_create(const backend_call *call, const points_layout *layout,
   if (!status) status = sorting_run(call, &points->choice, layout, axes, arrays, &found);
   *fault = findings_fault(&found);
   if (!status && fault->index >= 0) status = NUFFT_ERROR_POINT;
+  if (!status) tiling_allow_for_layout(call->device, &layout->shape, &found, &points->choice);
+  arrays->chunk = points->choice.chunk;
+  if (!status && points->choice.gathered) status = sorting_rank(call, arrays);
   if (status) {
     cuda_points_destroy(call, points);
     return status;
   }
-  tiling_allow_for_layout(call->device, &layout->shape, &found, &points->choice);
-  arrays->chunk = points->choice.chunk;
   *result = points;
   return NUFFT_OK;
 }
 
 void cuda_points_destroy(const backend_call *call, void *opened) {
+  cuda_points *points = opened;
+  call->release(call, points->arrays.rank, tiles_index_bytes(&points->arrays.tiling));
   allocation list[ARRAYS];
-  int count = list_allocations(opened, list);
+  int count = list_allocations(points, list);
   for (int i = 0; i < count; i++) call->release(call, *list[i].memory, list[i].bytes);
-  free(opened);
+  free(points);
 }
 
 const char *cuda_points_method(const void *opened) {
@@ -122,10 +124,12 @@ int64_t cuda_points_scratch(const void *opened, int64_t vectors) {
 
 int cuda_spread(const backend_call *call, const void *opened, const stage_arguments *arguments) {
   const cuda_points *points = opened;
-  return cuda_check(call,
-                    tiles_spread(&points->arrays, points->kernel, arguments, points->choice.wide,
-                                 cuda_queue_of(call)),
-                    "spreading");
+  tile_points arrays = points->arrays;
+  arrays.chunk = points->choice.spreading_chunk;
+  return cuda_check(
+      call,
+      tiles_spread(&arrays, points->kernel, arguments, points->choice.wide, cuda_queue_of(call)),
+      "spreading");
 }
 
 int cuda_interpolate(const backend_call *call, const void *opened,

@@ -77,32 +77,50 @@ int64_t pruned_scratch_bytes(const spectrum_shape *shape, const pruned_fft *fft,
   return vectors * values * stage_complex_bytes(shape->single);
 }
 
-// Small blocks overlap their loads with each other's arithmetic, but rows across lines are read
-// best in whole cache lines. Where lines are few, they go to many blocks.
-static void choose_block(const cuda_device *device, line_pass *pass) {
-  const line_plan *plan = &pass->plan;
-  int64_t line_bytes = line_shared_bytes(plan, pass->single),
-          value_bytes = stage_complex_bytes(pass->single);
-  int64_t total = pass->outer * pass->inner, butterflies = plan->length / plan->radices[0];
-  bool across = pass->inner > 1;
-  pass->lines = across ? (int)(SECTOR_BYTES / value_bytes) : 1;
-  for (int more = 2 * pass->lines; more <= 128 && total / more >= 2L * device->multiprocessors;
-       more *= 2) {
-    bool wanted = pass->lines * butterflies < 96 || (across && more * value_bytes <= 128);
-    if (!wanted || more * line_bytes >
-                       device->shared_bytes / (across && more * value_bytes <= 64 ? 1 : 3) - 1024)
+static int whole_warps(int threads) { return (threads + 31) / 32 * 32; }
+
+// A block that reads along its lines is best at a warp or two, nearly full. One that reads across
+// them wants rows of whole cache lines, unless each row must also read the joins' table.
+static bool wants_more_lines(const line_pass *pass) {
+  int threads = pass->lines * (pass->plan.length / pass->plan.radices[0]);
+  if (pass->inner == 1)
+    return pass->lines < 8 && threads < 96 && threads < 0.8 * whole_warps(threads);
+  return threads < 96 || pass->lines * stage_complex_bytes(pass->single) < (pass->joins ? 64 : 256);
+}
+
+// Few lines go to many blocks, and the widest rows are worth only part of the shared memory.
+static int choose_lines(const cuda_device *device, line_pass pass) {
+  int64_t value_bytes = stage_complex_bytes(pass.single), total = pass.outer * pass.inner;
+  pass.lines = pass.inner > 1 ? (int)(SECTOR_BYTES / value_bytes) : 1;
+  for (int more = 2 * pass.lines; more <= 128 && wants_more_lines(&pass); more *= 2) {
+    int room = device->shared_bytes / (more * value_bytes <= 128 ? 1 : 4) - 1024;
+    if (total / more < device->multiprocessors * 3 / 4 ||
+        more * line_shared_bytes(&pass.plan, pass.single) > room)
       break;
-    pass->lines = more;
+    pass.lines = more;
   }
-  // Enough threads for the first stage, in as few equal rounds as leave registers for the other
-  // blocks that fit; on a device that is not full, enough for the last stage.
-  bool full = total / pass->lines > 4L * device->multiprocessors;
-  int items = plan->length / plan->radices[full ? 0 : plan->stages - 1] * pass->lines;
-  int resident = full && device->shared_bytes >= 2 * (pass->lines * line_bytes + 1024) ? 2 : 1;
+  return pass.lines;
+}
+
+// Enough for the first stage, in as few equal rounds as leave registers for the other blocks that
+// fit, whose loads overlap this one's arithmetic. If the device has room, enough for the last
+// stage.
+static int choose_threads(const cuda_device *device, const line_pass *pass) {
+  const line_plan *plan = &pass->plan;
+  int64_t blocks = (pass->outer * pass->inner + pass->lines - 1) / pass->lines;
+  int items = plan->length / plan->radices[plan->stages - 1] * pass->lines;
+  if (blocks * items > 512L * device->multiprocessors)
+    items = plan->length / plan->radices[0] * pass->lines;
+
+  int resident = pass->inner > 1 ? 3 : 2;
+  int64_t block_bytes = pass->lines * line_shared_bytes(plan, pass->single) + 1024;
+  while (resident > 1 && (resident * block_bytes > device->shared_bytes ||
+                          blocks <= (resident - 1L) * device->multiprocessors))
+    resident--;
   int most = 65536 / resident / line_registers(pass->single, plan->radices[0]) / 32 * 32;
   if (most > LINE_MAX_THREADS) most = LINE_MAX_THREADS;
   int unit = pass->lines > 32 ? pass->lines : 32, rounds = (items + most - 1) / most;
-  pass->threads = ((items + rounds - 1) / rounds + unit - 1) / unit * unit;
+  return ((items + rounds - 1) / rounds + unit - 1) / unit * unit;
 }
 
 // Axis a takes the array from stop a to stop a + 1, or back.
@@ -155,7 +173,8 @@ int pruned_run(const backend_call *call, const spectrum_shape *shape, const prun
       aim_at_matrix(shape, fft, number == 1, analysing, arguments, &pass);
     else
       aim_at_axis(shape, axis, analysing, arguments, &pass);
-    choose_block(device, &pass);
+    pass.lines = choose_lines(device, pass);
+    pass.threads = choose_threads(device, &pass);
     result = lines_transform(&pass, cuda_queue_of(call));
   }
   return cuda_check(call, result, "running the FFT");

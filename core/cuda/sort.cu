@@ -69,16 +69,19 @@ __global__ void arrange(const __grid_constant__ tile_points points,
                         const Places<T, DIM> *__restrict__ unsorted, tile_findings *findings) {
   int64_t index = item_index();
   uint32_t count = points.tiling.count;
-  bool alone = false;
+  bool alone = false, follows = false;
   if (index < count) {
-    static_cast<Places<T, DIM> *>(points.places)[index] = unsorted[points.order[index]];
+    uint32_t source = points.order[index];
+    static_cast<Places<T, DIM> *>(points.places)[index] = unsorted[source];
+    follows = index > 0 && points.order[index - 1] + 1 == source;
     uint32_t key = points.keys[index];
     bool first = index == 0 || points.keys[index - 1] != key;
     if (first) measure_pile(points.keys, index, count, findings);
     alone = first && (index + 1 == count || points.keys[index + 1] != key);
   }
-  int stragglers = __syncthreads_count(alone);
+  int stragglers = __syncthreads_count(alone), in_order = __syncthreads_count(follows);
   if (threadIdx.x == 0 && stragglers) atomicAdd(&findings->stragglers, stragglers);
+  if (threadIdx.x == 0 && in_order) atomicAdd(&findings->in_order, in_order);
 }
 
 constexpr int INVERTED_PER_THREAD = 8;

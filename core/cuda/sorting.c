@@ -55,10 +55,7 @@ static int sort_by_radix(const sorting *job) {
       call, tiles_fold(job->points, job->layout, job->coordinates, job->slot.device, call->stream),
       "folding the points");
   if (!status) status = sort_keys(job);
-  if (!status) status = arrange(job);
-  if (status || !job->points->rank) return status;
-  return cuda_check(call, tiles_invert(job->points, job->choice->inverting_rounds, call->stream),
-                    "ranking the points");
+  return status ? status : arrange(job);
 }
 
 static int sort_by_tally(const sorting *job) {
@@ -83,4 +80,15 @@ int sorting_run(const backend_call *call, const tiling_choice *choice, const poi
   int status = choice->tallied ? sort_by_tally(&job) : sort_by_radix(&job);
   cudaError_t collected = findings_collect(call, job.slot, choice->tallied && !status, found);
   return status ? status : cuda_check(call, collected, "checking the points");
+}
+
+int sorting_rank(const backend_call *call, tile_points *points) {
+  // Scattering words beyond L2 costs as much as reading the order some twenty times over.
+  int64_t bytes = tiles_index_bytes(&points->tiling);
+  int64_t rounds = 1 + 2 * bytes / ((const cuda_device *)call->device)->cache_bytes;
+  int status = call->allocate(call, bytes, (void **)&points->rank);
+  if (status) return status;
+  cudaError_t result = tiles_invert(points, rounds <= 20 ? (int)rounds : 1, call->stream);
+  return cuda_check(call, result ? result : cudaStreamSynchronize(call->stream),
+                    "ranking the points");
 }

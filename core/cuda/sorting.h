@@ -9,4 +9,7 @@
 int sorting_run(const backend_call *call, const tiling_choice *choice, const points_layout *layout,
                 tile_coordinates coordinates, tile_points *points, tile_findings *found);
 
+// Allocates and fills the `rank` of sorted points, and waits for that.
+int sorting_rank(const backend_call *call, tile_points *points);
+
 #endif

@@ -80,7 +80,6 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
     Folded<T, DIM> point(tiles, layout, coordinates, index);
     uint32_t position = segment_starts[point.key >> counts.segment_bits] + counts.add(point.key);
     point.store(points, layout.factor, index, position);
-    if (points.rank) points.rank[index] = position;
   }
 }
 

@@ -78,6 +78,7 @@ typedef struct tile_findings {
   unsigned long long negated_lowest[3], highest[3]; // in tiles_ordered_bits's encoding
   uint32_t pile;                                    // the most points that share a key
   uint32_t stragglers;                              // the points that share theirs with no other
+  uint32_t in_order; // after a radix sort, the points that still follow the same point
 } tile_findings;
 
 // Kernels fill `device`. Publishing copies that to `host`, which they can reach, and clears it.
@@ -111,7 +112,7 @@ cudaError_t tiles_fold(const tile_points *points, const points_layout *layout,
 cudaError_t tiles_sort(uint32_t *keys[2], uint32_t *order[2], uint32_t count, int bits,
                        void *scratch, size_t *scratch_bytes, cudaStream_t stream);
 
-// Gathers the places into sorted order, and finds the largest pile and the stragglers.
+// Gathers the places into sorted order, and fills the findings about their layout.
 cudaError_t tiles_arrange(const tile_points *points, const void *unsorted_places,
                           tile_findings *findings, cudaStream_t stream);
 
@@ -122,7 +123,7 @@ cudaError_t tiles_invert(const tile_points *points, int rounds, cudaStream_t str
 
 enum { TILE_TALLY_MAX_BLOCKS = 512 };
 
-// Folds, sorts, fills `rank` and publishes its findings, in one launch. The scratch has a word for
+// Folds, sorts and publishes its findings, in one launch. The scratch has a word for
 // each key and each block, and need not be cleared.
 cudaError_t tiles_tally(const tile_points *points, const points_layout *layout,
                         tile_coordinates coordinates, int key_bits, uint32_t *scratch,

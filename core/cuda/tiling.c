@@ -67,12 +67,6 @@ static bool sorts_by_tally(const cuda_device *device, const points_shape *shape,
   return shape->count <= 2500L * device->multiprocessors && key_bits <= 20;
 }
 
-// Scattering words beyond L2 costs as much as reading the order some twenty times over.
-static int count_inverting_rounds(const cuda_device *device, const points_shape *shape) {
-  double rounds = ceil((double)shape->count * sizeof(uint32_t) / (device->cache_bytes / 2.0));
-  return rounds <= 20 ? (int)rounds : 1;
-}
-
 // Values are reached in sorted order several times faster from L2 than from memory. Sorting window
 // by window keeps them there, but visits each tile once a window, so it suits dense points. In 3D
 // the tensor cores hide the wait, and windows gain nothing.
@@ -92,14 +86,16 @@ static int window_for_results(const cuda_device *device, const points_shape *sha
                               tiling_choice *choice) {
   const tiling *tiles = &choice->tiling;
   double cached = device->cache_bytes / (double)stage_complex_bytes(shape->single);
-  if ((shape->dim == 3 && !choice->pointwise) || (double)shape->count <= cached / 8)
+  if ((shape->dim == 3 && !choice->pointwise) ||
+      (double)shape->count <= cached / (shape->dim == 1 ? 16 : 8))
     return NO_WINDOWS;
   // Without tiles, points only need their neighbours to share cache lines.
   double least = (shape->dim == 1 ? 0.6 * shape->filled * tiles->cells[0]
                                   : 64 * reachable_tiles(shape, tiles));
   int shift = bits_for(fmax(least, cached / 64));
-  choice->gathered = ldexp(1, shift) > cached / 20;
-  return choice->gathered ? NO_WINDOWS : shift;
+  if (ldexp(1, shift) <= cached / 20) return shift;
+  choice->gathered = (double)shape->count > cached / 8;
+  return NO_WINDOWS;
 }
 
 static int batch_points(const tiling *tiles) { return 32 * tiles_warps(tiles->dim, tiles->single); }
@@ -112,8 +108,9 @@ static double resident_blocks(const cuda_device *device, const tiling *tiles) {
 
 // The chunk that would give each resident block one.
 static double one_wave(const cuda_device *device, const points_shape *shape, const tiling *tiles) {
-  double stacks = ceil((double)shape->vectors / tiles_stack(shape->dim, shape->single));
-  return (double)shape->count * stacks / resident_blocks(device, tiles);
+  int stack = tiles_stack(shape->dim, shape->single);
+  int64_t stacks = shape->vectors / stack + shape->vectors % stack;
+  return (double)shape->count * (double)stacks / resident_blocks(device, tiles);
 }
 
 static uint32_t whole_chunk(const tiling *tiles, double chunk) {
@@ -129,14 +126,18 @@ static uint32_t choose_chunk(const cuda_device *device, const points_shape *shap
   const tiling *tiles = &choice->tiling;
   double count = (double)shape->count, batch = batch_points(tiles);
   double wave = one_wave(device, shape, tiles), per_visit = count / choice->visits;
-  double chunk = fmin(fmax(wave / 4, fmin(wave, batch)), batch * (shape->dim < 3 ? 8 : 16));
+  double shortest = fmin(wave, batch * (shape->dim == 2 ? 2 : 1));
+  double longest = batch * (shape->dim == 3 ? 16 : 8);
+  // The blocks in flight must not scatter their results over too many windows.
+  if (shape->dim < 3 && shape->interpolating && choice->windows > 1) longest /= 2;
+  double chunk = fmin(fmax(wave / 4, shortest), longest);
   double stretch = per_visit * (shape->dim < 3 ? 16 : 48);
   if (shape->dim == 3 && !shape->interpolating) {
     // Each chunk adds a whole window of planes at its end, so spreading wants the longest that
     // fits.
     double grid_bytes = (double)(stage_volume(shape->cells) * stage_complex_bytes(shape->single));
     double fitting =
-        count * device->cache_bytes / 4 / (grid_bytes * resident_blocks(device, tiles));
+        count * device->cache_bytes / 5 / (grid_bytes * resident_blocks(device, tiles));
     stretch = fmin(fmax(fitting, stretch), 256 * per_visit);
   }
   return whole_chunk(tiles, fmin(chunk, stretch));
@@ -158,14 +159,13 @@ bool tiling_choose(const cuda_device *device, const points_shape *shape, bool po
   choice->visits = count_visits(shape, tiles, shift);
   choice->chunk = choose_chunk(device, shape, choice);
   choice->tallied = sorts_by_tally(device, shape, choice->key_bits);
-  choice->inverting_rounds = count_inverting_rounds(device, shape);
   return true;
 }
 
 // A cell is added to once a group within a block, and then once by each block that reaches it.
 static double most_additions(const tiling_choice *choice, double pile) {
   const tiling *tiles = &choice->tiling;
-  double columns = choice->windows, count = tiles->count, chunk = choice->chunk;
+  double columns = choice->windows, count = tiles->count, chunk = choice->spreading_chunk;
   for (int axis = 0; axis < tiles->dim && axis < 2; axis++)
     columns *= ceil((tiles->width - 1.0) / tiles->bin[axis]) + 1;
   // Planes that wrap round a thin grid meet the same cells again.
@@ -185,13 +185,17 @@ void tiling_allow_for_layout(const cuda_device *device, const points_shape *shap
     double shortest = fmax(one_wave(device, shape, tiles) / 20, batch_points(tiles));
     if (shortest < choice->chunk) choice->chunk = whole_chunk(tiles, shortest);
   }
+  // Points that come along a track, as a scanner's do, scatter their results in whole sectors.
+  if (found->in_order > tiles->count / 2) choice->gathered = false;
+
   // Longer chunks queue fewer atomic additions on one cell. They must still keep the device busy,
   // and leave half of the allowance to those additions.
-  double longest =
-      fmin(LONGEST_CHUNK, (double)shape->count / resident_blocks(device, &choice->tiling));
+  double longest = fmin(LONGEST_CHUNK, (double)shape->count / resident_blocks(device, tiles));
   longest = fmin(longest, TILE_GROUP * shape->max_additions / 2);
-  while (2 * choice->chunk <= longest && ((!shape->interpolating && pile > 64.0 * choice->chunk) ||
-                                          most_additions(choice, pile) > shape->max_additions))
-    choice->chunk *= 2;
+  choice->spreading_chunk = choice->chunk;
+  while (2 * choice->spreading_chunk <= longest &&
+         (pile > 64.0 * choice->spreading_chunk ||
+          most_additions(choice, pile) > shape->max_additions))
+    choice->spreading_chunk *= 2;
   choice->wide = shape->single && most_additions(choice, pile) > shape->max_additions;
 }

@@ -16,15 +16,15 @@ typedef struct tiling_choice {
   bool gathered;  // interpolated values return to the caller's order in a pass of their own
   bool wide;      // single precision is spread onto a grid of doubles
   uint32_t chunk;
-  int inverting_rounds; // see tiles_invert
+  uint32_t spreading_chunk; // longer, where points pile up
 } tiling_choice;
 
 // False if the keys or a plane's cells cannot be numbered in 32 bits.
 bool tiling_choose(const cuda_device *device, const points_shape *shape, bool pointwise,
                    tiling_choice *choice);
 
-// Once the points are sorted, fits the chunks to how evenly they lie, and keeps the additions into
-// one cell in bounds.
+// Once the points are sorted, fits the choices to how they lie, and keeps the additions into one
+// cell in bounds.
 void tiling_allow_for_layout(const cuda_device *device, const points_shape *shape,
                              const tile_findings *found, tiling_choice *choice);
 

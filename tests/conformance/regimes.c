@@ -90,8 +90,12 @@ static void regime_radix_sorted(void) {
   if (suite.thorough) check_radix_sorted(2);
   // On a large grid, a GPU gathers these results, by ranks that it makes in several rounds.
   int64_t points = suite.thorough ? 9000011 : 150001;
-  check_case((test_problem){
-      .type = 2, .dim = 2, .single = true, .modes = {1500, 1400}, .points = points, .tol = 1e-4});
+  test_problem p = {
+      .type = 2, .dim = 2, .single = true, .modes = {1500, 1400}, .points = points, .tol = 1e-4};
+  check_case(p);
+  // Along a track, it scatters them.
+  p.layout = TEST_RADIAL;
+  check_case(p);
 }
 
 static void regime_stacks(void) {
