@@ -4,7 +4,7 @@ add_library(nufft SHARED
 if(NUFFT_CLIENT_ONLY)
   target_sources(nufft PRIVATE portable.c)
 else()
-  target_sources(nufft PRIVATE direct.c segment.c)
+  target_sources(nufft PRIVATE direct.c segment.c segment_copy.c)
 endif()
 target_include_directories(nufft PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>

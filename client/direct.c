@@ -1,6 +1,7 @@
 // The transport of a direct connection.
 #include "client/connection.h"
 #include "client/process.h"
+#include "core/job/spinner.h"
 #include "proto/packet.h"
 
 #include <errno.h>
@@ -11,10 +12,16 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+// Going to sleep and being woken can take a quarter of a small job's time. So a connection whose
+// last answer came within this spins for the next.
+static const double spin_seconds = 500e-6;
+
 typedef struct direct {
   connection connection;
   LIST_ENTRY(direct) link;
   int socket;
+  spinner spinner;
+  bool was_quick;
 } direct;
 
 // Under the process lock.
@@ -37,7 +44,12 @@ static int socket_of(const connection *connection) { return ((const direct *)con
 
 static int wait_for(connection *connection, bool to_send, int milliseconds) {
   struct pollfd item = {.fd = socket_of(connection), .events = to_send ? POLLOUT : POLLIN};
-  int count = poll(&item, 1, milliseconds);
+  direct *own = (direct *)connection;
+  int count = 0;
+  for (bool spins = spinner_start(&own->spinner, spin_seconds) && own->was_quick; spins;)
+    spins = !(count = poll(&item, 1, 0)) && spinner_turn(&own->spinner);
+  if (!count) count = poll(&item, 1, milliseconds);
+  own->was_quick = job_clock() < own->spinner.end;
   return count < 0 ? errno : count == 0 ? EAGAIN : 0;
 }
 

@@ -1,4 +1,4 @@
-// The client-only build's stand-in for direct.c and segment.c, which need Linux. It reaches every
+// The client-only build's stand-in for the files that need Linux. It reaches every
 // daemon through ZeroMQ, and so shares no memory.
 #include "client/connection.h"
 #include "client/options.h"

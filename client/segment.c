@@ -4,18 +4,13 @@
 #include "client/options.h"
 #include "client/process.h"
 #include "client/remote.h"
-#include "core/job/pool.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
-
-// One core copies at a fifth of the speed of the bus, and more than this many add little.
-enum { COPY_THREADS = 8, COPY_PIECE_BYTES = 256 << 10, LEAST_PIECES = 4 };
 
 typedef struct allocation {
   struct allocation *next;
@@ -119,28 +114,4 @@ bool segment_find(const job_array *array, segment *found) {
   }
   process_unlock();
   return entry != NULL;
-}
-
-typedef struct copy {
-  char *to;
-  const char *from;
-  int64_t bytes;
-} copy;
-
-static void copy_piece(const void *context, int64_t piece, int worker) {
-  (void)worker;
-  const copy *whole = context;
-  int64_t start = piece * COPY_PIECE_BYTES, left = whole->bytes - start;
-  memcpy(whole->to + start, whole->from + start, left < COPY_PIECE_BYTES ? left : COPY_PIECE_BYTES);
-}
-
-static int count_copiers(int64_t pieces) {
-  cpu_set_t usable;
-  if (pieces < LEAST_PIECES || sched_getaffinity(0, sizeof usable, &usable) != 0) return 1;
-  return CPU_COUNT(&usable) < COPY_THREADS ? CPU_COUNT(&usable) : COPY_THREADS;
-}
-
-void segment_copy(void *to, const void *from, int64_t bytes) {
-  int64_t pieces = (bytes + COPY_PIECE_BYTES - 1) / COPY_PIECE_BYTES;
-  pool_run(count_copiers(pieces), pieces, copy_piece, &(copy){to, from, bytes}, NULL);
 }

@@ -21,7 +21,7 @@ void segment_destroy(segment *segment);
 // Finds the block from nufft_alloc that holds the whole array, and notes that a daemon may have it.
 bool segment_find(const job_array *array, segment *found);
 
-// memcpy, on several threads if there is enough of it.
+// memcpy, on several threads if there is enough of it. `bytes` is positive.
 void segment_copy(void *to, const void *from, int64_t bytes);
 
 #endif

@@ -4,7 +4,7 @@
 #include <string.h>
 
 // A ring starts with room for a small job, since new pages are slow to make and to pin. It grows
-// once, to slots that are worth sharing among threads and still stay in the cache.
+// once, to slots that are worth sharing among threads.
 enum { SMALL_RING_BYTES = PROTO_SMALL_BYTES, LARGE_RING_BYTES = 32 << 20 };
 
 // As on the daemon's device, which then takes a small job's inputs in one copy.

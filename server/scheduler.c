@@ -1,10 +1,11 @@
 #include "server/scheduler.h"
 
-#include "core/job/clock.h"
+#include "core/job/spinner.h"
 
 #include <errno.h>
 #include <math.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -21,10 +22,16 @@ static const struct {
                       [LANE_CHORE] = {1, 1}};
 enum { MAX_THREADS = 16 };
 
+// A client's next small job often comes within this, and then finds a thread awake and its caches
+// warm.
+static const double lookout_seconds = 300e-6;
+
 typedef struct queue {
   work *head, **end;
   pthread_cond_t filled;
-  double clock; // what the account whose step started last had spent
+  struct worker *_Atomic lookout; // which spins until this changes, and so needs no waking
+  spinner spinner;                // each lookout works on a copy
+  double clock;                   // what the account whose step started last had spent
 } queue;
 
 typedef struct worker {
@@ -44,10 +51,12 @@ struct scheduler {
   long outstanding; // the socket thread's
 };
 
-static void push(queue *queue, work *item) {
+// True if a thread must be woken for it.
+static bool push(queue *queue, work *item) {
   item->next = NULL;
   *queue->end = item;
   queue->end = &item->next;
+  return atomic_exchange(&queue->lookout, NULL) == NULL;
 }
 
 // The oldest work of the user who has had the least time; NULL if no one may run a step.
@@ -89,11 +98,22 @@ static void run_step(worker *worker, work *item) {
   account->running[worker->lane]--;
   account->spent[worker->lane] += job_clock() - worker->step_start;
   worker->step_start = 0;
-  push(&scheduler->queues[next], item);
-  if (next == worker->lane) return;
+  if (!push(&scheduler->queues[next], item) || next == worker->lane) return;
   pthread_mutex_unlock(&scheduler->mutex);
   wake(scheduler, next);
   pthread_mutex_lock(&scheduler->mutex);
+}
+
+// Called with the mutex held, and releases it meanwhile.
+static void keep_lookout(worker *worker, queue *own) {
+  spinner spinner = own->spinner;
+  if (!spinner_start(&spinner, lookout_seconds)) return;
+  own->lookout = worker;
+  pthread_mutex_unlock(&worker->scheduler->mutex);
+  for (bool spins = true; spins;) spins = own->lookout == worker && spinner_turn(&spinner);
+  pthread_mutex_lock(&worker->scheduler->mutex);
+  if (spinner.rests_until > own->spinner.rests_until) own->spinner = spinner;
+  if (own->lookout == worker) own->lookout = NULL;
 }
 
 static void *serve_lane(void *argument) {
@@ -101,12 +121,15 @@ static void *serve_lane(void *argument) {
   scheduler *scheduler = worker->scheduler;
   queue *own = &scheduler->queues[worker->lane];
   pthread_mutex_lock(&scheduler->mutex);
-  while (!scheduler->stopping) {
+  for (bool has_worked = false; !scheduler->stopping;) {
     work *item = take_turn(own, worker->lane);
     if (item)
       run_step(worker, item);
+    else if (has_worked && worker->lane == LANE_QUICK && !own->lookout)
+      keep_lookout(worker, own);
     else
       pthread_cond_wait(&own->filled, &scheduler->mutex);
+    has_worked = item != NULL;
   }
   pthread_mutex_unlock(&scheduler->mutex);
   return NULL;
@@ -157,9 +180,9 @@ void scheduler_submit(scheduler *scheduler, work *work, lane lane) {
   scheduler->outstanding++;
   work->lent = true;
   pthread_mutex_lock(&scheduler->mutex);
-  push(&scheduler->queues[lane], work);
+  bool must_wake = push(&scheduler->queues[lane], work);
   pthread_mutex_unlock(&scheduler->mutex);
-  wake(scheduler, lane);
+  if (must_wake) wake(scheduler, lane);
 }
 
 int scheduler_descriptor(const scheduler *scheduler) { return scheduler->returned; }
