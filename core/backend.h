@@ -63,6 +63,8 @@ typedef struct backend {
   int (*pin)(const backend_call *call, void *memory, int64_t bytes);
   void (*unpin)(const backend_call *call, void *memory);
   void (*trim)(const backend_call *call);
+  // `copy`, between resident and pinned memory. NULL if it would be no quicker.
+  int (*copy_pinned)(const backend_call *call, void *to, const void *from, int64_t bytes);
 
   int (*stream_create)(const backend_call *call, bool urgent, void **stream);
   void (*stream_destroy)(const backend_call *call);

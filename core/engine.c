@@ -130,6 +130,17 @@ void nufft_engine_unpin(nufft_engine *engine, void *memory) {
   context_leave(&context);
 }
 
+int nufft_engine_copy_pinned(nufft_engine *engine, void *stream, void *to, const void *from,
+                             int64_t bytes, job_error *error) {
+  if (!engine->backend->copy_pinned || bytes == 0)
+    return nufft_engine_copy(engine, stream, to, from, bytes, error);
+  context context;
+  int status =
+      engine->backend->copy_pinned(context_enter(&context, engine, stream, error), to, from, bytes);
+  context_leave(&context);
+  return status;
+}
+
 void nufft_engine_trim(nufft_engine *engine) {
   if (!engine->backend->trim) return;
   context context;

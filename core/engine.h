@@ -47,6 +47,10 @@ NUFFT_EXPORT int nufft_engine_pin(nufft_engine *engine, void *memory, int64_t by
                                   job_error *error);
 NUFFT_EXPORT void nufft_engine_unpin(nufft_engine *engine, void *memory);
 
+// nufft_engine_copy between resident and pinned memory, which is quicker if it is short.
+NUFFT_EXPORT int nufft_engine_copy_pinned(nufft_engine *engine, void *stream, void *to,
+                                          const void *from, int64_t bytes, job_error *error);
+
 // Gives the freed memory that is kept for the next job back to the device's other users. Blocks.
 NUFFT_EXPORT void nufft_engine_trim(nufft_engine *engine);
 

@@ -64,9 +64,12 @@ static int copy(transfer *transfer, int index, char *host, int64_t bytes, job_er
   if (bytes == 0) return NUFFT_OK;
   char *device = (char *)array->data + transfer->moved[index];
   transfer->moved[index] += bytes;
-  return nufft_engine_copy(transfer->streams->engine, transfer->lease->stream,
-                           array->output ? host : device, array->output ? device : host, bytes,
-                           error);
+  char *to = array->output ? host : device, *from = array->output ? device : host;
+  nufft_engine *engine = transfer->streams->engine;
+  // All of a direct connection's bytes are in segments.
+  if (transfer->ring)
+    return nufft_engine_copy_pinned(engine, transfer->lease->stream, to, from, bytes, error);
+  return nufft_engine_copy(engine, transfer->lease->stream, to, from, bytes, error);
 }
 
 // True if the array after this input lies just as far on in its segment as it does on the device.

@@ -1,6 +1,7 @@
 // The CUDA back end's table: opening a GPU, and its copies and streams.
 #include "core/cuda/device.h"
 
+#include "core/cuda/ferry.h"
 #include "core/cuda/findings.h"
 #include "core/cuda/memory.h"
 
@@ -70,6 +71,7 @@ static int open_device(int ordinal, void **opened, backend_info *info, job_error
   *device = (cuda_device){
       .ordinal = ordinal,
       .sums_directly = !direct_sums || strcmp(direct_sums, "off") != 0,
+      .reaches_pinned = card.canUseHostPointerForRegisteredMem,
       .multiprocessors = card.multiProcessorCount,
       .shared_bytes = (int)card.sharedMemPerBlockOptin,
       .cache_bytes = card.l2CacheSize,
@@ -112,6 +114,14 @@ static int pin(const backend_call *call, void *memory, int64_t bytes) {
                     "pinning host memory");
 }
 
+static int copy_pinned(const backend_call *call, void *to, const void *from, int64_t bytes) {
+  const cuda_device *device = call->device;
+  if (!device->reaches_pinned || bytes > FERRY_MAX_BYTES ||
+      ((uintptr_t)to | (uintptr_t)from) % FERRY_ALIGNMENT != 0)
+    return copy(call, to, from, bytes);
+  return cuda_check(call, ferry_copy(to, from, bytes, call->stream), "copying an array");
+}
+
 static void unpin(const backend_call *call, void *memory) {
   cuda_check(call, cudaHostUnregister(memory), "unpinning host memory");
 }
@@ -142,6 +152,7 @@ const backend nufft_cuda_backend = {.open = open_device,
                                     .copy = copy,
                                     .clear = clear,
                                     .pin = pin,
+                                    .copy_pinned = copy_pinned,
                                     .unpin = unpin,
                                     .trim = cuda_trim,
                                     .stream_create = stream_create,

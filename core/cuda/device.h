@@ -12,6 +12,7 @@ typedef struct cuda_device {
   int ordinal;
   CUcontext context; // the primary one, which the host program shares
   struct cuda_memory *memory;
+  bool reaches_pinned; // kernels can use the host's address for memory that was pinned
   int multiprocessors;
   int shared_bytes; // the most that one block may have
   int cache_bytes;  // of L2
