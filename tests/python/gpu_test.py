@@ -117,3 +117,25 @@ def test_two_libraries_in_one_call():
         cupy.delay()
         late += x
         problem.check(torch.download(nufftd.nufft1d1(late, data, 12, eps=problem.eps)))
+
+
+def test_regular_grids(gpu):
+    random = np.random.default_rng(1)
+    field = random.normal(size=(8, 6, 5, 3))
+    shape = {"s": (8, 7, 5), "axes": (0, 1, 2), "norm": "ortho"}
+    spectrum = nufftd.rfftn(gpu.upload(field), **shape)
+    assert np.allclose(gpu.download(spectrum), np.fft.rfftn(field, **shape))
+    assert np.allclose(gpu.download(nufftd.irfftn(spectrum, **shape))[:, :6], field)
+
+    # Small whole numbers make every result exact, wherever it is computed.
+    numbers = random.integers(0, 2, (3, 64), np.int32)
+    for transform, data in [
+        (nufftd.fwht, numbers.astype(np.float16)),
+        (nufftd.fwht, numbers + 2j),
+        (lambda a: nufftd.butterfly(a, [[1, 2], [0, -1]]), numbers.astype(np.float32)),
+        (nufftd.zeta, numbers),
+        (nufftd.ntt, numbers),
+    ]:
+        assert np.array_equal(gpu.download(transform(gpu.upload(data))), transform(data))
+    with pytest.raises(ValueError, match="unreduced"):
+        nufftd.ntt(gpu.upload(numbers + 256), 257)
