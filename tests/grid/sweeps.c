@@ -201,6 +201,18 @@ static void longest_in_two_passes(void **state) {
   check_longest(NUFFT_BUTTERFLY, NUFFT_FLOAT16, 24);
 }
 
+// More tiles than a GPU has blocks.
+static void many_tiles_of_16_bits(void **state) {
+  (void)state;
+  test_random random = {7};
+  if (!route.on_gpu || !route.engine) skip();
+  check_case((grid_case){.spec = {.transform = NUFFT_FWHT,
+                                  .type = NUFFT_BFLOAT16,
+                                  .shape = {1 << 14},
+                                  .batch = 1001}},
+             &random);
+}
+
 static void longest_in_three_passes(void **state) {
   (void)state;
   check_longest(NUFFT_NTT, NUFFT_UINT64, 22);
@@ -219,6 +231,7 @@ int run_sweep_tests(void) {
                                      cmocka_unit_test(ffts_of_16_bits),
                                      cmocka_unit_test(batches_of_fields),
                                      cmocka_unit_test(columns_of_a_matrix),
+                                     cmocka_unit_test(many_tiles_of_16_bits),
                                      cmocka_unit_test(longest_in_two_passes),
                                      cmocka_unit_test(longest_in_three_passes)};
   return cmocka_run_group_tests_name("sweeps", tests, NULL, NULL);

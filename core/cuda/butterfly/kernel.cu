@@ -4,9 +4,9 @@
 // items that differ in five bits, and applies those bits' stages in registers. The first round has
 // the tile's top bits and the last has bits 5 to 9, so that both leave neighbouring items to
 // neighbouring lanes, and touch global memory directly. Between them comes the round of bits 0 to
-// 4, after which items move only within a warp. Memory bandwidth bounds the speed,
-// except that 16-bit elements bring twice the arithmetic for each byte. Their blocks take a series
-// of tiles, and load the next while they work on one.
+// 4, after which items move only within a warp. Memory bandwidth bounds the speed, except that
+// 16-bit elements bring twice the arithmetic for each byte. If tiles are large, their blocks take a
+// series of tiles, and load the next while they work on one.
 #include "core/cuda/butterfly/pass.h"
 #include "core/cuda/grid/tile.cuh"
 

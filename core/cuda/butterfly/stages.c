@@ -96,10 +96,14 @@ static butterfly_pass lay_out(const butterfly_shape *shape, const grid_rows *row
   return pass;
 }
 
-// The kernel's registers allow 512 threads on a multiprocessor.
+// The kernel's registers allow 512 threads on a multiprocessor. Four blocks overlap one another's
+// loads well enough, so each takes one tile. Fewer must load ahead, and two are fastest in three
+// shifts.
 static int64_t count_blocks(const cuda_device *device, const butterfly_pass *pass) {
-  int64_t resident = (int64_t)device->multiprocessors * (512 / pass->threads);
-  return pass->load_pairing.adjacent && resident < pass->cover.tiles ? resident : pass->cover.tiles;
+  int together = 512 / pass->threads;
+  int64_t blocks = (int64_t)device->multiprocessors * together * (together == 2 ? 3 : 1);
+  bool series = pass->load_pairing.adjacent && together < 4 && blocks < pass->cover.tiles;
+  return series ? blocks : pass->cover.tiles;
 }
 
 static int run(const backend_call *call, const butterfly_shape *shape, const grid_rows *rows,

@@ -18,6 +18,7 @@ enum { BATCH_BYTES = 256 << 20, ARRAY_BYTES = 448 << 20, CALLS = 4 };
 
 typedef struct bench {
   const char *wanted;
+  bool in_place; // in the output array, which the baseline's copy has filled
   nufft_core_engine *engine;
   bench_arrays arrays;
   // Of the current case.
@@ -29,12 +30,16 @@ typedef struct bench {
 
 static bool call_baseline(const bench *bench) { return baseline_run(&bench->baseline); }
 
+static void *input_of(const bench *bench) {
+  return bench->in_place ? bench->arrays.output : bench->arrays.input;
+}
+
 static bool call_engine(const bench *bench) {
-  return !nufft_core_plan_transform(bench->plan, bench->arrays.input, bench->arrays.output);
+  return !nufft_core_plan_transform(bench->plan, input_of(bench), bench->arrays.output);
 }
 
 static bool call_library(const bench *bench) {
-  return !nufft_grid(&bench->spec, bench->arrays.input, bench->arrays.output, NULL);
+  return !nufft_grid(&bench->spec, input_of(bench), bench->arrays.output, NULL);
 }
 
 static bool call_repeatedly(void *context) {
@@ -64,10 +69,10 @@ static void measure(bench *bench, nufft_grid_spec spec) {
   static const char *const types[] = {"float64",  "float32", "float16",
                                       "bfloat16", "uint32",  "uint64"};
   char name[128];
-  int used =
-      snprintf(name, sizeof name, "%s %s%s%s%s%s", transforms[spec.transform], types[spec.type],
-               spec.inverse ? " inverse" : "", spec.normalize ? " 1/N" : "",
-               spec.bit_reversed ? " reversed" : "", spec.components ? " field" : "");
+  int used = snprintf(name, sizeof name, "%s %s%s%s%s%s%s", transforms[spec.transform],
+                      types[spec.type], spec.inverse ? " inverse" : "",
+                      spec.normalize ? " 1/N" : "", spec.bit_reversed ? " reversed" : "",
+                      spec.components ? " field" : "", bench->in_place ? " in place" : "");
   spec.dim = 1 + (spec.shape[1] > 0) + (spec.shape[2] > 0);
   for (int axis = 0; axis < spec.dim; axis++)
     used +=
@@ -77,7 +82,8 @@ static void measure(bench *bench, nufft_grid_spec spec) {
   spec.size = sizeof spec;
   spec.batch = choose_batch(&spec);
   bench->spec = spec;
-  if (nufft_core_plan_create_grid(bench->engine, &spec, 0, &bench->plan)) {
+  if (nufft_core_plan_create_grid(bench->engine, &spec, bench->in_place ? NUFFT_CORE_IN_PLACE : 0,
+                                  &bench->plan)) {
     printf("%-40s %s\n", name, nufft_core_last_error());
     return;
   }
@@ -105,8 +111,9 @@ static void measure_butterflies(bench *bench, int transform, int type) {
 
 static void measure_ntts(bench *bench, int type) {
   static const int bits[] = {4, 8, 10, 12, 14, 16, 18, 20, 22};
-  for (int way = 0; way < 3; way++)
-    for (int i = 0; i < TEST_COUNT(bits); i++)
+  for (int way = 0; way < 4; way++)
+    for (int i = 0; i < TEST_COUNT(bits); i++) {
+      bench->in_place = way == 3;
       measure(bench, (nufft_grid_spec){.transform = NUFFT_NTT,
                                        .type = type,
                                        .inverse = way == 1,
@@ -115,6 +122,8 @@ static void measure_ntts(bench *bench, int type) {
                                        .modulus = type == NUFFT_UINT64 && bits[i] > 18
                                                       ? 4179340454199820289
                                                       : 0});
+    }
+  bench->in_place = false;
 }
 
 static void measure_ffts(bench *bench, int transform, int type) {
