@@ -4,10 +4,10 @@
 #include "client/pointer.h"
 #include "client/process.h"
 #include "core/job/clock.h"
+#include "core/job/thread.h"
 
 #include <math.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -98,23 +98,11 @@ static void *serve(void *argument) {
 }
 
 // With every signal blocked, so that the program's handlers run on its own threads.
-static int add_thread(crew *crew) {
-  sigset_t all, before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  pthread_t thread;
-  int cause = pthread_create(&thread, NULL, serve, crew);
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
-  if (cause) return cause;
-  pthread_detach(thread);
-  crew->threads++;
-  return 0;
-}
-
 static int enqueue(crew *crew, request *request, job_error *error) {
   pthread_mutex_lock(&crew->mutex);
-  bool all_busy = crew->unfinished_count >= crew->threads;
-  int cause = all_busy && crew->threads < MAX_THREADS ? add_thread(crew) : 0;
+  bool grows = crew->unfinished_count >= crew->threads && crew->threads < MAX_THREADS;
+  int cause = grows ? job_start_thread(serve, crew) : 0;
+  if (grows && !cause) crew->threads++;
   bool served = crew->threads > 0;
   if (served) {
     *crew->end = request;

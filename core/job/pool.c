@@ -4,10 +4,10 @@
 #include "core/job/pool.h"
 
 #include "core/job/clock.h"
+#include "core/job/thread.h"
 
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdbool.h>
 
 // Long enough to bridge the gap between two stages, and far shorter than a time slice.
@@ -100,18 +100,6 @@ static void *help(void *unused) {
   return unused;
 }
 
-// If the system refuses a thread, the tasks are shared among fewer.
-static void start_helpers(int wanted) {
-  // The host program's signals are for its own threads.
-  sigset_t all, before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  for (pthread_t thread; pool.helpers < wanted && pthread_create(&thread, NULL, help, NULL) == 0;
-       pool.helpers++)
-    pthread_detach(thread);
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
-}
-
 void pool_run(int workers, int64_t tasks, pool_task *run, const void *context,
               void (*prepare)(void)) {
   if (workers == 1 || tasks <= 1) {
@@ -121,7 +109,8 @@ void pool_run(int workers, int64_t tasks, pool_task *run, const void *context,
   batch work = {.run = run, .context = context, .tasks = tasks, .wanted = workers - 1};
   pthread_mutex_lock(&pool.lock);
   pool.prepare = prepare;
-  if (pool.helpers < work.wanted) start_helpers(work.wanted);
+  // If the system refuses a thread, the tasks are shared among fewer.
+  while (pool.helpers < work.wanted && job_start_thread(help, NULL) == 0) pool.helpers++;
   work.next = pool.batches;
   pool.batches = &work;
   pool.posts++;
