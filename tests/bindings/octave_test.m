@@ -96,6 +96,8 @@ error('no error, where "%s" was expected', words);
 end
 
 function check_errors()
+other_kernel = struct('spreadinterponly', 1, 'spread_kerformula', 1);
+check_error('argument', 'spread_kerformula', @() nufft1d1(0, 1, 1, 1e-6, 32, other_kernel));
 x = 1:3;
 check_error('point', 'x[1] is nan', @() nufft1d1([0 NaN 1], x, 1, 1e-6, 4));
 check_error('size', 'y has 2 entries', @() nufft2d1(x, 1:2, x, 1, 1e-6, 4, 4));

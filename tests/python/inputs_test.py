@@ -104,3 +104,9 @@ def test_mistake_is_named(error, message, mistake):
         mistake()
     assert error is TypeError or isinstance(caught.value, nufftd.Error)
     assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
+
+
+def test_another_kernel_is_refused_where_it_would_change_the_result():
+    assert np.allclose(nufftd.nufft1d1([0], [1], 32, spread_kerformula=1), 1, atol=1e-5)
+    with pytest.raises(nufftd.ArgumentError, match="spread_kerformula"):
+        nufftd.nufft1d1([0], [1], 32, spread_kerformula=1, spreadinterponly=1)

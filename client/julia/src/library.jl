@@ -70,6 +70,8 @@ function with_options(use, stream; server::AbstractString = "", modeord::Integer
     for name in keys(others)
         occursin(TUNING, string(name)) || throw(ArgumentError("$name is not an option"))
     end
+    spreadinterponly == 0 || get(others, :spread_kerformula, 0) == 0 ||
+        throw(ArgumentError("with spreadinterponly, spread_kerformula must be 0"))
     text = String(server)
     GC.@preserve text stream use(Ref(COptions(
         sizeof(COptions), Base.unsafe_convert(Cstring, text), stream_handle(stream), modeord,

@@ -63,6 +63,7 @@ end
     @test_throws "must be real" nufft1d1(im * x, x, 1, 1e-6, 4)
     @test_throws "mode is not an option" nufft1d1(x, x, 1, 1e-6, 4; mode = 1)
     @test_throws "upsampfac is 0.5" nufft1d1(x, x, 1, 1e-6, 4; spreadinterponly = 1, upsampfac = 0.5)
+    @test_throws "spread_kerformula" nufft1d1(x, x, 1, 1e-6, 32; spreadinterponly = 1, spread_kerformula = 1)
     @test_throws NufftError nufft1d1(x, x, 1, 1e-6, 4; server = "ipc:///absent/socket")
     @test_logs (:warn, r"floor") nufft1d1(x, x, 1, 1e-16, 4)
 

@@ -65,6 +65,10 @@ void read_options(const mxArray *value, problem *problem) {
     if (setting && !mxIsEmpty(setting))
       read_option(mxGetFieldNameByNumber(value, field), setting, problem);
   }
+  const mxArray *formula = mxGetField(value, 0, "spread_kerformula");
+  if (problem->opts.spread_only && formula && !mxIsEmpty(formula) &&
+      read_real("spread_kerformula", formula))
+    fail("argument", "with spreadinterponly, opts.spread_kerformula must be 0");
 }
 
 coordinates read_coordinates(const mxArray *cell, problem *problem) {

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from . import _native
+from ._errors import ArgumentError
 
 # FINUFFT's tuning options, which do not change what is computed.
 _IGNORED = frozenset(
@@ -35,6 +36,8 @@ def pack_options(options: Mapping[str, Any], stream: int | None = None) -> bytes
         return _DEFAULTS
     if unknown := options.keys() - _KNOWN:
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    if options.get("spreadinterponly") and options.get("spread_kerformula"):
+        raise ArgumentError("with spreadinterponly, spread_kerformula must be 0")
     try:
         return _native.options(
             stream or 0,
