@@ -1,6 +1,6 @@
 add_library(nufft SHARED
   core_library.c dealer.c embedded.c exchange.c grid.c one_shot.c options.c packing.c place.c
-  plan.c pointer.c process.c remote.c request.c route.c session.c status.c transfer.c)
+  plan.c pointer.c process.c remote.c request.c route.c session.c solver.c status.c transfer.c)
 if(NUFFT_CLIENT_ONLY)
   target_sources(nufft PRIVATE portable.c)
 else()

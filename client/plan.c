@@ -1,18 +1,9 @@
 // The plan calls of <nufft.h>.
+#include "client/handle.h"
 #include "client/options.h"
 #include "client/request.h"
-#include "core/job/nufft_job.h"
 
 #include <stdlib.h>
-
-typedef struct handle {
-  nufft_parameters parameters;
-  nufft_opts opts; // `server` is our copy
-  bool has_points;
-  // A handle with an empty point set stays unplaced, and each execute is a one-shot.
-  bool placed;
-  place place;
-} handle;
 
 static int make(nufft_parameters parameters, const int64_t *modes, const nufft_opts *given,
                 handle **made) {
@@ -73,18 +64,27 @@ static int set_points(handle *plan, int64_t points, int64_t targets,
   return status;
 }
 
+int handle_check(const handle *plan, job_error *error) {
+  if (!plan) return refuse_null_plan(error);
+  if (plan->has_points) return NUFFT_OK;
+  return job_fail(error, NUFFT_ERROR_STATE, "the plan has no points; setpts must succeed first");
+}
+
+int handle_run(handle *plan, job *job, nufft_request *request, job_error *error) {
+  plan->opts.request = request;
+  return request_run(plan->placed ? &plan->place : NULL, job, &plan->opts, error);
+}
+
 static int run(handle *plan, void *c, void *f, bool adjoint, nufft_request *request) {
   job_error *error = options_thread_error();
-  if (!plan) return refuse_null_plan(error);
-  if (!plan->has_points)
-    return job_fail(error, NUFFT_ERROR_STATE, "the plan has no points; setpts must succeed first");
+  int status = handle_check(plan, error);
+  if (status) return status;
   plan->parameters.adjoint = adjoint;
   job job;
-  int checked = nufft_job_make(&job, plan->placed ? JOB_APPLY : JOB_RUN, &plan->parameters, error);
+  int checked = nufft_job_make(&job, handle_verb(plan), &plan->parameters, error);
   if (job_failed(checked)) return checked;
   nufft_job_set_values(&job, c, f);
-  plan->opts.request = request;
-  int status = request_run(plan->placed ? &plan->place : NULL, &job, &plan->opts, error);
+  status = handle_run(plan, &job, request, error);
   return status ? status : checked;
 }
 

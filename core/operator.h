@@ -16,6 +16,18 @@ typedef struct operator_schedule {
   int64_t slice; // how much of the batch goes through the workspace at once
 } operator_schedule;
 
+// Takes the place of a schedule for a job whose steps depend on its values, or share host memory.
+// It belongs to one task.
+typedef struct operator_loop {
+  int64_t workspace_bytes;
+  double progress; // from 0 to 1
+  bool done;
+  // May block, but allocates nothing on the device.
+  int (*step)(const backend_call *call, struct operator_loop *loop, const job *job,
+              void *workspace);
+  void (*destroy)(const backend_call *call, struct operator_loop *loop);
+} operator_loop;
+
 typedef struct operator_row {
   // Makes a state from a bind or run job, taking its plan from the engine's cache. Blocks.
   int (*bind)(const backend_call *call, const job *job, void **state);
@@ -26,6 +38,9 @@ typedef struct operator_row {
   // Enqueues one step, allocating nothing. The workspace carries data from each to the next.
   int (*step)(const backend_call *call, const void *state, const job *job,
               const operator_schedule *schedule, void *workspace, int64_t step);
+  // Sets `*loop` if the job needs one, which must then be destroyed after an error too. Reads no
+  // array, and may block. NULL if no job does.
+  int (*start_loop)(const backend_call *call, void *state, const job *job, operator_loop **loop);
   // Waits for the steps, and fails if they met a bad value. NULL if none can.
   int (*verdict)(const backend_call *call, void *state);
   void (*report)(const nufft_core_engine *engine, const void *state, nufft_core_report *report);

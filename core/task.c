@@ -17,7 +17,8 @@ struct nufft_task {
   void *given[JOB_MAX_ARRAYS]; // the caller's data, for arrays that go through a copy; else NULL
   nufft_state *state;
   bool owns_state;
-  operator_schedule schedule;
+  operator_schedule schedule; // with a loop, it has only the workspace's size
+  operator_loop *loop;
   void *workspace;
   nufft_phase phase;
   int64_t position; // within the phase: an array's index, or a step
@@ -45,11 +46,15 @@ static bool needs_copy(const backend *backend, const job *job, const job_array *
          (uintptr_t)array->data % (uintptr_t)job_element_bytes(array->element) != 0;
 }
 
+static bool has_step_to_compute(const nufft_task *task) {
+  return task->loop ? !task->loop->done : task->position < task->schedule.steps;
+}
+
 // Moves on from the current phase and position to the first step that has work.
 static void settle(nufft_task *task) {
   for (; task->phase != NUFFT_PHASE_DONE; task->phase++, task->position = 0) {
     if (task->phase == NUFFT_PHASE_PLAN && task->position == 0) return;
-    if (task->phase == NUFFT_PHASE_COMPUTE && task->position < task->schedule.steps) return;
+    if (task->phase == NUFFT_PHASE_COMPUTE && has_step_to_compute(task)) return;
     if (task->phase == NUFFT_PHASE_VERDICT && task->position == 0 && task->schedule.steps > 0 &&
         task->state->row->verdict)
       return;
@@ -110,11 +115,21 @@ static int bind(const backend_call *call, nufft_task *task) {
   return NUFFT_OK;
 }
 
+static int schedule(const backend_call *call, nufft_task *task) {
+  const operator_row *row = task->state->row;
+  void *state = task->state->value;
+  int status = row->start_loop ? row->start_loop(call, state, &task->job, &task->loop) : NUFFT_OK;
+  if (status) return status;
+  if (!task->loop) return row->schedule(call, state, &task->job, &task->schedule);
+  task->schedule.workspace_bytes = task->loop->workspace_bytes;
+  return NUFFT_OK;
+}
+
 static int plan(const backend_call *call, nufft_task *task) {
   job *job = &task->job;
   int status = job->verb == JOB_APPLY ? NUFFT_OK : bind(call, task);
   if (status || job->verb == JOB_BIND) return status;
-  status = task->state->row->schedule(call, task->state->value, job, &task->schedule);
+  status = schedule(call, task);
   if (!status) status = call->allocate(call, task->schedule.workspace_bytes, &task->workspace);
   for (int i = 0; i < job->array_count && !status; i++)
     if (task->given[i] && job->arrays[i].output)
@@ -123,6 +138,7 @@ static int plan(const backend_call *call, nufft_task *task) {
 }
 
 static int compute(const backend_call *call, nufft_task *task) {
+  if (task->loop) return task->loop->step(call, task->loop, &task->job, task->workspace);
   return task->state->row->step(call, task->state->value, &task->job, &task->schedule,
                                 task->workspace, task->position);
 }
@@ -161,7 +177,9 @@ double nufft_task_progress(const nufft_task *task) {
       [NUFFT_PHASE_VERDICT] = 0.95, [NUFFT_PHASE_DOWNLOAD] = 0.95, [NUFFT_PHASE_DONE] = 1};
   if (task->phase != NUFFT_PHASE_COMPUTE) return starts[task->phase];
   double span = starts[NUFFT_PHASE_DOWNLOAD] - starts[NUFFT_PHASE_COMPUTE];
-  return starts[NUFFT_PHASE_COMPUTE] + span * (double)task->position / (double)task->schedule.steps;
+  double part =
+      task->loop ? task->loop->progress : (double)task->position / (double)task->schedule.steps;
+  return starts[NUFFT_PHASE_COMPUTE] + span * part;
 }
 
 nufft_state *nufft_task_take_state(nufft_task *task) {
@@ -176,6 +194,7 @@ void nufft_task_destroy(nufft_task *task) {
   call->release(call, task->workspace, task->schedule.workspace_bytes);
   for (int i = 0; i < task->job.array_count; i++)
     if (task->given[i]) call->release(call, task->job.arrays[i].data, task->job.arrays[i].bytes);
+  if (task->loop) task->loop->destroy(call, task->loop);
   if (task->owns_state) destroy_state(call, task->state);
   context_leave(&context);
   free(task);

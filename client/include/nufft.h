@@ -160,6 +160,61 @@ NUFFT_EXPORT int nufftf_set_stream(nufftf_plan plan, void *stream);
 NUFFT_EXPORT int nufft_destroy(nufft_plan plan);
 NUFFT_EXPORT int nufftf_destroy(nufftf_plan plan);
 
+/* ---- Least squares: A is a type 2 plan's transform, and W its weights ---- */
+
+/* Enough for most trajectories. */
+enum { NUFFT_DENSITY_ITERATIONS = 10 };
+
+/* Writes `m` positive weights that make up for the points' uneven density, so that A^H W A is near
+ * the identity. The plan may also be of type 1. */
+NUFFT_EXPORT int nufft_density_weights(nufft_plan plan, int iterations, double *weights);
+NUFFT_EXPORT int nufftf_density_weights(nufftf_plan plan, int iterations, float *weights);
+
+/* Checks and copies `m` weights, none negative, as W, and does the set-up that depends on them.
+ * Blocks. NULL means ones, as after each setpts. After an error the plan keeps its old weights. */
+NUFFT_EXPORT int nufft_set_weights(nufft_plan plan, const double *weights);
+NUFFT_EXPORT int nufftf_set_weights(nufftf_plan plan, const float *weights);
+
+/* g = A^H W A f, where each is [ntrans][modes]. If no weights were set, the first call does the
+ * set-up, and blocks. */
+NUFFT_EXPORT int nufft_normal(nufft_plan plan, const nufft_complex *f, nufft_complex *g);
+NUFFT_EXPORT int nufftf_normal(nufftf_plan plan, const nufftf_complex *f, nufftf_complex *g);
+
+/* The arrays are in the plan's precision. */
+typedef struct nufft_solve_opts {
+  size_t size;         /* sizeof(nufft_solve_opts) */
+  const void *weights; /* [m] reals for this call, or NULL for the plan's */
+  const void *maps;    /* [coils][modes] complex sensitivities, or NULL */
+  int coils;           /* divides ntrans; 0 if there are no maps */
+  int iterations;      /* the most to take */
+  double tikhonov;     /* the weight of |f|^2 */
+  double rtol;         /* the residual to stop at; 0 means 10 times the plan's tolerance */
+} nufft_solve_opts;
+
+static inline void nufft_default_solve_opts(nufft_solve_opts *opts) {
+  memset(opts, 0, sizeof *opts);
+  opts->size = sizeof *opts;
+  opts->iterations = 100;
+}
+
+/* Of the worst image, if there are several. */
+typedef struct nufft_solve_report {
+  size_t size; /* sizeof(nufft_solve_report), set by the caller */
+  int converged;
+  int iterations;
+  double residual; /* of the normal equations, as a share of their right side */
+  int toeplitz;    /* 1 if A^H W A ran as a Toeplitz embedding */
+} nufft_solve_report;
+
+/* Finds the f that minimises sum_j w[j] |(A f)[j] - c[j]|^2 + tikhonov |f|^2, by conjugate
+ * gradients from zero. c is [ntrans][m] and f is [ntrans][modes]. With maps, f is [ntrans /
+ * coils][modes], and each `coils` vectors of c are fitted by A (maps f). Blocks. Returns 1 if it
+ * did not converge: f is then the last iterate. `opts` and `report` may be NULL. */
+NUFFT_EXPORT int nufft_solve(nufft_plan plan, const nufft_complex *c, nufft_complex *f,
+                             const nufft_solve_opts *opts, nufft_solve_report *report);
+NUFFT_EXPORT int nufftf_solve(nufftf_plan plan, const nufftf_complex *c, nufftf_complex *f,
+                              const nufft_solve_opts *opts, nufft_solve_report *report);
+
 /* ---- Submit and wait: several transforms in flight from one thread ---- */
 
 /* As execute, but these return at once, as a one-shot does with opts.request. The arrays must be

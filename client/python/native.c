@@ -1,40 +1,59 @@
 // nufftd._native: the few things that ctypes, which makes the calls, cannot do. It fills libnufft's
-// structs from their own header, and runs Python's signal handlers during a call.
+// structs from their own header, and runs Python's signal handlers and progress callback during
+// a call.
 #include <Python.h>
 
 #include "core/job/clock.h"
 
 #include <nufft.h>
+#include <stdbool.h>
 
 // A busy thread can keep the interpreter's lock for 5 ms, so a short call never asks for it.
 static const double seconds_between_checks = 0.05;
 
-static _Thread_local double next_check;
-static _Thread_local struct {
-  PyObject *type, *value, *traceback;
-} raised; // by a signal handler, during this thread's call
+typedef struct watch {
+  double next_check;
+  PyObject *progress; // NULL if there is none
+  double reported;
+  PyObject *type, *value, *traceback; // raised by that, or by a signal handler
+} watch;
 
-static int run_signal_handlers(void *context, double fraction) {
-  (void)context, (void)fraction;
-  if (!raised.type && job_clock() >= next_check) {
+// Of this thread's call. A handler may make a call of its own.
+static _Thread_local watch current;
+
+static bool report_progress(double fraction) {
+  current.reported = fraction;
+  PyObject *result = PyObject_CallFunction(current.progress, "d", fraction);
+  Py_XDECREF(result);
+  return result != NULL;
+}
+
+static int run_handlers(void *context, double fraction) {
+  (void)context;
+  bool has_news = current.progress && fraction > current.reported;
+  if (!current.type && (has_news || job_clock() >= current.next_check)) {
     PyGILState_STATE state = PyGILState_Ensure();
-    if (PyErr_CheckSignals() < 0) PyErr_Fetch(&raised.type, &raised.value, &raised.traceback);
+    if (PyErr_CheckSignals() < 0 || (has_news && !report_progress(fraction)))
+      PyErr_Fetch(&current.type, &current.value, &current.traceback);
     PyGILState_Release(state);
-    next_check = job_clock() + seconds_between_checks;
+    current.next_check = job_clock() + seconds_between_checks;
   }
-  return raised.type != NULL;
+  return current.type != NULL;
 }
 
 static PyObject *call(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
   (void)module;
-  if (count != 2 || !PyTuple_Check(arguments[1]))
-    return PyErr_Format(PyExc_TypeError, "call takes a function and a tuple");
-  next_check = job_clock() + seconds_between_checks;
+  if (count != 3 || !PyTuple_Check(arguments[1]))
+    return PyErr_Format(PyExc_TypeError, "call takes a function, a tuple and a callback or None");
+  watch outer = current;
+  current = (watch){.next_check = job_clock() + seconds_between_checks,
+                    .progress = arguments[2] == Py_None ? NULL : arguments[2]};
   PyObject *status = PyObject_CallObject(arguments[0], arguments[1]);
-  if (!raised.type) return status;
+  watch own = current;
+  current = outer;
+  if (!own.type) return status;
   Py_XDECREF(status);
-  PyErr_Restore(raised.type, raised.value, raised.traceback);
-  raised.type = NULL;
+  PyErr_Restore(own.type, own.value, own.traceback);
   return NULL;
 }
 
@@ -61,7 +80,7 @@ static PyObject *options(PyObject *module, PyObject *arguments) {
   opts.stream = PyLong_AsVoidPtr(stream);
   if (PyErr_Occurred()) return NULL;
   if (spread_only) opts.spread_only = NUFFT_SPREAD_AS_FINUFFT;
-  if (interruptible) opts.progress = run_signal_handlers;
+  if (interruptible) opts.progress = run_handlers;
 
   size_t server_bytes = server ? strlen(server) + 1 : 0;
   PyObject *result = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)(sizeof opts + server_bytes));

@@ -4,6 +4,7 @@
 #include "core/cpu/points.h"
 #include "core/cpu/spectrum.h"
 #include "core/cpu/threads.h"
+#include "core/cpu/vectors.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -137,6 +138,7 @@ const nufft_stages cpu_nufft_stages = {
     .analyse = cpu_analyse,
     .synthesise = cpu_synthesise,
     .periods = cpu_periods,
+    .vectors = &cpu_vector_stages,
 };
 
 #define DECLARE_STAGES(NAME, name) extern const struct name##_stages cpu_##name##_stages;

@@ -7,6 +7,7 @@
 #include "core/cuda/points.h"
 #include "core/cuda/pruned.h"
 #include "core/cuda/tiles.h"
+#include "core/cuda/vectors.h"
 #include "core/cuda/whole.h"
 
 #include <stdlib.h>
@@ -130,6 +131,22 @@ static int sum_directly(const backend_call *call, const direct_shape *shape,
                     "summing directly");
 }
 
+static int run_vectors(const backend_call *call, const vector_work *work) {
+  return cuda_check(call, vectors_run(work, call->stream), "combining vectors");
+}
+
+static int sum_vectors(const backend_call *call, const vector_work *work, double *sums) {
+  return cuda_check(call, vectors_dots(work, sums, call->stream), "summing products");
+}
+
+static void settle(const backend_call *call) {
+  (void)call;
+  cudaDeviceSynchronize();
+}
+
+static const vector_stages cuda_vector_stages = {
+    .run = run_vectors, .dots = sum_vectors, .settle = settle};
+
 const nufft_stages cuda_nufft_stages = {
     // A tile wraps round the grid once at most, except through its planes.
     .least_cells = {{TILE_BINS_1D * TILE_CELLS},
@@ -152,5 +169,6 @@ const nufft_stages cuda_nufft_stages = {
     .analyse = analyse,
     .synthesise = synthesise,
     .periods = periods,
+    .vectors = &cuda_vector_stages,
     .direct_cost = cuda_direct_cost,
     .sum_directly = sum_directly};

@@ -1,5 +1,6 @@
 #include "core/job/job.h"
 
+#include <math.h>
 #include <string.h>
 
 #define ROW(NAME, name) &name##_job_operator,
@@ -57,6 +58,11 @@ job_array *job_find_array(job *job, const char *name) {
   return NULL;
 }
 
+void job_set_data(job *job, const char *name, const void *data) {
+  job_array *array = job_find_array(job, name);
+  if (array) array->data = (void *)data;
+}
+
 int job_add_array(job *job, job_array array, job_error *error) {
   // A double cannot overflow here, and is exact up to the limit.
   double bytes = (double)job_element_bytes(array.element);
@@ -77,6 +83,13 @@ int job_check_range(const job *job, int parameter, int64_t lowest, int64_t highe
   return job_fail(error, value < lowest ? NUFFT_ERROR_ARGUMENT : code,
                   "%s is %lld, but must be from %lld to %lld", job->op->parameters[parameter].name,
                   (long long)value, (long long)lowest, (long long)highest);
+}
+
+int job_check_magnitude(const job *job, int parameter, job_error *error) {
+  double value = job->values[parameter].real;
+  if (value >= 0 && isfinite(value)) return NUFFT_OK;
+  return job_fail(error, NUFFT_ERROR_ARGUMENT, "%s is %g, but must be finite and not negative",
+                  job->op->parameters[parameter].name, value);
 }
 
 int64_t job_dense_bytes(const job_array *array) {

@@ -12,7 +12,7 @@
 
 #include <stdint.h>
 
-enum { JOB_MAX_PARAMETERS = 16, JOB_MAX_ARRAYS = 8, JOB_MAX_RANK = 5 };
+enum { JOB_MAX_PARAMETERS = 20, JOB_MAX_ARRAYS = 8, JOB_MAX_RANK = 5 };
 
 // No array is larger, so sums of a few sizes cannot overflow.
 #define JOB_MAX_ARRAY_BYTES ((int64_t)1 << 44)
@@ -124,12 +124,18 @@ int job_check_data(const job *job, job_error *error);
 // NULL if the checked job has no such array.
 job_array *job_find_array(job *job, const char *name);
 
+// Does nothing if the checked job has no such array.
+void job_set_data(job *job, const char *name, const void *data);
+
 // For operators: appends an array of the given name, element, rank, shape and direction.
 int job_add_array(job *job, job_array array, job_error *error);
 
 // Refuses an integer parameter outside these bounds, with `code` if it is above them.
 int job_check_range(const job *job, int parameter, int64_t lowest, int64_t highest, int code,
                     job_error *error);
+
+// Refuses a real parameter that is negative or not finite.
+int job_check_magnitude(const job *job, int parameter, job_error *error);
 
 // What the array would take without its strides.
 int64_t job_dense_bytes(const job_array *array);

@@ -1,5 +1,7 @@
 #include "core/job/nufft_job.h"
 
+#include "core/job/solver_job.h"
+
 #include <math.h>
 #include <stddef.h>
 
@@ -22,6 +24,12 @@ static const job_parameter parameter_rows[NUFFT_JOB_PARAMETER_COUNT] = {
     [NUFFT_JOB_ADJOINT] = {"adjoint", JOB_FLAG, .per_call = true},
     [NUFFT_JOB_SPREAD_ONLY] = {"spread_only", JOB_CHOICE, .choices = peers},
     [NUFFT_JOB_UPSAMPFAC] = {"upsampfac", JOB_REAL, .required = false},
+    [NUFFT_JOB_ACTION] = {"action", JOB_CHOICE, .per_call = true, .choices = solver_action_names},
+    [NUFFT_JOB_WEIGHTED] = {"weighted", JOB_FLAG, .per_call = true},
+    [NUFFT_JOB_COILS] = {"coils", JOB_INTEGER, .per_call = true},
+    [NUFFT_JOB_ITERATIONS] = {"iterations", JOB_INTEGER, .per_call = true},
+    [NUFFT_JOB_TIKHONOV] = {"tikhonov", JOB_REAL, .per_call = true},
+    [NUFFT_JOB_RTOL] = {"rtol", JOB_REAL, .per_call = true},
 };
 
 static int check_modes(const job *job, job_error *error) {
@@ -58,11 +66,8 @@ static int check_parameters(const job *job, job_error *error) {
   if (!status)
     status = job_check_range(job, NUFFT_JOB_POINTS, 0, NUFFT_MAX_POINTS, NUFFT_ERROR_SIZE, error);
   if (!status) status = check_spread_only(job, error);
+  if (!status) status = job_check_magnitude(job, NUFFT_JOB_TOL, error);
   if (status) return status;
-  double tol = job->values[NUFFT_JOB_TOL].real;
-  if (!(tol >= 0) || isinf(tol))
-    return job_fail(error, NUFFT_ERROR_ARGUMENT, "tol is %g, but must be finite and not negative",
-                    tol);
   if (job->values[NUFFT_JOB_TYPE].integer != 3) return check_modes(job, error);
   return job_check_range(job, NUFFT_JOB_TARGETS, 0, NUFFT_MAX_POINTS, NUFFT_ERROR_SIZE, error);
 }
@@ -80,29 +85,46 @@ static int add_coordinates(job *job, const nufft_parameters *p, job_error *error
   return status;
 }
 
+job_array nufft_job_points_array(const nufft_parameters *p, bool output) {
+  return (job_array){.name = "c",
+                     .element = p->single ? JOB_COMPLEX64 : JOB_COMPLEX128,
+                     .rank = 2,
+                     .shape = {p->vectors, p->points},
+                     .output = output};
+}
+
+job_array nufft_job_modes_array(const nufft_parameters *p, const char *name, int64_t vectors,
+                                bool output) {
+  job_array array = {.name = name,
+                     .element = p->single ? JOB_COMPLEX64 : JOB_COMPLEX128,
+                     .rank = p->type == 3 ? 2 : 1 + p->dim,
+                     .shape = {vectors, p->targets},
+                     .output = output};
+  for (int axis = 0; p->type != 3 && axis < p->dim; axis++)
+    array.shape[p->dim - axis] = p->modes[axis];
+  return array;
+}
+
 static int add_values(job *job, const nufft_parameters *p, job_error *error) {
-  job_element element = p->single ? JOB_COMPLEX64 : JOB_COMPLEX128;
-  job_array c = {.name = "c", .element = element, .rank = 2, .shape = {p->vectors, p->points}};
-  job_array f = {.name = "f", .element = element, .rank = 2, .shape = {p->vectors, p->targets}};
-  if (p->type != 3) {
-    f.rank = 1 + p->dim;
-    for (int axis = 0; axis < p->dim; axis++) f.shape[p->dim - axis] = p->modes[axis];
-  }
-  c.output = (p->type == 2) != p->adjoint;
-  f.output = !c.output;
+  if (job->values[NUFFT_JOB_ACTION].integer != SOLVER_TRANSFORM)
+    return solver_job_add_arrays(job, error);
+  job_array c = nufft_job_points_array(p, (p->type == 2) != p->adjoint);
+  job_array f = nufft_job_modes_array(p, "f", p->vectors, !c.output);
   int status = job_add_array(job, c.output ? f : c, error);
   return status ? status : job_add_array(job, c.output ? c : f, error);
 }
 
 static int check(job *job, job_error *error) {
   int status = check_parameters(job, error);
+  if (!status) status = solver_job_check(job, error);
   if (status) return status;
   nufft_parameters p = nufft_job_parameters(job);
   if (job->verb != JOB_APPLY) status = add_coordinates(job, &p, error);
+  int coordinates = job->array_count;
   if (!status) status = add_values(job, &p, error);
   if (status) return status;
   // Binding lists no values, but has checked that they could exist.
-  if (job->verb == JOB_BIND) job->array_count -= 2;
+  if (job->verb == JOB_BIND) job->array_count = coordinates;
   double asked = job->values[NUFFT_JOB_TOL].real;
   if (asked >= p.tol) return NUFFT_OK;
   return job_fail(error, NUFFT_WARNING_TOLERANCE,
@@ -142,18 +164,13 @@ int nufft_job_make(job *job, job_verb verb, const nufft_parameters *p, job_error
   return job_check(job, error);
 }
 
-static void set_data(job *job, const char *name, const void *data) {
-  job_array *array = job_find_array(job, name);
-  if (array) array->data = (void *)data;
-}
-
 void nufft_job_set_points(job *job, const void *const coordinates[6]) {
-  for (int i = 0; i < 6; i++) set_data(job, nufft_coordinate_names[i], coordinates[i]);
+  for (int i = 0; i < 6; i++) job_set_data(job, nufft_coordinate_names[i], coordinates[i]);
 }
 
 void nufft_job_set_values(job *job, const void *c, const void *f) {
-  set_data(job, "c", c);
-  set_data(job, "f", f);
+  job_set_data(job, "c", c);
+  job_set_data(job, "f", f);
 }
 
 nufft_parameters nufft_job_parameters(const job *job) {

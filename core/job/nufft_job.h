@@ -4,7 +4,8 @@
 //   apply   c [vectors][points], and f [vectors][n3][n2][n1] or, for type 3, [vectors][targets]
 //   run     all of them
 //
-// c is the input of types 1 and 3, and f of type 2. The adjoint swaps them.
+// c is the input of types 1 and 3, and f of type 2. The adjoint swaps them. An `action` other than
+// the transform has other arrays in their place: see solver_job.h.
 #ifndef NUFFT_JOB_NUFFT_JOB_H
 #define NUFFT_JOB_NUFFT_JOB_H
 
@@ -32,6 +33,12 @@ enum {
   NUFFT_JOB_ADJOINT,
   NUFFT_JOB_SPREAD_ONLY, // 0, or NUFFT_SPREAD_AS_*
   NUFFT_JOB_UPSAMPFAC,
+  NUFFT_JOB_ACTION,
+  NUFFT_JOB_WEIGHTED,
+  NUFFT_JOB_COILS,
+  NUFFT_JOB_ITERATIONS,
+  NUFFT_JOB_TIKHONOV,
+  NUFFT_JOB_RTOL,
   NUFFT_JOB_PARAMETER_COUNT
 };
 enum { NUFFT_JOB_DOUBLE, NUFFT_JOB_SINGLE };
@@ -59,6 +66,11 @@ void nufft_job_set_values(job *job, const void *c, const void *f);
 // Of a checked job. The sign is +1 or -1, and the tolerance is raised to the floor unless it only
 // chooses the kernel of spread-only mode.
 nufft_parameters nufft_job_parameters(const job *job);
+
+// For the operator's check: c, and a stack that is shaped like f.
+job_array nufft_job_points_array(const nufft_parameters *parameters, bool output);
+job_array nufft_job_modes_array(const nufft_parameters *parameters, const char *name,
+                                int64_t vectors, bool output);
 
 // "x", "y", "z", "s", "t", "u".
 extern const char *const nufft_coordinate_names[6];

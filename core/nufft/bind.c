@@ -4,6 +4,7 @@
 #include "core/nufft/geometry.h"
 #include "core/nufft/spread_only.h"
 #include "core/nufft/transform.h"
+#include "core/solver/weighting.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -174,6 +175,7 @@ int transform_bind(const backend_call *call, const job *job, void **state) {
 void transform_unbind(const backend_call *call, void *state) {
   transform *transform = state;
   const nufft_stages *stages = call->engine->backend->nufft;
+  weighting_drop(call, transform->weighting);
   if (transform->inner) stages->points_destroy(call, transform->inner);
   if (transform->outer) stages->points_destroy(call, transform->outer);
   if (transform->plan) cache_release(call->engine->cache, call, transform->plan);

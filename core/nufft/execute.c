@@ -1,6 +1,7 @@
 // Runs a bound transform. A stack goes through the workspace in slices, one stage a step.
 #include "core/context.h"
 #include "core/nufft/transform.h"
+#include "core/solver/loop.h"
 
 // The workspace holds a slice's grids, then type 3's inner grids, then the stages' scratch.
 typedef struct workspace_map {
@@ -28,6 +29,13 @@ static int64_t points_scratch(const nufft_stages *stages, const transform *trans
 
 static int stage_count(const transform *transform) { return transform->inner ? 3 : 2; }
 
+int64_t transform_count_slices(const backend_call *call, int64_t vectors, int64_t bytes_each) {
+  // A quarter of the free memory leaves room for the FFT's scratch, and for other jobs.
+  int64_t room = context_free_bytes(call->engine) / 4;
+  int64_t wanted = call->engine->backend->nufft->slice_bytes(call->device);
+  return divide_up(vectors, larger(1, (wanted < room ? wanted : room) / bytes_each));
+}
+
 int transform_schedule(const backend_call *call, const void *state, const job *job,
                        operator_schedule *schedule) {
   const transform *transform = state;
@@ -36,10 +44,8 @@ int transform_schedule(const backend_call *call, const void *state, const job *j
 
   const nufft_stages *stages = call->engine->backend->nufft;
   int64_t vectors = job->values[NUFFT_JOB_VECTORS].integer;
-  // A quarter of the free memory leaves room for the FFT's scratch, and for other jobs.
-  int64_t room = context_free_bytes(call->engine) / 4, wanted = stages->slice_bytes(call->device);
   int64_t each = map_workspace(transform, 1).scratch + points_scratch(stages, transform, 1);
-  int64_t slices = divide_up(vectors, larger(1, (wanted < room ? wanted : room) / each));
+  int64_t slices = transform_count_slices(call, vectors, each);
   int64_t slice = divide_up(vectors, slices), last = vectors - (slices - 1) * slice;
 
   int64_t full_bytes = 0, last_bytes = 0;
@@ -104,4 +110,5 @@ const operator_row nufft_operator_row = {.bind = transform_bind,
                                          .unbind = transform_unbind,
                                          .schedule = transform_schedule,
                                          .step = transform_step,
+                                         .start_loop = solver_start_loop,
                                          .report = transform_report};

@@ -5,9 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-// The largest even size whose cells can be numbered in 32 bits with room for a kernel's overhang.
-static const double max_axis_cells = 15 * 0x1p27;
-
 typedef struct search {
   const planner *planner;
   planner_choice *choice;
@@ -16,7 +13,7 @@ typedef struct search {
 
 // Eight even sizes an octave, with no factor above 5. The ladder is short so that transforms of
 // nearby sizes share compiled FFTs.
-static double ladder_size(double least) {
+double planner_axis_cells(double least) {
   static const double rungs[] = {32, 36, 40, 45, 48, 50, 54, 60, 64};
   double size = 0, unit = ldexp(1, ilogb(least) - 5);
   for (size_t i = 0; i < sizeof rungs / sizeof *rungs; i++) {
@@ -72,9 +69,9 @@ static void consider(search *search, planned *candidate, const double modes[3], 
   bool numbered = true;
   for (int axis = 0; axis < problem->dim && axis < 3; axis++) {
     // The product is rounded down a little, or 4/3 of 3 could come to more than 4.
-    cells[axis] = ladder_size(
+    cells[axis] = planner_axis_cells(
         fmax(modes[axis] * design_oversampling[level] * (1 - 1e-12), least_cells(planner, axis)));
-    numbered = numbered && cells[axis] <= max_axis_cells;
+    numbered = numbered && cells[axis] <= PLANNER_MAX_AXIS_CELLS;
     bytes *= cells[axis]; // the grid, and as much again for the FFT
   }
   search->least_bytes = fmin(search->least_bytes, bytes);

@@ -6,6 +6,9 @@
 #include "core/nufft/accuracy.h"
 #include "core/nufft/stages.h"
 
+// The largest even size whose cells can be numbered in 32 bits with room for a kernel's overhang.
+#define PLANNER_MAX_AXIS_CELLS (15 * 0x1p27)
+
 typedef struct planner {
   const nufft_parameters *problem; // with no empty array
   const nufft_stages *stages;
@@ -39,6 +42,9 @@ typedef struct planner_choice {
 
 // Fails if no grid that meets the tolerance fits the device.
 int planner_choose(const planner *planner, planner_choice *choice, job_error *error);
+
+// The smallest size that an axis of a grid may have, from `least` up.
+double planner_axis_cells(double least);
 
 // The problem's points, on this grid with this kernel.
 points_shape planner_shape_points(const planner *planner, const planned *candidate,

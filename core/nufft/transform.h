@@ -17,8 +17,12 @@ typedef struct transform {
   cache_entry *plan; // its value is the back end's spectrum; NULL in spread-only mode
   void *outer, *inner; // the back end's point sets, as in `planned`
   kernel_design spread_only_design;
-  direct_points direct; // in place of the plan and the point sets
+  direct_points direct;        // in place of the plan and the point sets
+  struct weighting *weighting; // the one part that changes: see core/solver/weighting.h
 } transform;
+
+// How many slices a stack is cut into, if each vector takes this much of the workspace.
+int64_t transform_count_slices(const backend_call *call, int64_t vectors, int64_t bytes_each);
 
 // The columns of operator_row.
 int transform_bind(const backend_call *call, const job *job, void **state);

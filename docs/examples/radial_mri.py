@@ -1,4 +1,4 @@
-"""Simulates a radial MRI scan, and reconstructs it by gridding and by conjugate gradients."""
+"""Simulates a multi-coil radial MRI scan, and reconstructs it by gridding and least squares."""
 
 import argparse
 from pathlib import Path
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 Reals = NDArray[np.float64]
 Complexes = NDArray[np.complex128]
 
-PIXELS, ITERATIONS = 256, 30
+PIXELS, COILS = 256, 8
 
 # Each ellipse's centre, its two radii and the brightness that it adds.
 ELLIPSES = [
@@ -32,24 +32,19 @@ def phantom() -> Reals:
     return image
 
 
+def coil_maps() -> Complexes:
+    """The fields of wires in a ring round the image, with squares that add up to 1."""
+    y, x = np.mgrid[-1 : 1 : PIXELS * 1j, -1 : 1 : PIXELS * 1j]
+    wires = 1.5 * np.exp(2j * np.pi * np.arange(COILS) / COILS)
+    fields: Complexes = 1 / np.subtract.outer(wires, x + 1j * y)
+    fields /= np.linalg.norm(fields, axis=0)
+    return fields
+
+
 def golden_angle_spokes(count: int = 144) -> Reals:
     angles = np.arange(count) * np.pi * (np.sqrt(5) - 1) / 2
     spokes = np.outer(np.exp(1j * angles), np.arange(-PIXELS, PIXELS) / 2)
     return np.stack([spokes.real, spokes.imag], axis=-1)
-
-
-def solve(plan: nufftd.Plan, samples: Complexes, weights: Reals) -> Complexes:
-    """Conjugate gradients, for the image that best fits the weighted samples."""
-    residual = direction = plan.execute_adjoint(weights * samples)
-    image: Complexes = np.zeros_like(residual)
-    for _ in range(ITERATIONS):
-        product = plan.execute_adjoint(weights * plan.execute(direction))
-        energy = np.vdot(residual, residual).real
-        step = energy / np.vdot(direction, product).real
-        image += step * direction
-        residual = residual - step * product
-        direction = residual + np.vdot(residual, residual).real / energy * direction
-    return image
 
 
 def main() -> None:
@@ -62,18 +57,17 @@ def main() -> None:
         parser.error(f"the trajectory has shape {trajectory.shape}, not (spokes, samples, 2)")
     k = trajectory.reshape(-1, 2)
 
-    truth = phantom()
-    plan = nufftd.Plan(2, truth.shape)
+    truth, maps = phantom(), coil_maps()
+    plan = nufftd.Plan(2, truth.shape, n_trans=COILS)
     plan.setpts(*(2 * np.pi / PIXELS * k.T))
-    samples = plan.execute(truth)
+    samples = plan.execute(maps * truth)
 
-    # A sample stands for an area that grows with its radius, and together they cover a disc.
-    weights = np.maximum(np.hypot(*k.T), 1 / 8)
-    weights *= np.pi / 4 / weights.sum()
+    weights = plan.density_weights()
+    solution = plan.solve(samples, weights=weights, maps=maps, rtol=3e-4)
     images = {
         "Phantom": truth,
-        "Gridding": np.abs(plan.execute_adjoint(weights * samples)),
-        "Conjugate gradients": np.abs(solve(plan, samples, weights)),
+        "Gridding": np.abs(np.sum(maps.conj() * plan.execute_adjoint(weights * samples), axis=0)),
+        "Least squares": np.abs(solution.f),
     }
 
     figure = Figure(figsize=(12, 4.4), layout="constrained")

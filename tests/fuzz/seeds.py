@@ -22,6 +22,7 @@ MESSAGES = {
     "progress": {"fraction": 0.5},
     "done": {"status": 6, "message": "full", "retry": 1, "figures": {}, "entry": {}},
 }
+SOLVE = {"type": 2, "action": "solve", "weighted": True, "coils": 1, "iterations": 5, "rtol": 0.1}
 GRID = {"type": "uint64", "shape": [4], "batch": 2, "inverse": True}
 GRIDS = {
     "fft": {**GRID, "type": "float32", "shape": [2, 3, 4], "real": True, "components": 3},
@@ -33,7 +34,8 @@ requests, files = (Path(sys.argv[1], name) for name in ("request", "npy"))
 for folder in (requests, files):
     folder.mkdir(parents=True, exist_ok=True)
 grid_runs = [("run", {"operator": name, "parameters": keys}) for name, keys in GRIDS.items()]
-for number, (kind, keys) in enumerate([*MESSAGES.items(), *grid_runs]):
+solve = ("run", {**JOB, "parameters": {**SHAPE, **SOLVE}})
+for number, (kind, keys) in enumerate([*MESSAGES.items(), *grid_runs, solve]):
     header = {"version": 1, "id": 1, "kind": kind, "session": "0" * 32, **keys}
     (requests / str(number)).write_bytes(msgpack.packb(header))
 for number, dtype in enumerate(("?", "i1", ">u8", "<f2", ">f4", "<f8", "<c8", ">c16")):

@@ -1,6 +1,5 @@
 """The manual's examples, on their own data and on published measurements."""
 
-import os
 import re
 import subprocess
 import sys
@@ -8,12 +7,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from problems import require
+from problems import data_file, require
 
 images = require("matplotlib.image")
 
 ROOT = Path(__file__).resolve().parents[2]
-DATA = Path(os.environ.get("NUFFT_TEST_DATA", ROOT.parent / "shared/data"))
 
 
 @pytest.fixture
@@ -28,19 +26,13 @@ def run(tmp_path):
     return run
 
 
-def data(name):
-    if not (DATA / name).exists():
-        pytest.skip(f"there is no {DATA / name}; NUFFT_TEST_DATA names its folder")
-    return DATA / name
-
-
 def test_periodogram(run):
     assert run("periodogram") == [7.3]
 
 
 def test_periodogram_of_a_real_star_saved_on_windows(run, tmp_path):
     copy = tmp_path / "star.csv"
-    copy.write_text(data("light_curve.csv").read_text(), encoding="utf-8-sig", newline="\r\n")
+    copy.write_text(data_file("light_curve.csv").read_text(), encoding="utf-8-sig", newline="\r\n")
     assert run("periodogram", copy) == [2.58]
 
 
@@ -49,7 +41,7 @@ def test_dirty_image(run):
 
 
 def test_dirty_image_of_m87(run):
-    path = data("m87_visibilities.csv")
+    path = data_file("m87_visibilities.csv")
     peak, east, north = run("dirty_image", path)
     u, v, amplitude, degrees = np.loadtxt(path, delimiter=",", usecols=(3, 4, 5, 6)).T
     phase = np.radians(degrees - 360 * np.radians(1e-6 / 3600) * (u * east + v * north))
@@ -58,7 +50,7 @@ def test_dirty_image_of_m87(run):
 
 @pytest.mark.parametrize("files", [[], ["radial_trajectory.npy"]])
 def test_radial_mri(run, files):
-    gridding, iterative = run("radial_mri", *map(data, files))
+    gridding, iterative = run("radial_mri", *map(data_file, files))
     assert iterative < 0.75 * gridding < 0.15
 
 

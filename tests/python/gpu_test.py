@@ -3,7 +3,7 @@
 import nufftd
 import numpy as np
 import pytest
-from problems import EVERY_TRANSFORM, Problem
+from problems import EVERY_TRANSFORM, LeastSquares, Problem, assert_close, require
 
 DELAY_CYCLES = 100_000_000
 
@@ -117,6 +117,30 @@ def test_two_libraries_in_one_call():
         cupy.delay()
         late += x
         problem.check(torch.download(nufftd.nufft1d1(late, data, 12, eps=problem.eps)))
+
+
+def test_least_squares(gpu):
+    problem = LeastSquares()
+    problem.check(gpu.download(problem.solve(gpu.upload).f))
+    problem = Problem(2, 2, points=20_000)
+    plan = problem.plan(gpu.upload)
+    weights = plan.density_weights()
+    plan.set_weights(weights)
+    exact = problem.matrix.conj().T @ (gpu.download(weights) * problem.exact)
+    assert_close(gpu.download(plan.normal(gpu.upload(problem.data))).ravel(), exact, problem.eps)
+
+
+def test_gradients():
+    torch, problem = Torch().module, Problem(2, 2, stack=(2,))
+    arrays = [torch.tensor(array, requires_grad=True) for array in (*problem.points, problem.data)]
+    gradients = []
+    for device in ("cpu", "cuda"):
+        # The points stay on the host.
+        c = require("nufftd.torch").nufft2d2(*arrays[:2], arrays[2].to(device), eps=problem.eps)
+        assert c.device.type == device
+        gradients.append(torch.autograd.grad(c.real.sum(), arrays))
+    for exact, got in zip(*gradients, strict=True):
+        assert_close(got.numpy(), exact.numpy(), problem.eps)
 
 
 def test_regular_grids(gpu):

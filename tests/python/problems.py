@@ -2,11 +2,13 @@
 
 import importlib
 import os
+from pathlib import Path
 
 import nufftd
 import numpy as np
 import pytest
 
+DATA = Path(os.environ.get("NUFFT_TEST_DATA", Path(__file__).resolve().parents[3] / "shared/data"))
 RANDOM = np.random.default_rng(1)
 EVERY_TRANSFORM = [(dim, kind) for dim in (1, 2, 3) for kind in (1, 2, 3)]
 
@@ -15,6 +17,12 @@ def require(module):
     """Skips the tests that need an absent module, except under `tests/run --all`."""
     load = importlib.import_module if os.environ.get("NUFFT_TEST_ALL") else pytest.importorskip
     return load(module)
+
+
+def data_file(name):
+    if not (DATA / name).exists():
+        pytest.skip(f"there is no {DATA / name}; NUFFT_TEST_DATA names its folder")
+    return DATA / name
 
 
 def random_values(*shape, dtype=complex):
@@ -65,3 +73,28 @@ class Problem:
     def check(self, result):
         assert result.dtype == self.dtype
         assert_close(result, self.exact, self.eps)
+
+
+class LeastSquares:
+    """Two images seen by three coils, with weights and a Tikhonov term."""
+
+    def __init__(self, dim=2, dtype=np.complex128, points=900):
+        self.problem = problem = Problem(dim, 2, dtype, stack=(2, 3), points=points)
+        self.arrays = {
+            "data": random_values(2, 3, points, dtype=dtype),
+            "maps": np.exp(1j * random_values(3, *problem.modes).real).astype(dtype),
+            "weights": RANDOM.uniform(0.5, 2, points).astype(np.finfo(dtype).dtype),
+        }
+        sensed = np.concatenate([problem.matrix * map.ravel() for map in self.arrays["maps"]])
+        weighted = sensed.conj().T * np.tile(self.arrays["weights"], 3)
+        left = weighted @ sensed + 700 * np.eye(len(weighted))
+        exact = np.linalg.solve(left, weighted @ self.arrays["data"].reshape(2, -1).T)
+        self.exact = exact.T.reshape(2, *problem.modes)
+
+    def solve(self, convert=np.asarray, **options):
+        arrays = {name: convert(array) for name, array in self.arrays.items()}
+        return self.problem.plan(convert, **options).solve(**arrays, tikhonov=700)
+
+    def check(self, f):
+        assert f.dtype == self.problem.dtype
+        assert_close(f, self.exact, 10 * self.problem.eps)

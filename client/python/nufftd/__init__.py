@@ -15,6 +15,7 @@ On regular grids there are numpy.fft's `fftn`, `ifftn`, `rfftn` and `irfftn`, an
 from ._butterflies import butterfly, fwht, ntt, zeta
 from ._errors import (
     ArgumentError,
+    ConvergenceWarning,
     DeviceError,
     Error,
     OutOfMemoryError,
@@ -36,17 +37,20 @@ from ._one_shots import (
     nufft3d3,
 )
 from ._plan import Plan
+from ._solver import Solution
 from ._status import Status, status
 
 __version__ = _version()
 
 __all__ = [
     "ArgumentError",
+    "ConvergenceWarning",
     "DeviceError",
     "Error",
     "OutOfMemoryError",
     "Plan",
     "ServerError",
+    "Solution",
     "StateError",
     "Status",
     "ToleranceWarning",

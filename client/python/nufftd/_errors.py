@@ -29,6 +29,10 @@ class ToleranceWarning(UserWarning):
     """`eps` is below the precision's floor. The transform ran at the floor."""
 
 
+class ConvergenceWarning(UserWarning):
+    """A solve stopped before its residual reached `rtol`."""
+
+
 # The codes are those of <nufft_status.h>.
 TOLERANCE_STATUS = 1
 ERROR_OF_STATUS: dict[int, type[Error]] = {

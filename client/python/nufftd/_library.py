@@ -12,6 +12,7 @@ from . import _native
 from ._errors import ERROR_OF_STATUS, TOLERANCE_STATUS, ArgumentError, Error, ToleranceWarning
 
 Function = Callable[..., int]
+Progress = Callable[[float], object]
 
 FOLDER = Path(__file__).parent  # holds bin/ and lib/
 
@@ -27,19 +28,21 @@ def declare(name: str, *parameters: Any) -> Function:
     return function
 
 
-def call(function: Function, *arguments: Any, expected: int = 0) -> None:
+def call(
+    function: Function, *arguments: Any, expected: int = 0, progress: Progress | None = None
+) -> None:
     """Calls a declared function, and turns its status into an exception or a warning."""
-    status = _native.call(function, arguments)
+    status = _native.call(function, arguments, progress)
     if status and status != expected:
         report(status)
 
 
-def report(status: int) -> None:
+def report(status: int, warning: type[Warning] = ToleranceWarning) -> None:
     """Raises, or warns of, this thread's last nonzero status."""
     message = _library.nufft_last_error().decode(errors="replace")
     if status != TOLERANCE_STATUS:
         raise ERROR_OF_STATUS.get(status, Error)(message)
-    warnings.warn(message, ToleranceWarning, stacklevel=_depth_of_user_code())
+    warnings.warn(message, warning, stacklevel=_depth_of_user_code())
 
 
 def _depth_of_user_code() -> int:

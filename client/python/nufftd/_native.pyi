@@ -4,8 +4,13 @@ from typing import Any
 def address(array: Any, /) -> int:
     """Where a contiguous host array starts."""
 
-def call(function: Callable[..., int], arguments: tuple[Any, ...], /) -> int:
-    """Calls a function of libnufft, and raises whatever a signal handler raised meanwhile."""
+def call(
+    function: Callable[..., int],
+    arguments: tuple[Any, ...],
+    progress: Callable[[float], object] | None,
+    /,
+) -> int:
+    """Calls a function of libnufft, and raises whatever `progress` or a signal handler raised."""
 
 def options(
     stream: int,

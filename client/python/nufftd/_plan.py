@@ -4,7 +4,7 @@ import functools
 import os
 import threading
 import weakref
-from ctypes import byref, c_int, c_int64, c_void_p
+from ctypes import byref, c_int, c_int64, c_void_p, sizeof
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -13,8 +13,8 @@ from numpy.typing import DTypeLike
 from ._arrays import Array, DType, Shape, wrap
 from ._call import Call
 from ._cuda import Stream
-from ._errors import TOLERANCE_STATUS, ArgumentError, StateError
-from ._library import Function, call, declare, integer
+from ._errors import TOLERANCE_STATUS, ArgumentError, ConvergenceWarning, StateError
+from ._library import Function, Progress, call, declare, integer, report
 from ._one_shots import ArrayLike
 from ._options import pack_options
 from ._shapes import (
@@ -28,6 +28,7 @@ from ._shapes import (
     read_stack,
     restore_axis_names,
 )
+from ._solver import Solution, SolveOptions, SolveReport, read_maps, read_weights
 
 # A plan keeps alive the streams that it has used, up to this many.
 _MOST_STREAMS = 64
@@ -39,6 +40,10 @@ class _Functions(NamedTuple):
     setpts: Function
     execute: Function
     execute_adjoint: Function
+    density_weights: Function
+    set_weights: Function
+    normal: Function
+    solve: Function
     destroy: Function
 
 
@@ -53,6 +58,10 @@ def _declare(precision: Precision) -> _Functions:
         declare(f"{prefix}_setpts", pointer, *coordinates, *coordinates),
         declare(f"{prefix}_execute", pointer, pointer, pointer),
         declare(f"{prefix}_execute_adjoint", pointer, pointer, pointer),
+        declare(f"{prefix}_density_weights", pointer, c_int, pointer),
+        declare(f"{prefix}_set_weights", pointer, pointer),
+        declare(f"{prefix}_normal", pointer, pointer, pointer),
+        declare(f"{prefix}_solve", pointer, pointer, pointer, pointer, pointer),
         declare(f"{prefix}_destroy", pointer),
     )
 
@@ -125,6 +134,7 @@ class Plan:
         self._streams: dict[int, Stream] = {}
         self._current_stream: int | None = None
         self._shapes: tuple[Shape, Shape] | None = None  # of one vector of c, and of f
+        self._points_model = wrap("x", ())  # empty, and of the points' kind
 
         self._handle = c_void_p()
         self._free = weakref.finalize(
@@ -153,6 +163,7 @@ class Plan:
             _settle(self._streams)
             self._run(Call([*sources, *frequencies], {}), self._functions.setpts, *arguments)
             self._shapes = sources[0].shape, frequencies[0].shape if frequencies else self.n_modes
+            self._points_model = sources[0].empty((0,), self._precision.real)
 
     def execute(self, data: ArrayLike, out: ArrayLike | None = None) -> Any:
         """Transforms `n_trans` vectors: strengths for types 1 and 3, or modes for type 2."""
@@ -161,6 +172,84 @@ class Plan:
     def execute_adjoint(self, data: ArrayLike, out: ArrayLike | None = None) -> Any:
         """Applies the conjugate transpose, to data shaped like the result of `execute`."""
         return self._apply(self._functions.execute_adjoint, data, out, writes_c=self.type != 2)
+
+    def density_weights(self, iterations: int = 10) -> Any:
+        """Positive weights that make up for the points' uneven density, so that A^H W A is near the
+        identity. They are of the points' kind. The plan must be of type 1 or 2."""
+        count = integer("iterations", iterations)
+        with self._lock:
+            arrays = Call([self._points_model], {})
+            target = arrays.output(self._require_points()[0], self._precision.real)
+            return self._run(arrays, self._functions.density_weights, count, target)
+
+    def set_weights(self, weights: ArrayLike | None) -> None:
+        """Copies a weight for each point, as the W of `normal` and `solve`. None means ones, as
+        after each `setpts`."""
+        with self._lock:
+            points = self._require_points()[0]
+            given = [] if weights is None else [read_weights(weights, points)]
+            address = given[0].address(self._precision.real) if given else None
+            self._run(Call(given, {}), self._functions.set_weights, address)
+
+    def normal(self, data: ArrayLike, out: ArrayLike | None = None) -> Any:
+        """Applies A^H W A to `n_trans` vectors of modes, where A is this type 2 transform."""
+        values = wrap("data", data)
+        with self._lock:
+            self._read_stack(values, self._require_points()[1])
+            arrays = Call([values], {})
+            source = values.address(self.dtype)
+            target = arrays.output(values.shape, self.dtype, out)
+            return self._run(arrays, self._functions.normal, source, target)
+
+    def solve(
+        self,
+        data: ArrayLike,
+        *,
+        weights: ArrayLike | None = None,
+        maps: ArrayLike | None = None,
+        tikhonov: float = 0,
+        iterations: int = 100,
+        rtol: float | None = None,
+        progress: Progress | None = None,
+        out: ArrayLike | None = None,
+    ) -> Solution:
+        """Finds the modes f that minimise sum(weights |A f - data|^2) + tikhonov sum(|f|^2), where
+        A is this type 2 transform, by conjugate gradients from zero.
+
+        data        `n_trans` vectors of values at the points. Each is a problem of its own.
+        weights     One for each point, none negative; by default those of `set_weights`.
+        maps        Sensitivities of shape (coils, *n_modes). Data of shape (..., coils, points) are
+                    then fitted by A (maps f), and f has no axis of coils.
+        iterations  The most to take.
+        rtol        The residual to stop at: at least `eps`, and by default 10 times that.
+        progress    Is called with a fraction from 0 to 1. An exception from it cancels the solve.
+
+        If the residual does not reach `rtol`, there is a ConvergenceWarning.
+        """
+        inputs = [wrap("data", data)]
+        options = SolveOptions(sizeof(SolveOptions), tikhonov=tikhonov)
+        options.iterations = integer("iterations", iterations)
+        options.rtol = rtol or 0
+        found = SolveReport(sizeof(SolveReport))
+        with self._lock:
+            points, modes = self._require_points()
+            stack = self._read_stack(inputs[0], points)
+            source = inputs[0].address(self.dtype)
+            if maps is not None:
+                inputs.append(read_maps(maps, modes, inputs[0]))
+                options.maps, options.coils = inputs[-1].address(self.dtype), stack[-1]
+                stack = stack[:-1]
+            if weights is not None:
+                inputs.append(read_weights(weights, points))
+                options.weights = inputs[-1].address(self._precision.real)
+            arrays = Call(inputs, {})
+            target = arrays.output(stack + modes, self.dtype, out)
+            arguments = source, target, byref(options), byref(found)
+            f = self._run(arrays, self._functions.solve, *arguments, progress=progress)
+        if not found.converged:
+            report(TOLERANCE_STATUS, ConvergenceWarning)
+        converged, toeplitz = bool(found.converged), bool(found.toeplitz)
+        return Solution(f, converged, found.iterations, found.residual, toeplitz)
 
     def close(self) -> None:
         """Frees the plan now."""
@@ -193,29 +282,44 @@ class Plan:
         addresses = [array.address(self._precision.real) for array in arrays]
         return [arrays[0].shape[0] if arrays else 0, *addresses, *[0] * (3 - len(arrays))]
 
+    def _require_points(self) -> tuple[Shape, Shape]:
+        if not self._shapes:
+            raise StateError("the plan has no points; setpts must succeed first")
+        return self._shapes
+
+    def _read_stack(self, values: Array, vector: Shape) -> Shape:
+        stack, vectors = read_stack(values, vector)
+        if vectors != self.n_trans:
+            raise ArgumentError(f"data holds {vectors} vectors, but n_trans is {self.n_trans}")
+        return stack
+
     def _apply(self, function: Function, data: Any, out: Any, writes_c: bool) -> Any:
         values = wrap("data", data)
         with self._lock:
-            if not self._shapes:
-                raise StateError("the plan has no points; setpts must succeed first")
-            c_shape, f_shape = self._shapes
-            stack, vectors = read_stack(values, f_shape if writes_c else c_shape)
-            if vectors != self.n_trans:
-                raise ArgumentError(f"data holds {vectors} vectors, but n_trans is {self.n_trans}")
+            c_shape, f_shape = self._require_points()
+            stack = self._read_stack(values, f_shape if writes_c else c_shape)
             arrays = Call([values], {})
             source = values.address(self.dtype)
             target = arrays.output(stack + (c_shape if writes_c else f_shape), self.dtype, out)
             c, f = (target, source) if writes_c else (source, target)
             return self._run(arrays, function, c, f)
 
-    def _call(self, function: Function, *arguments: Any, expected: int = 0) -> None:
+    def _call(
+        self,
+        function: Function,
+        *arguments: Any,
+        expected: int = 0,
+        progress: Progress | None = None,
+    ) -> None:
         try:
-            call(function, *arguments, expected=expected)
+            call(function, *arguments, expected=expected, progress=progress)
         except ArgumentError as error:
             restore_axis_names(error, self.dim)
             raise
 
-    def _run(self, arrays: Call, function: Function, *arguments: Any) -> Any:
+    def _run(
+        self, arrays: Call, function: Function, *arguments: Any, progress: Progress | None = None
+    ) -> Any:
         if not self._free.alive:
             raise StateError("the plan is closed")
         stream = arrays.begin()
@@ -224,7 +328,7 @@ class Plan:
             self._streams[stream.handle] = stream
             self._functions.set_stream(self._handle, stream.handle)
         # A tolerance below the floor was reported when the plan was made.
-        self._call(function, self._handle, *arguments, expected=TOLERANCE_STATUS)
+        self._call(function, self._handle, *arguments, expected=TOLERANCE_STATUS, progress=progress)
         if stream and len(self._streams) > _MOST_STREAMS:
             _settle(self._streams)
             self._streams.clear()

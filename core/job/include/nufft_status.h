@@ -6,7 +6,8 @@
 
 enum {
   NUFFT_OK = 0,
-  /* The tolerance is below the precision's floor. The transform ran, at the floor. */
+  /* The tolerance is below the precision's floor. The transform ran, at the floor. From a solve:
+   * it did not converge, and gave its last iterate. */
   NUFFT_WARNING_TOLERANCE = 1,
 
   /* The caller's mistakes. */

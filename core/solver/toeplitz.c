@@ -1,0 +1,158 @@
+#include "core/solver/toeplitz.h"
+
+#include "core/solver/common.h"
+#include "core/solver/corners.h"
+
+// The product with the kernel costs about half as much as each of the two FFTs.
+static const double cost_in_ffts = 2.5;
+
+// A state keeps its kernel, and the daemon's quota counts only points.
+static const double most_cells_per_point = 32;
+
+// Filling takes two grids, and the FFT's scratch and the kernel about one more. They must fit in a
+// quarter of the memory.
+static const double grids_of_room = 12;
+
+static int64_t grid_bytes(const spectrum_shape *shape, int64_t vectors) {
+  return backend_align(vectors * stage_volume(shape->cells) * stage_complex_bytes(shape->single));
+}
+
+static int64_t kernel_bytes(const spectrum_shape *shape) {
+  return stage_volume(shape->cells) * stage_complex_bytes(shape->single) / 2;
+}
+
+// False if there is no room for it.
+static bool find_shape(const backend_call *call, const planned *plan, spectrum_shape *shape) {
+  const int *least = call->engine->backend->nufft->least_cells[plan->spectrum.dim - 1];
+  double volume = 1;
+  *shape = plan->spectrum;
+  for (int axis = 0; axis < shape->dim; axis++) {
+    double cells = planner_axis_cells(fmax(2 * (double)shape->modes[axis], least[axis]));
+    if (cells > PLANNER_MAX_AXIS_CELLS) return false;
+    shape->cells[axis] = (int64_t)cells;
+    volume *= cells;
+  }
+  return volume <= most_cells_per_point * (double)plan->outer.shape.count &&
+         grids_of_room * volume * (double)stage_complex_bytes(shape->single) <=
+             (double)call->engine->memory_limit;
+}
+
+static bool is_faster(const backend_call *call, const planned *plan, const spectrum_shape *shape) {
+  const nufft_stages *stages = call->engine->backend->nufft;
+  points_shape spreading = plan->outer.shape;
+  spreading.interpolating = false;
+  double adjoint_seconds = stages->points_cost(call->device, &spreading) +
+                           stages->spectrum_cost(call->device, &plan->spectrum, spreading.vectors);
+  return cost_in_ffts * stages->spectrum_cost(call->device, shape, spreading.vectors) <
+         plan->seconds + adjoint_seconds;
+}
+
+// A kernel whose transform is 1 leaves the modes uncorrected.
+static int create_spectrum(const backend_call *call, const void *shape, void **spectrum,
+                           int64_t *bytes) {
+  static const nufft_kernel flat = {.transform = {.band = 1, .terms = {1}}};
+  return call->engine->backend->nufft->spectrum_create(call, shape, &flat, spectrum, bytes);
+}
+
+int toeplitz_create(const backend_call *call, const transform *transform, toeplitz *embedding) {
+  const planned *plan = &transform->choice.best;
+  spectrum_shape *shape = &embedding->shape;
+  if (!transform->plan || !find_shape(call, plan, shape) || !is_faster(call, plan, shape))
+    return NUFFT_OK;
+  // A transform's key has its type where this has 0.
+  cache_key key = {.integers = {JOB_OPERATOR_NUFFT, shape->dim, 0, shape->single, shape->modes[0],
+                                shape->modes[1], shape->modes[2]}};
+  cache_maker maker = {create_spectrum, call->engine->backend->nufft->spectrum_destroy, shape};
+  int status = cache_acquire(call->engine->cache, call, &key, &maker, &embedding->plan);
+  return status ? status : call->allocate(call, kernel_bytes(shape), &embedding->kernel);
+}
+
+void toeplitz_destroy(const backend_call *call, const toeplitz *embedding) {
+  if (embedding->kernel) call->release(call, embedding->kernel, kernel_bytes(&embedding->shape));
+  if (embedding->plan) cache_release(call->engine->cache, call, embedding->plan);
+}
+
+static int prepare(const backend_call *call, const toeplitz *embedding, int64_t vectors,
+                   int64_t *scratch_bytes) {
+  return call->engine->backend->nufft->spectrum_prepare(call, embedding->plan->value, vectors,
+                                                        scratch_bytes);
+}
+
+static int synthesise(const backend_call *call, const toeplitz *embedding,
+                      const stage_arguments *arguments) {
+  return call->engine->backend->nufft->synthesise(call, embedding->plan->value, arguments);
+}
+
+// ---- Filling ----
+
+int toeplitz_fill_bytes(const backend_call *call, const toeplitz *embedding, int64_t *bytes) {
+  int64_t scratch_bytes = 0;
+  int status = prepare(call, embedding, 1, &scratch_bytes);
+  *bytes = 2 * grid_bytes(&embedding->shape, 1) + backend_align(scratch_bytes);
+  return status;
+}
+
+// The column's transform over the impulse's is its orthant's share of the kernel, and the opposite
+// orthant adds the conjugate.
+int toeplitz_add_column(const backend_call *call, const toeplitz *embedding, int corner,
+                        void *impulse, void *column, void *workspace) {
+  const spectrum_shape *shape = &embedding->shape;
+  int64_t cells = stage_volume(shape->cells);
+  char *grids = workspace;
+  int status = corners_share(call, shape, corner, false, column);
+  for (int i = 0; i < 2 && !status; i++)
+    status = synthesise(call, embedding,
+                        &(stage_arguments){.vectors = 1,
+                                           .sign = 1,
+                                           .grid = grids + i * grid_bytes(shape, 1),
+                                           .values = i ? impulse : column,
+                                           .scratch = grids + 2 * grid_bytes(shape, 1)});
+  if (!status && corner == 0)
+    status = call->engine->backend->clear(call, embedding->kernel, kernel_bytes(shape));
+  return status ? status
+                : solver_run(call, &(vector_work){.operation = VECTOR_CORRELATE,
+                                                  .single = shape->single,
+                                                  .rows = 1,
+                                                  .count = cells,
+                                                  .input = grids,
+                                                  .other = grids + grid_bytes(shape, 1),
+                                                  .reals = embedding->kernel,
+                                                  .factor = 2 / (double)cells});
+}
+
+// ---- Applying ----
+
+int toeplitz_schedule(const backend_call *call, const toeplitz *embedding, int64_t vectors,
+                      operator_schedule *schedule) {
+  int64_t slices = transform_count_slices(call, vectors, grid_bytes(&embedding->shape, 1));
+  int64_t slice = (vectors + slices - 1) / slices, last = vectors - (slices - 1) * slice;
+  int64_t full_bytes = 0, last_bytes = 0;
+  int status = prepare(call, embedding, slice, &full_bytes);
+  if (!status) status = prepare(call, embedding, last, &last_bytes);
+  *schedule = (operator_schedule){.workspace_bytes = grid_bytes(&embedding->shape, slice) +
+                                                     solver_larger(full_bytes, last_bytes),
+                                  .steps = 2 * slices,
+                                  .slice = slice};
+  return status;
+}
+
+int toeplitz_step(const backend_call *call, const toeplitz *embedding, const toeplitz_stack *stack,
+                  void *workspace, int step) {
+  const spectrum_shape *shape = &embedding->shape;
+  stage_arguments arguments = {.vectors = stack->vectors,
+                               .sign = step == 0 ? 1 : -1,
+                               .fft_order = stack->fft_order,
+                               .grid = workspace,
+                               .values = step == 0 ? (void *)stack->input : stack->output,
+                               .scratch = (char *)workspace + grid_bytes(shape, stack->vectors)};
+  if (step == 0) return synthesise(call, embedding, &arguments);
+  int status = solver_run(call, &(vector_work){.operation = VECTOR_SCALE,
+                                               .single = shape->single,
+                                               .rows = stack->vectors,
+                                               .count = stage_volume(shape->cells),
+                                               .input = workspace,
+                                               .output = workspace,
+                                               .reals = embedding->kernel});
+  return status ? status
+                : call->engine->backend->nufft->analyse(call, embedding->plan->value, &arguments);
+}

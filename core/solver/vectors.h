@@ -1,0 +1,197 @@
+// The solver's arithmetic on stacks of vectors. Each operation is written here for one element, and
+// a back end only loops over them. Compiles for the host and for the GPU.
+//
+// Arrays are resident, dense and in the working precision, with one row after another. The
+// arithmetic is in double precision, since memory bounds it.
+#ifndef NUFFT_CORE_SOLVER_VECTORS_H
+#define NUFFT_CORE_SOLVER_VECTORS_H
+
+#include "core/backend.h"
+#include "core/nufft/kernel.h"
+
+#include <math.h>
+
+typedef enum vector_operation {
+  VECTOR_SCALE,     // output = input reals, with one row of reals for all
+  VECTOR_COMBINE,   // output = a output + b input, with a pair (a, b) of `scalars` for each row
+  VECTOR_EXPAND,    // a row for each coil of each image: output = other[coil] input[image]
+  VECTOR_COLLECT,   // its adjoint, with a row for each image
+  VECTOR_CORRELATE, // reals += factor Re(input conj(other))
+  VECTOR_PROFILE,   // output *= 1 - factor d / modes, at d from `corner` on each axis; 1/2 at d = 0
+  VECTOR_BALANCE,   // reals /= max(output, factor reals), 0 giving 1 / factor; the real output = 0
+  VECTOR_OPERATION_COUNT
+} vector_operation;
+
+typedef struct vector_work {
+  vector_operation operation;
+  bool single;
+  int64_t rows, count;
+  const void *input, *other;
+  void *output, *reals;
+  const double *scalars;
+  double factor;
+  // The coils' side is a slice of a stack, from vector `first` up to `end`, in which image i has
+  // the vectors from i coils on. The images' side starts at the image of `first`.
+  int32_t coils, first, end;
+  int dim;
+  int64_t modes[3], corner[3];
+} vector_work;
+
+// A dot product is summed in parts of this many elements, in a fixed order.
+enum { VECTOR_PART = 4096 };
+
+NUFFT_SHARED int64_t vector_parts(int64_t count) { return (count + VECTOR_PART - 1) / VECTOR_PART; }
+
+// No count is zero. The first two allocate nothing and do not wait.
+typedef struct vector_stages {
+  int (*run)(const backend_call *call, const vector_work *work);
+  // sums[row][part] = the sum of vector_product over that part of that row.
+  int (*dots)(const backend_call *call, const vector_work *work, double *sums);
+  // Waits for the work of every stream.
+  void (*settle)(const backend_call *call);
+} vector_stages;
+
+// A GPU moves a complex value in one instruction if it is aligned. The host's need not be.
+#ifdef __CUDACC__
+#define VECTOR_ALIGNED(bytes) alignas(bytes)
+#else
+#define VECTOR_ALIGNED(bytes)
+#endif
+
+typedef struct vector_value {
+  VECTOR_ALIGNED(16) double re;
+  double im;
+} vector_value;
+
+typedef struct vector_narrow {
+  VECTOR_ALIGNED(8) float re;
+  float im;
+} vector_narrow;
+
+NUFFT_SHARED vector_value vector_load(bool single, const void *array, int64_t index) {
+  if (!single) return ((const vector_value *)array)[index];
+  vector_narrow narrow = ((const vector_narrow *)array)[index];
+  vector_value value = {narrow.re, narrow.im};
+  return value;
+}
+
+NUFFT_SHARED void vector_store(bool single, void *array, int64_t index, double re, double im) {
+  vector_narrow narrow = {(float)re, (float)im};
+  vector_value value = {re, im};
+  if (single)
+    ((vector_narrow *)array)[index] = narrow;
+  else
+    ((vector_value *)array)[index] = value;
+}
+
+NUFFT_SHARED double vector_load_real(bool single, const void *array, int64_t index) {
+  return single ? ((const float *)array)[index] : ((const double *)array)[index];
+}
+
+NUFFT_SHARED void vector_store_real(bool single, void *array, int64_t index, double value) {
+  if (single)
+    ((float *)array)[index] = (float)value;
+  else
+    ((double *)array)[index] = value;
+}
+
+// Re(input conj(other)), at an index into the whole stack.
+NUFFT_SHARED double vector_product(const vector_work *work, bool single, int64_t index) {
+  vector_value a = vector_load(single, work->input, index);
+  vector_value b = vector_load(single, work->other, index);
+  return a.re * b.re + a.im * b.im;
+}
+
+NUFFT_SHARED void vector_scale(const vector_work *work, bool single, const void *input,
+                               int64_t index, double factor) {
+  vector_value value = vector_load(single, input, index);
+  vector_store(single, work->output, index, factor * value.re, factor * value.im);
+}
+
+NUFFT_SHARED void vector_combine(const vector_work *work, bool single, int64_t row, int64_t index) {
+  double a = work->scalars[2 * row], b = work->scalars[2 * row + 1];
+  vector_value x = vector_load(single, work->output, index);
+  vector_value y = vector_load(single, work->input, index);
+  vector_store(single, work->output, index, a * x.re + b * y.re, a * x.im + b * y.im);
+}
+
+NUFFT_SHARED void vector_expand(const vector_work *work, bool single, int64_t row, int64_t column) {
+  int32_t vector = work->first % work->coils + (int32_t)row;
+  vector_value map = vector_load(single, work->other, vector % work->coils * work->count + column);
+  vector_value x = vector_load(single, work->input, vector / work->coils * work->count + column);
+  vector_store(single, work->output, row * work->count + column, map.re * x.re - map.im * x.im,
+               map.re * x.im + map.im * x.re);
+}
+
+// An image whose first coils were in an earlier slice is added to.
+NUFFT_SHARED void vector_collect(const vector_work *work, bool single, int64_t row,
+                                 int64_t column) {
+  int64_t start = (work->first / work->coils + row) * work->coils, coil = 0;
+  int64_t coils = work->end - start < work->coils ? work->end - start : work->coils;
+  vector_value sum = {0, 0};
+  if (start < work->first) {
+    coil = work->first - start;
+    sum = vector_load(single, work->output, row * work->count + column);
+  }
+  for (; coil < coils; coil++) {
+    vector_value map = vector_load(single, work->other, coil * work->count + column);
+    vector_value x =
+        vector_load(single, work->input, (start + coil - work->first) * work->count + column);
+    sum.re += map.re * x.re + map.im * x.im;
+    sum.im += map.re * x.im - map.im * x.re;
+  }
+  vector_store(single, work->output, row * work->count + column, sum.re, sum.im);
+}
+
+NUFFT_SHARED double vector_profile(const vector_work *work, int64_t column) {
+  double factor = 1;
+  for (int axis = 0; axis < 3 && axis < work->dim; axis++) {
+    int64_t modes = work->modes[axis];
+    double distance = fabs((double)(column % modes - work->corner[axis]));
+    factor *= distance == 0 ? 0.5 : 1 - work->factor * distance / (double)modes;
+    column /= modes;
+  }
+  return factor;
+}
+
+NUFFT_SHARED void vector_balance(const vector_work *work, bool single, int64_t index) {
+  double weight = vector_load_real(single, work->reals, index);
+  double density = vector_load_real(single, work->output, index);
+  bool crowded = weight > 0 && density > work->factor * weight;
+  vector_store_real(single, work->reals, index, crowded ? weight / density : 1 / work->factor);
+  vector_store_real(single, work->output, index, 0);
+}
+
+// The operation and the precision are those of `work`, given apart so that they can be constants.
+NUFFT_SHARED __attribute__((always_inline)) void vector_element(const vector_work *work,
+                                                                vector_operation operation,
+                                                                bool single, int64_t row,
+                                                                int64_t column) {
+  int64_t index = row * work->count + column;
+  switch (operation) {
+  case VECTOR_SCALE:
+    vector_scale(work, single, work->input, index, vector_load_real(single, work->reals, column));
+    break;
+  case VECTOR_COMBINE:
+    vector_combine(work, single, row, index);
+    break;
+  case VECTOR_EXPAND:
+    vector_expand(work, single, row, column);
+    break;
+  case VECTOR_COLLECT:
+    vector_collect(work, single, row, column);
+    break;
+  case VECTOR_CORRELATE:
+    vector_store_real(single, work->reals, index,
+                      vector_load_real(single, work->reals, index) +
+                          work->factor * vector_product(work, single, index));
+    break;
+  case VECTOR_PROFILE:
+    vector_scale(work, single, work->output, index, vector_profile(work, column));
+    break;
+  default:
+    vector_balance(work, single, index);
+  }
+}
+
+#endif

@@ -1,0 +1,8 @@
+nufft_add_test(solver_test NO_REGISTER SOURCES dense.c solver_test.c LIBRARIES nufft)
+add_dependencies(solver_test nufftd)
+foreach(route embedded daemon)
+  nufft_register_test(solver_cpu_${route} COMMAND solver_test cpu ${route})
+endforeach()
+foreach(route embedded daemon gpu-arrays)
+  nufft_register_test(solver_cuda_${route} COMMAND solver_test cuda:0 ${route} LABELS gpu)
+endforeach()

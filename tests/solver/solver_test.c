@@ -1,0 +1,320 @@
+// The least-squares calls of <nufft.h>, against dense matrices.
+//
+// usage: solver_test cpu|cuda:N embedded|daemon|gpu-arrays
+#include "tests/solver/dense.h"
+#include "tests/support/daemon.h"
+#include "tests/support/gpu.h"
+#include "tests/support/random.h"
+#include "tests/support/testing.h"
+
+#include <nufft.h>
+
+#include <math.h>
+#include <stdlib.h>
+
+static const char *device;
+static nufft_opts route;
+static bool gpu_arrays, direct_sums;
+
+// A plan with its matrix, and all the memory that a test takes.
+typedef struct problem {
+  dense a;
+  bool single;
+  int vectors;
+  double tol;
+  void *plan;
+  test_random random;
+  int block_count;
+  struct {
+    void *memory;
+    bool on_gpu;
+  } blocks[64];
+} problem;
+
+#define CALL(p, name, ...)                                                                         \
+  ((p)->single ? nufftf_##name((p)->plan, __VA_ARGS__) : nufft_##name((p)->plan, __VA_ARGS__))
+#define assert_ok(call) assert_status(call, NUFFT_OK, nufft_last_error())
+#define assert_says(call, status, words)                                                           \
+  do {                                                                                             \
+    assert_status(call, status, nufft_last_error());                                               \
+    if (!strstr(nufft_last_error(), words)) fail_msg("the message is: %s", nufft_last_error());    \
+  } while (0)
+
+static void *allocate(problem *p, int64_t bytes, bool on_gpu) {
+  assert_true(p->block_count < TEST_COUNT(p->blocks));
+  p->blocks[p->block_count].on_gpu = on_gpu;
+  return p->blocks[p->block_count++].memory =
+             on_gpu ? test_gpu_allocate(bytes) : test_allocate(bytes, 1);
+}
+
+// They are exact in single precision.
+static void *draw(problem *p, int64_t reals, double low, double high) {
+  double *values = allocate(p, 8 * reals, false);
+  for (int64_t i = 0; i < reals; i++) values[i] = (float)test_random_real(&p->random, low, high);
+  return values;
+}
+
+// An array for the library, in its precision and on its route.
+static void *place(problem *p, const void *doubles, int64_t reals) {
+  int64_t bytes = (p->single ? 4 : 8) * reals;
+  float *host = allocate(p, bytes, false);
+  if (!p->single) memcpy(host, doubles, bytes);
+  for (int64_t i = 0; p->single && i < reals; i++) host[i] = (float)((const double *)doubles)[i];
+  if (!gpu_arrays) return host;
+  void *copy = allocate(p, bytes, true);
+  test_gpu_copy(copy, host, bytes);
+  return copy;
+}
+
+static void *fetch(problem *p, void *placed, int64_t reals) {
+  int64_t bytes = (p->single ? 4 : 8) * reals;
+  void *host = gpu_arrays ? allocate(p, bytes, false) : placed;
+  if (gpu_arrays) test_gpu_copy(host, placed, bytes);
+  double *values = allocate(p, 8 * reals, false);
+  for (int64_t i = 0; i < reals; i++)
+    values[i] = p->single ? ((float *)host)[i] : ((double *)host)[i];
+  return values;
+}
+
+static void *blank(problem *p, int64_t reals) { return place(p, draw(p, reals, NAN, NAN), reals); }
+
+static double distance(const void *got, const void *exact, int64_t reals) {
+  const double *a = got, *b = exact;
+  double error = 0, norm = 0;
+  for (int64_t i = 0; i < reals; i++) {
+    error += (a[i] - b[i]) * (a[i] - b[i]);
+    norm += b[i] * b[i];
+  }
+  return sqrt(error / norm);
+}
+
+static void assert_within(const problem *p, const char *what, double error, double bound) {
+  if (error <= bound) return;
+  fail_msg("%s, %dD, %s, %d points: the error is %g, and the bound %g", what, p->a.dim,
+           p->single ? "single" : "double", (int)p->a.points, error, bound);
+}
+
+static void open_problem(problem *p, int type, const nufft_opts *given) {
+  dense *a = &p->a;
+  nufft_opts opts = *given;
+  opts.modeord = a->modeord;
+  p->tol = p->single ? 1e-5F : 1e-10;
+  void *axes[3] = {0};
+  for (int axis = 0; axis < a->dim; axis++) {
+    a->axes[axis] = draw(p, a->points, -3, 3);
+    axes[axis] = place(p, a->axes[axis], a->points);
+  }
+  dense_fill(a);
+  nufft_plan plan = NULL;
+  nufftf_plan single = NULL;
+  assert_ok(p->single ? nufftf_makeplan(type, a->dim, a->modes, a->sign, p->vectors, (float)p->tol,
+                                        &single, &opts)
+                      : nufft_makeplan(type, a->dim, a->modes, a->sign, p->vectors, p->tol, &plan,
+                                       &opts));
+  p->plan = p->single ? (void *)single : plan;
+  assert_ok(CALL(p, setpts, a->points, axes[0], axes[1], axes[2], 0, NULL, NULL, NULL));
+}
+
+static void close_problem(problem *p) {
+  assert_ok(p->single ? nufftf_destroy(p->plan) : nufft_destroy(p->plan));
+  for (int i = 0; i < p->block_count; i++)
+    (p->blocks[i].on_gpu ? test_gpu_free : free)(p->blocks[i].memory);
+  free(p->a.matrix);
+}
+
+// Every shape in both precisions: first with enough points for the Toeplitz embedding, and then
+// with too few.
+enum { SHAPES = 4, EMBEDDED_CASES = 2 * SHAPES, CASES = 2 * EMBEDDED_CASES };
+
+static problem numbered(int number, int vectors) {
+  static const int64_t shapes[SHAPES][3] = {{151, 1, 1}, {14, 9, 1}, {5, 6, 7}, {12, 1, 11}};
+  const int64_t *modes = shapes[number % SHAPES];
+  return (problem){.a = {.dim = modes[2] > 1 ? 3 : 1 + (modes[1] > 1),
+                         .sign = number % 3 ? -1 : 1,
+                         .modeord = (number + number / SHAPES) % 2,
+                         .modes = {modes[0], modes[1], modes[2]},
+                         .points = number < EMBEDDED_CASES ? 900 : 9},
+                   .single = number / SHAPES % 2,
+                   .vectors = vectors,
+                   .random = {(uint64_t)number}};
+}
+
+static void check_normal(problem *p, const double *weights, bool in_place) {
+  int64_t modes = p->a.columns, reals = 2 * modes * p->vectors;
+  double complex *f = draw(p, reals, -1, 1), *exact = allocate(p, 8 * reals, false);
+  for (int64_t v = 0; v < p->vectors; v++)
+    dense_add_normal(&p->a, weights, NULL, f + v * modes, exact + v * modes);
+  void *input = place(p, f, reals), *output = in_place ? input : blank(p, reals);
+  assert_ok(CALL(p, normal, input, output));
+  assert_within(p, "normal", distance(fetch(p, output, reals), exact, reals), 2 * p->tol);
+}
+
+static void normal_follows_the_weights(void **state) {
+  (void)state;
+  for (int number = 0; number < CASES; number++) {
+    problem p = numbered(number, 2);
+    open_problem(&p, 2, &route);
+    check_normal(&p, NULL, false);
+    double *weights = draw(&p, p.a.points, 0, 2);
+    assert_ok(CALL(&p, set_weights, place(&p, weights, p.a.points)));
+    assert_says(CALL(&p, set_weights, place(&p, draw(&p, p.a.points, -2, -2), p.a.points)),
+                NUFFT_ERROR_ARGUMENT, "weights[0] is -2");
+    check_normal(&p, weights, true);
+    assert_ok(CALL(&p, set_weights, NULL));
+    check_normal(&p, NULL, false);
+    close_problem(&p);
+  }
+}
+
+// Each image must meet its own normal equations, although their scales differ by far.
+static nufft_solve_report check_solve(problem *p, int coils, bool weighted) {
+  int64_t modes = p->a.columns, points = p->a.points, group = coils ? coils : 1;
+  int64_t images = p->vectors / group;
+  double complex *c = draw(p, 2 * points * p->vectors, -1, 1);
+  for (int64_t i = 0; i < points * group; i++) c[i] *= 0x1p-60;
+  double complex *maps = coils ? draw(p, 2 * modes * coils, -1, 1) : NULL;
+  double *weights = weighted ? draw(p, points, 0, 2) : NULL;
+  nufft_solve_opts opts;
+  nufft_default_solve_opts(&opts);
+  opts.coils = coils;
+  opts.maps = maps ? place(p, maps, 2 * modes * coils) : NULL;
+  opts.weights = weights ? place(p, weights, points) : NULL;
+  opts.tikhonov = 100;
+  nufft_solve_report report = {.size = sizeof report};
+  void *output = blank(p, 2 * modes * images);
+  assert_ok(CALL(p, solve, place(p, c, 2 * points * p->vectors), output, &opts, &report));
+  assert_true(report.converged && report.iterations > 2 && report.residual <= 10 * p->tol);
+
+  double complex *f = fetch(p, output, 2 * modes * images);
+  double complex *left = allocate(p, 16 * modes, false), *right = allocate(p, 16 * modes, false);
+  double worst = 0;
+  for (int64_t image = 0; image < images; image++, f += modes) {
+    for (int64_t k = 0; k < modes; k++) left[k] = opts.tikhonov * f[k], right[k] = 0;
+    for (int64_t coil = 0; coil < group; coil++, c += points) {
+      const double complex *map = maps ? maps + coil * modes : NULL;
+      dense_add_normal(&p->a, weights, map, f, left);
+      dense_add_adjoint(&p->a, weights, map, c, right);
+    }
+    double residual = distance(left, right, 2 * modes);
+    assert_within(p, "solve", residual, report.residual + 3 * p->tol);
+    worst = fmax(worst, residual);
+  }
+  assert_within(p, "the reported residual", report.residual - worst, 3 * p->tol);
+  return report;
+}
+
+static void solves_meet_the_normal_equations(void **state) {
+  (void)state;
+  for (int number = 0; number < CASES; number++) {
+    problem p = numbered(number, 4);
+    open_problem(&p, 2, &route);
+    check_solve(&p, 2, true);
+    nufft_solve_report report = check_solve(&p, 0, false);
+    if (!direct_sums) assert_int_equal(report.toeplitz, number < EMBEDDED_CASES);
+    close_problem(&p);
+  }
+}
+
+// With so little memory, a slice holds a few vectors, and ends in the middle of an image's coils.
+static void coils_span_slices(void **state) {
+  (void)state;
+  test_daemon daemon;
+  assert_true(test_daemon_start(&daemon, device, (const char *[]){"--memory", "1M", NULL}));
+  nufft_opts opts = route;
+  opts.server = daemon.endpoint;
+  for (int number = 0; number < 2; number++) {
+    problem p = {.a = {.dim = 2, .sign = -1, .modes = {30, 24, 1}, .points = number ? 20 : 250},
+                 .vectors = number ? 26 : 22};
+    open_problem(&p, 2, &opts);
+    check_solve(&p, p.vectors / 2, true);
+    close_problem(&p);
+  }
+  assert_true(test_daemon_stop(&daemon));
+}
+
+// They rest on the transforms of single corner modes, whose bound is that for any input.
+static void density_weights_are_those_of_the_matrix(void **state) {
+  (void)state;
+  for (int number = 0; number < CASES; number++) {
+    problem p = numbered(number, 3);
+    p.a.points /= 3;
+    open_problem(&p, 1 + number % 2, &route);
+    double *exact = allocate(&p, 8 * p.a.points, false);
+    dense_density(&p.a, 3, exact);
+    void *weights = blank(&p, p.a.points);
+    assert_ok(CALL(&p, density_weights, 3, weights));
+    assert_within(&p, "density", distance(fetch(&p, weights, p.a.points), exact, p.a.points),
+                  10 * p.tol);
+    close_problem(&p);
+  }
+}
+
+static void refusals_name_their_causes(void **state) {
+  (void)state;
+  problem p = numbered(1, 3);
+  open_problem(&p, 2, &route);
+  int64_t points = p.a.points, modes = p.a.columns;
+  double *values = draw(&p, 6 * points, 0, 1);
+  void *c = place(&p, values, 6 * points), *f = blank(&p, 6 * modes);
+  values[17] = INFINITY;
+  void *bad = place(&p, values, 6 * points);
+  const struct {
+    nufft_solve_opts opts;
+    int status;
+    const char *words;
+  } cases[] = {
+      {{.iterations = 1}, NUFFT_WARNING_TOLERANCE, "did not converge: after 1 iteration the"},
+      {{.iterations = 0}, NUFFT_ERROR_ARGUMENT, "iterations is 0"},
+      {{.iterations = 10001}, NUFFT_ERROR_ARGUMENT, "must be from 1 to 10000"},
+      {{.iterations = 1, .weights = bad}, NUFFT_ERROR_ARGUMENT, "weights[17] is inf"},
+      {{.iterations = 1, .maps = bad, .coils = 3}, NUFFT_ERROR_ARGUMENT, "maps[8] is inf"},
+      {{.iterations = 1, .maps = c, .coils = 2}, NUFFT_ERROR_SIZE, "maps has 2 coils, but the 3"},
+      {{.iterations = 1, .maps = c}, NUFFT_ERROR_ARGUMENT, "coils is 0"},
+      {{.iterations = 1, .coils = 3}, NUFFT_ERROR_ARGUMENT, "maps is NULL"},
+      {{.iterations = 1, .coils = -1}, NUFFT_ERROR_ARGUMENT, "coils is -1"},
+      {{.iterations = 1, .tikhonov = -1}, NUFFT_ERROR_ARGUMENT, "tikhonov is -1"},
+      {{.iterations = 1, .rtol = NAN}, NUFFT_ERROR_ARGUMENT, "rtol is nan"},
+      {{.iterations = 1, .rtol = 1e-11}, NUFFT_ERROR_ARGUMENT, "at least the plan's tolerance"},
+  };
+  for (int i = 0; i < TEST_COUNT(cases); i++) {
+    nufft_solve_opts opts = cases[i].opts;
+    opts.size = sizeof opts;
+    assert_says(nufft_solve(p.plan, c, f, &opts, NULL), cases[i].status, cases[i].words);
+  }
+  assert_says(nufft_solve(p.plan, bad, f, NULL, NULL), NUFFT_ERROR_ARGUMENT, "c[8] is inf");
+  assert_says(nufft_solve(p.plan, c, f, NULL, &(nufft_solve_report){0}), NUFFT_ERROR_ARGUMENT,
+              "report.size is 0");
+  assert_says(nufft_solve(NULL, c, f, NULL, NULL), NUFFT_ERROR_ARGUMENT, "plan is NULL");
+  assert_says(nufft_normal(p.plan, f, NULL), NUFFT_ERROR_ARGUMENT, "g is NULL");
+  close_problem(&p);
+}
+
+int main(int count, char **arguments) {
+  device = count > 1 ? arguments[1] : "cpu";
+  const char *way = count > 2 ? arguments[2] : "embedded";
+  bool on_gpu = strcmp(device, "cpu") != 0;
+  if (on_gpu && !test_gpu_select(device)) return TEST_SKIPPED;
+  gpu_arrays = strcmp(way, "gpu-arrays") == 0;
+  // A GPU would sum most of these directly. One route lets it.
+  direct_sums = on_gpu && strcmp(way, "embedded") == 0;
+  if (!direct_sums) setenv("NUFFT_DIRECT_SUMS", "off", 1);
+  setenv("NUFFT_DEVICE", device, 1);
+  nufft_default_opts(&route);
+  route.server = "embedded";
+
+  static test_daemon daemon;
+  if (strcmp(way, "daemon") == 0) {
+    if (!test_daemon_start(&daemon, device, NULL)) return 1;
+    route.server = daemon.endpoint;
+  } else {
+    cmocka_set_skip_filter("coils_span_slices");
+  }
+  const struct CMUnitTest tests[] = {cmocka_unit_test(normal_follows_the_weights),
+                                     cmocka_unit_test(solves_meet_the_normal_equations),
+                                     cmocka_unit_test(density_weights_are_those_of_the_matrix),
+                                     cmocka_unit_test(refusals_name_their_causes),
+                                     cmocka_unit_test(coils_span_slices)};
+  int failed = cmocka_run_group_tests(tests, NULL, NULL);
+  if (daemon.pid && !test_daemon_stop(&daemon)) failed++;
+  return failed > 0;
+}
