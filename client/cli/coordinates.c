@@ -3,7 +3,6 @@
 #include "client/cli/console.h"
 
 #include <math.h>
-#include <string.h>
 
 static bool open_real(input_file *file, const char *path) {
   if (!input_file_open(file, path)) return false;
@@ -34,8 +33,7 @@ bool coordinates_open(coordinates *set, const coordinate_paths *paths) {
     if (!open_real(file, paths->axes[set->dim])) return false;
     const npy_shape *shape = &file->array.shape;
     if (set->dim == 0) set->shape = *shape;
-    if (shape->rank != set->shape.rank ||
-        memcmp(shape->sizes, set->shape.sizes, shape->rank * sizeof *shape->sizes) != 0)
+    if (shape->rank != set->shape.rank || !npy_shape_ends_in(shape, &set->shape))
       return console_fail("%s has shape %s, but %s has shape %s", file->path,
                           npy_format_shape(shape).text, paths->axes[0],
                           npy_format_shape(&set->shape).text);

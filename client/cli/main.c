@@ -27,7 +27,7 @@ static bool run(const cli_options *options) {
   case CLI_KEYGEN:
     return command_keygen(options);
   default:
-    return (options->command <= CLI_TYPE3 ? command_transform : command_grid)(options, &opts);
+    return (options->command <= CLI_SOLVE ? command_transform : command_grid)(options, &opts);
   }
 }
 

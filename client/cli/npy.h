@@ -37,6 +37,9 @@ size_t npy_format_header(const npy_shape *shape, job_element element,
 // The number of elements, or -1 if the sizes multiply to more than JOB_MAX_ARRAY_BYTES.
 int64_t npy_shape_count(const npy_shape *shape);
 
+// True if the last axes of `shape` are those of `end`.
+bool npy_shape_ends_in(const npy_shape *shape, const npy_shape *end);
+
 // A shape as Python prints it, such as "(5,)".
 typedef struct npy_shape_text {
   char text[NPY_SHAPE_BYTES];

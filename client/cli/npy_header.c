@@ -186,6 +186,11 @@ int64_t npy_shape_count(const npy_shape *shape) {
   return empty ? 0 : product;
 }
 
+bool npy_shape_ends_in(const npy_shape *shape, const npy_shape *end) {
+  return shape->rank >= end->rank && memcmp(shape->sizes + shape->rank - end->rank, end->sizes,
+                                            end->rank * sizeof *end->sizes) == 0;
+}
+
 npy_shape_text npy_format_shape(const npy_shape *shape) {
   npy_shape_text result = {"("};
   int length = 1;

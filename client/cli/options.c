@@ -1,7 +1,7 @@
 #include "client/cli/options.h"
 
 #include "client/cli/console.h"
-#include "core/job/nufft_job.h"
+#include "core/job/solver_job.h"
 #include "proto/endpoint.h"
 
 #include <ctype.h>
@@ -16,6 +16,7 @@ const char options_help[] =
     "  nufft type1 POINTS --modes N[,N[,N]] [OPTION]... C.npy -o F.npy\n"
     "  nufft type2 POINTS [OPTION]... F.npy -o C.npy\n"
     "  nufft type3 POINTS TARGETS [OPTION]... C.npy -o F.npy\n"
+    "  nufft solve POINTS --modes N[,N[,N]] [OPTION]... C.npy -o F.npy\n"
     "  nufft fft|rfft|fwht|butterfly|zeta|ntt [OPTION]... X.npy -o Y.npy\n"
     "  nufft status [--json] [--watch]   say where calls would run, and how that engine is doing\n"
     "  nufft cancel CLIENT       fail the jobs of a client that status lists, and free its points\n"
@@ -26,6 +27,7 @@ const char options_help[] =
     "  type1   f[k] = sum_j c[j] exp(+i k.x[j])      points to modes\n"
     "  type2   c[j] = sum_k f[k] exp(-i k.x[j])      modes to points\n"
     "  type3   f[k] = sum_j c[j] exp(+i s[k].x[j])   points to targets\n"
+    "  solve   the f whose type2 best fits c, by conjugate gradients\n"
     "\n"
     "POINTS, in radians, and TARGETS:\n"
     "  -p, --points FILE         shape (..., dim); in one dimension also (M,)\n"
@@ -41,7 +43,8 @@ const char options_help[] =
     "\n"
     "Options:\n"
     "  -o, --output FILE         replaced only once the result is complete\n"
-    "  -m, --modes N[,N[,N]]     type 1's output shape\n"
+    "  -m, --modes N[,N[,N]]     the output's shape, if it is modes\n"
+    "      --adjoint             the conjugate transpose of type1, type2 or type3\n"
     "      --scale FACTOR        multiplies the points: a number, or such as 2pi or pi/128\n"
     "      --sign +|-            of the exponent; the defaults are shown above\n"
     "      --tol NUMBER          relative error (1e-6); at least 1e-13, or 1e-6 in single\n"
@@ -51,6 +54,14 @@ const char options_help[] =
     "      --server ENDPOINT     ipc://PATH, tcp://HOST:PORT or embedded, for any command\n"
     "                            (NUFFT_SERVER, else a local daemon, else embedded)\n"
     "  -h, --help, --version\n"
+    "\n"
+    "Options of solve, which minimises sum w |type2(f) - c|^2 + tikhonov |f|^2:\n"
+    "      --weights FILE        w, with the shape of the points (ones)\n"
+    "      --density             for w, compensate for the density of the points\n"
+    "      --maps FILE           shape (coils, modes...); c has coils before the points' axes\n"
+    "      --tikhonov NUMBER     (0)\n"
+    "      --iterations N        the most to take (100)\n"
+    "      --rtol NUMBER         the residual to stop at (10 times --tol)\n"
     "\n"
     "On regular grids, in the file's own precision; axes before those transformed are a batch:\n"
     "  fft, rfft   as numpy.fft.fftn and rfftn, over all the axes or the last --dim D\n"
@@ -65,13 +76,12 @@ const char options_help[] =
     "Example: a radial scan whose trajectory runs from -128 to 128, to a 256 x 256 image.\n"
     "  nufft type1 --points trajectory.npy --scale pi/128 --modes 256,256 data.npy -o image.npy\n";
 
-static const char *const command_names[] = {[CLI_HELP] = "help",     [CLI_TYPE1] = "type1",
-                                            [CLI_TYPE2] = "type2",   [CLI_TYPE3] = "type3",
-                                            [CLI_FFT] = "fft",       [CLI_RFFT] = "rfft",
-                                            [CLI_FWHT] = "fwht",     [CLI_BUTTERFLY] = "butterfly",
-                                            [CLI_ZETA] = "zeta",     [CLI_NTT] = "ntt",
-                                            [CLI_STATUS] = "status", [CLI_CANCEL] = "cancel",
-                                            [CLI_DEMO] = "demo",     [CLI_KEYGEN] = "keygen"};
+static const char *const command_names[] = {
+    [CLI_HELP] = "help",     [CLI_TYPE1] = "type1", [CLI_TYPE2] = "type2",
+    [CLI_TYPE3] = "type3",   [CLI_SOLVE] = "solve", [CLI_FFT] = "fft",
+    [CLI_RFFT] = "rfft",     [CLI_FWHT] = "fwht",   [CLI_BUTTERFLY] = "butterfly",
+    [CLI_ZETA] = "zeta",     [CLI_NTT] = "ntt",     [CLI_STATUS] = "status",
+    [CLI_CANCEL] = "cancel", [CLI_DEMO] = "demo",   [CLI_KEYGEN] = "keygen"};
 
 // Options with no letter.
 enum {
@@ -95,6 +105,13 @@ enum {
   MODULUS,
   ROOT,
   BIT_REVERSED,
+  ADJOINT,
+  WEIGHTS,
+  DENSITY,
+  MAPS,
+  TIKHONOV,
+  ITERATIONS,
+  RTOL,
   KEY_END
 };
 
@@ -122,6 +139,13 @@ static const struct option long_options[] = {{"points", required_argument, NULL,
                                              {"root", required_argument, NULL, ROOT},
                                              {"bit-reversed", no_argument, NULL, BIT_REVERSED},
                                              {"watch", no_argument, NULL, WATCH},
+                                             {"adjoint", no_argument, NULL, ADJOINT},
+                                             {"weights", required_argument, NULL, WEIGHTS},
+                                             {"density", no_argument, NULL, DENSITY},
+                                             {"maps", required_argument, NULL, MAPS},
+                                             {"tikhonov", required_argument, NULL, TIKHONOV},
+                                             {"iterations", required_argument, NULL, ITERATIONS},
+                                             {"rtol", required_argument, NULL, RTOL},
                                              {0}};
 
 // The text of each option that was given, by its key.
@@ -144,7 +168,16 @@ static bool applies(int key, cli_command command) {
   case COUNT:
     return command == CLI_DEMO;
   case 'm':
-    return command == CLI_TYPE1;
+    return command == CLI_TYPE1 || command == CLI_TYPE2 || command == CLI_SOLVE;
+  case ADJOINT:
+    return command >= CLI_TYPE1 && command <= CLI_TYPE3;
+  case WEIGHTS:
+  case DENSITY:
+  case MAPS:
+  case TIKHONOV:
+  case ITERATIONS:
+  case RTOL:
+    return command == CLI_SOLVE;
   case TARGETS:
   case 's':
   case 't':
@@ -170,7 +203,7 @@ static bool applies(int key, cli_command command) {
   case BIT_REVERSED:
     return command == CLI_NTT;
   default:
-    return command >= CLI_TYPE1 && command <= CLI_TYPE3;
+    return command >= CLI_TYPE1 && command <= CLI_SOLVE;
   }
 }
 
@@ -178,6 +211,10 @@ static bool parse_number(const char *text, double *number) {
   char *end;
   *number = strtod(text, &end);
   return end != text && !*end && isfinite(*number);
+}
+
+static const char *parse_magnitude(const char *text, double *number) {
+  return parse_number(text, number) && *number >= 0 ? NULL : "a number from 0 up";
 }
 
 // [NUMBER][[*]pi][/NUMBER]
@@ -250,7 +287,15 @@ static const char *parse_value(int key, const char *text, cli_options *options) 
   case SCALE:
     return parse_scale(text, &options->scale) ? NULL : "a number, or such as 2pi or pi/128";
   case TOL:
-    return parse_number(text, &options->tol) && options->tol >= 0 ? NULL : "a number from 0 up";
+    return parse_magnitude(text, &options->tol);
+  case TIKHONOV:
+    return parse_magnitude(text, &options->solve.tikhonov);
+  case RTOL:
+    return parse_magnitude(text, &options->solve.rtol);
+  case ITERATIONS:
+    return parse_whole(text, SOLVER_MAX_ITERATIONS, &options->solve.iterations)
+               ? NULL
+               : "a whole number from 1 to 10000";
   case PRECISION:
     return parse_either(text, "double", "single", &options->single) ? NULL : "double or single";
   case ORDER:
@@ -297,11 +342,17 @@ static bool find_paths(given_options given, int key, const char *letters, coordi
 
 static bool find_files(given_options given, cli_options *options) {
   options->output = given['o'];
-  if (options->command <= CLI_TYPE3 && !find_paths(given, 'p', "xyz", &options->points))
+  if (options->command <= CLI_SOLVE && !find_paths(given, 'p', "xyz", &options->points))
     return false;
   if (options->command == CLI_TYPE3 && !find_paths(given, TARGETS, "stu", &options->targets))
     return false;
-  if (options->command == CLI_TYPE1 && !given['m']) return refuse_option('m', "is needed", "");
+  bool makes_modes = options->type == (options->adjoint ? 2 : 1);
+  if (makes_modes && !given['m']) return refuse_option('m', "is needed", "");
+  if (!makes_modes && given['m'])
+    return refuse_option('m', "does not apply to ",
+                         options->adjoint ? "type1 --adjoint" : "type2 without --adjoint");
+  if (given[WEIGHTS] && given[DENSITY])
+    return refuse_option(WEIGHTS, "cannot be used together with --density", "");
   if (options->command == CLI_BUTTERFLY && !given[MATRIX])
     return refuse_option(MATRIX, "is needed", "");
   if (given[LENGTH] && !given[INVERSE]) return refuse_option(LENGTH, "needs --inverse", "");
@@ -310,8 +361,8 @@ static bool find_files(given_options given, cli_options *options) {
 }
 
 static bool find_command(const char *name, cli_command *command) {
-  static const char choices[] =
-      "type1, type2, type3, fft, rfft, fwht, butterfly, zeta, ntt, status, cancel, demo or keygen";
+  static const char choices[] = "type1, type2, type3, solve, fft, rfft, fwht, butterfly, zeta, "
+                                "ntt, status, cancel, demo or keygen";
   if (!name) return console_fail("a command is needed: %s", choices);
   for (*command = CLI_HELP; *command < CLI_VERSION; ++*command)
     if (!strcmp(name, command_names[*command])) return true;
@@ -361,7 +412,11 @@ bool options_parse(int argc, char **argv, cli_options *options) {
   if (options->command == CLI_CANCEL && !parse_client(*word++, &options->client)) return false;
   if (*word) return console_fail("'%s' is one argument too many", *word);
 
-  options->sign = options->command == CLI_TYPE2 ? -1 : 1;
+  options->type = options->command == CLI_SOLVE ? 2 : (int)options->command;
+  options->adjoint = options->command == CLI_SOLVE || given[ADJOINT];
+  options->sign = options->type == 2 ? -1 : 1;
+  options->solve = (solve_options){
+      .weights_path = given[WEIGHTS], .maps_path = given[MAPS], .density = given[DENSITY]};
   options->server = given[SERVER];
   if (!check_server(options->server)) return false;
   options->json = given[JSON];

@@ -10,6 +10,7 @@ typedef enum cli_command {
   CLI_TYPE1, // the three transforms have their type's number
   CLI_TYPE2,
   CLI_TYPE3,
+  CLI_SOLVE,
   CLI_FFT,
   CLI_RFFT,
   CLI_FWHT,
@@ -37,6 +38,14 @@ typedef struct grid_options {
   const char *matrices_path; // if `matrix` is not given
 } grid_options;
 
+// Numbers are 0 unless given.
+typedef struct solve_options {
+  const char *weights_path, *maps_path;
+  bool density;
+  uint64_t iterations;
+  double tikhonov, rtol;
+} solve_options;
+
 typedef struct cli_options {
   cli_command command;
   const char *server;
@@ -50,6 +59,9 @@ typedef struct cli_options {
   double scale, tol;
   int sign;
   bool single, precision_given, fft_order;
+  int type;     // of the plan
+  bool adjoint; // the input has the shape of that plan's output, as in a solve
+  solve_options solve;
   grid_options grid;
 } cli_options;
 

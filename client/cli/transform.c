@@ -1,14 +1,15 @@
-// `nufft type1`, `type2` and `type3`: from the shapes of the files to one plan and one execute.
+// `nufft type1`, `type2`, `type3` and `solve`: from the files' shapes to one plan and one call.
 #include "client/cli/commands.h"
 #include "client/cli/console.h"
 #include "client/cli/coordinates.h"
-#include "core/job/nufft_job.h"
+#include "client/cli/solve.h"
 
 #include <stdlib.h>
 
 typedef struct transform {
   coordinates points, targets;
   input_file input;
+  solve_inputs solve;
   output_file output;
   nufft_parameters parameters;
   npy_shape output_shape;
@@ -24,9 +25,11 @@ static int library_axis(const nufft_parameters *parameters, int axis) {
 static bool open_inputs(transform *work, const cli_options *options) {
   if (!coordinates_open(&work->points, &options->points) ||
       (options->command == CLI_TYPE3 && !coordinates_open(&work->targets, &options->targets)) ||
-      !input_file_open(&work->input, options->input))
+      !input_file_open(&work->input, options->input) || !solve_open(&work->solve, &options->solve))
     return false;
-  bool overwrites = input_file_is_at(&work->input, options->output);
+  bool overwrites = input_file_is_at(&work->input, options->output) ||
+                    input_file_is_at(&work->solve.weights, options->output) ||
+                    input_file_is_at(&work->solve.maps, options->output);
   for (int i = 0; i < 3; i++)
     overwrites |= input_file_is_at(&work->points.files[i], options->output) ||
                   input_file_is_at(&work->targets.files[i], options->output);
@@ -34,23 +37,29 @@ static bool open_inputs(transform *work, const cli_options *options) {
          console_fail("the output %s is also an input, which would be lost", options->output);
 }
 
-// Splits the input's shape into the stack and, for type 2, the modes.
-static bool split_input(const transform *work, int type, npy_shape *stack, npy_shape *modes) {
-  const npy_shape *shape = &work->input.array.shape, *points = &work->points.shape;
+static bool writes_c(const cli_options *options) {
+  return (options->type == 2) != options->adjoint;
+}
+
+// Splits the input's shape into the stack and one vector. If that is of modes, it sets them.
+static bool split_input(const transform *work, const cli_options *options, npy_shape *stack,
+                        npy_shape *modes) {
+  const npy_shape *shape = &work->input.array.shape;
+  const coordinates *set = writes_c(options) ? &work->targets : &work->points;
+  bool reads_modes = writes_c(options) && options->type != 3;
   *stack = *shape;
-  stack->rank -= type == 2 ? work->points.dim : points->rank;
-  if (type == 2) {
-    if (stack->rank < 0)
-      return console_fail("%s has shape %s, but %dD points need %d axes of modes", work->input.path,
-                          npy_format_shape(shape).text, work->points.dim, work->points.dim);
-    modes->rank = work->points.dim;
-    memcpy(modes->sizes, shape->sizes + stack->rank, modes->rank * sizeof *modes->sizes);
-  } else if (stack->rank < 0 || memcmp(shape->sizes + stack->rank, points->sizes,
-                                       points->rank * sizeof *points->sizes) != 0) {
-    return console_fail("%s has shape %s, but must end in the shape of the points, %s",
+  stack->rank -= reads_modes ? work->points.dim : set->shape.rank;
+  if (!reads_modes)
+    return npy_shape_ends_in(shape, &set->shape) ||
+           console_fail("%s has shape %s, but must end in the shape of the %s, %s",
                         work->input.path, npy_format_shape(shape).text,
-                        npy_format_shape(points).text);
-  }
+                        writes_c(options) ? "targets" : "points",
+                        npy_format_shape(&set->shape).text);
+  if (stack->rank < 0)
+    return console_fail("%s has shape %s, but %dD points need %d axes of modes", work->input.path,
+                        npy_format_shape(shape).text, work->points.dim, work->points.dim);
+  modes->rank = work->points.dim;
+  memcpy(modes->sizes, shape->sizes + stack->rank, modes->rank * sizeof *modes->sizes);
   return true;
 }
 
@@ -66,19 +75,21 @@ static bool find_output_shape(transform *work, const npy_shape *stack, const npy
 }
 
 static bool describe(transform *work, const cli_options *options) {
-  int type = (int)options->command, dim = work->points.dim;
-  if (type == 1 && options->mode_count != dim)
+  int type = options->type, dim = work->points.dim;
+  if (options->mode_count && options->mode_count != dim)
     return console_fail("the points are %dD, but --modes is %dD", dim, options->mode_count);
   if (type == 3 && work->targets.dim != dim)
     return console_fail("the points are %dD, but the targets are %dD", dim, work->targets.dim);
   npy_shape stack,
       modes = {options->mode_count, {options->modes[0], options->modes[1], options->modes[2]}};
-  const npy_shape *outputs[] = {[1] = &modes, &work->points.shape, &work->targets.shape};
-  if (!split_input(work, type, &stack, &modes) || !find_output_shape(work, &stack, outputs[type]))
+  if (!split_input(work, options, &stack, &modes)) return false;
+  int64_t vectors = npy_shape_count(&stack);
+  const npy_shape *f_shape = type == 3 ? &work->targets.shape : &modes;
+  if (!solve_check(&work->solve, &work->points.shape, &modes, &work->input, &stack) ||
+      !find_output_shape(work, &stack, writes_c(options) ? &work->points.shape : f_shape))
     return false;
 
   nufft_parameters *parameters = &work->parameters;
-  int64_t vectors = npy_shape_count(&stack);
   *parameters = (nufft_parameters){.type = type,
                                    .dim = dim,
                                    .single = options->single,
@@ -97,14 +108,24 @@ static bool describe(transform *work, const cli_options *options) {
          console_fail("%s", error.message);
 }
 
+// `plan` is a nufft_plan or a nufftf_plan.
+static bool apply(transform *work, const cli_options *options, void *plan, const void *values) {
+  void *c = writes_c(options) ? work->result : (void *)values;
+  void *f = writes_c(options) ? (void *)values : work->result;
+  if (options->command == CLI_SOLVE)
+    return solve_run(&work->solve, &options->solve, &work->parameters, plan, c, f);
+  return console_check(
+      options->single ? (options->adjoint ? nufftf_execute_adjoint : nufftf_execute)(plan, c, f)
+                      : (options->adjoint ? nufft_execute_adjoint : nufft_execute)(plan, c, f));
+}
+
 // The plan copies the options, so the progress label is changed in place between the calls.
-static bool compute(const transform *work, const void *values, nufft_opts *opts) {
+static bool compute(transform *work, const cli_options *options, const void *values,
+                    nufft_opts *opts) {
   const nufft_parameters *p = &work->parameters;
   const void *x[3] = {0};
   for (int axis = 0; axis < p->dim; axis++) x[library_axis(p, axis)] = work->points.axes[axis];
   const void *const *s = work->targets.axes;
-  void *c = p->type == 2 ? work->result : (void *)values;
-  void *f = p->type == 2 ? (void *)values : work->result;
   char label[16] = "sorting points";
   opts->progress_context = label;
   opts->modeord = p->modeord;
@@ -120,9 +141,9 @@ static bool compute(const transform *work, const void *values, nufft_opts *opts)
   status = p->single
                ? nufftf_setpts(single, p->points, x[0], x[1], x[2], p->targets, s[0], s[1], s[2])
                : nufft_setpts(plan, p->points, x[0], x[1], x[2], p->targets, s[0], s[1], s[2]);
-  snprintf(label, sizeof label, "transforming");
-  bool done = console_check(status) &&
-              console_check(p->single ? nufftf_execute(single, c, f) : nufft_execute(plan, c, f));
+  snprintf(label, sizeof label, options->command == CLI_SOLVE ? "solving" : "transforming");
+  bool done =
+      console_check(status) && apply(work, options, p->single ? (void *)single : plan, values);
   if (status == NUFFT_ERROR_POINT && library_axis(p, 0) != 0)
     console_say("that message names the axes in reverse: its x is your last coordinate");
   nufftf_destroy(single);
@@ -141,7 +162,7 @@ static bool run(transform *work, const cli_options *options, nufft_opts *opts) {
       !coordinates_load(&work->targets, 1, options->single))
     return false;
   const void *values = input_file_dense(&work->input, &work->input.array, 1, element);
-  return values && (count == 0 || compute(work, values, opts)) &&
+  return values && (count == 0 || compute(work, options, values, opts)) &&
          output_file_commit(&work->output, &work->output_shape, element, work->result);
 }
 
@@ -150,6 +171,7 @@ bool command_transform(const cli_options *options, nufft_opts *opts) {
   bool done = run(&work, options, opts);
   free(work.result);
   output_file_close(&work.output);
+  solve_close(&work.solve);
   input_file_close(&work.input);
   coordinates_close(&work.targets);
   coordinates_close(&work.points);

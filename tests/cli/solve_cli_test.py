@@ -1,0 +1,77 @@
+"""`nufft solve` and `--adjoint`, through a real daemon. Takes cli_test.py's arguments."""
+
+import sys
+import unittest
+
+import numpy as np
+from cli_test import UNITTEST_ARGUMENTS, CommandTest, direct_sum, mode_numbers, private_daemon, run
+
+
+class Solve(CommandTest):
+    SOLVE = "solve -p x.npy -m 5,4 c.npy"
+
+    def setUp(self):
+        super().setUp()
+        self.x, self.c = self.points("x", 10, 30, 2), self.values("c", 2, 3, 10, 30)
+        self.k = mode_numbers((5, 4))
+        self.matrix = np.exp(-1j * self.x.reshape(-1, 2) @ self.k.reshape(-1, 2).T)
+
+    def solve(self, options, words="nufft: converged: after"):
+        result = run(f"{self.SOLVE} -o out.npy {options}")
+        self.assertEqual((result.returncode, result.stdout), (0, ""), result.stderr)
+        self.assertIn(words, result.stderr)
+        return np.load("out.npy")
+
+    def test_adjoints(self):
+        s, f = self.points("s", 7, 2), self.values("f", 3, 5, 4)
+        self.assert_gives("type1 --adjoint -p x.npy f.npy", direct_sum(self.k, f, self.x, -1))
+        exact = direct_sum(self.x, self.c, self.k, 1)
+        self.assert_gives("type2 --adjoint -p x.npy -m 5,4 c.npy", exact)
+        exact = direct_sum(s, self.values("g", 2, 7), self.x, -1)
+        self.assert_gives("type3 --adjoint -p x.npy --targets s.npy g.npy", exact)
+
+    def test_each_vector_is_a_problem(self):
+        exact = np.linalg.lstsq(self.matrix, self.c.reshape(6, -1).T, rcond=None)[0]
+        self.assert_within(self.solve("--tol 1e-11"), exact.T.reshape(2, 3, 5, 4), 1e-9)
+
+    def test_weights_maps_and_tikhonov(self):
+        weights = self.save("w", np.asfortranarray(self.random.integers(0, 4, (10, 30))))
+        sensed = np.concatenate([self.matrix * map.ravel() for map in self.values("s", 3, 5, 4)])
+        weighted = sensed.conj().T * np.tile(weights.ravel(), 3)
+        left, right = weighted @ sensed + 300 * np.eye(20), weighted @ self.c.reshape(2, -1).T
+        f = self.solve("--weights w.npy --maps s.npy --tikhonov 300 --precision single --rtol 2e-6")
+        self.assertEqual(f.dtype, np.complex64)
+        self.assert_within(f, np.linalg.solve(left, right).T.reshape(2, 5, 4), 1e-4)
+
+    def test_density_weights_speed_up_uneven_points(self):
+        x = self.save("x", self.x**3 / np.pi**2)
+        f = self.values("f", 5, 4)
+        self.save("c", direct_sum(self.k, f, x, -1))
+        warning = "warning: the solve did not converge: after 2 iterations"
+        plain, even = (self.solve(f"--iterations 2{more}", warning) for more in ("", " --density"))
+        self.assertLess(2 * np.linalg.norm(even - f), np.linalg.norm(plain - f))
+
+    def test_refusals(self):
+        self.save("w", -np.ones((10, 30)))
+        self.values("s", 2, 5, 4)
+        self.values("one", 10, 30)
+        for line, words, status in [
+            (f"{self.SOLVE} --weights w.npy", "weights[0] is -1", 1),
+            (f"{self.SOLVE} --weights x.npy", "the shape of the points, (10, 30)", 1),
+            (f"{self.SOLVE} --weights one.npy", "weights must be real", 1),
+            (f"{self.SOLVE} --maps s.npy", "coils and then the modes, (3, 5, 4)", 1),
+            ("solve -p x.npy -m 5,4 one.npy --maps s.npy", "needs coils on an axis", 1),
+            (f"{self.SOLVE} --weights w.npy --density", "cannot be used together", 2),
+            (f"{self.SOLVE} --iterations 0", "--iterations must be", 2),
+            (f"{self.SOLVE} --adjoint", "does not apply to solve", 2),
+            ("solve -p x.npy c.npy", "--modes is needed", 2),
+            ("type1 --adjoint -p x.npy -m 5,4 s.npy", "does not apply to type1 --adjoint", 2),
+            ("type3 --adjoint -p x.npy --targets x.npy s.npy", "the shape of the targets", 1),
+        ]:
+            self.assert_refused(f"{line} -o out.npy", words, status)
+        self.assert_refused(f"{self.SOLVE} --weights w.npy -o w.npy", "would be lost")
+
+
+if __name__ == "__main__":
+    with private_daemon():
+        unittest.main(argv=[sys.argv[0], *UNITTEST_ARGUMENTS], verbosity=2)
