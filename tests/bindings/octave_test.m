@@ -11,6 +11,8 @@ for precision = {'double', 'single'}
 end
 assert(~isempty(strfind(get_help_text('nufft_plan'), 'floatprec')));
 check_input_as_users_give_it();
+check_solve('double', 1e-10);
+check_solve('single', 1e-6);
 check_errors();
 check_lifetime();
 disp('All checks passed');
@@ -122,6 +124,35 @@ check_error('size', 'size(data, 1) is 2', @() plan.execute(ones(2, 4, 2)));
 
 warning('error', 'nufft:tolerance', 'local');
 check_error('tolerance', 'floor', @() nufft1d1(x, x, 1, 1e-16, 4));
+end
+
+function check_solve(precision, tol)
+x = cast(6 * rand(90, 1), precision);
+y = cast(6 * rand(90, 1), precision);
+[k1, k2] = ndgrid(-2:2, -2:1);
+matrix = exp(-1i * (double(x) * k1(:)' + double(y) * k2(:)'));
+c = rand(90, 3, 2) - 1i * rand(90, 3, 2);
+opts = struct('weights', rand(1, 90), 'maps', exp(6i * rand(5, 4, 3)), 'tikhonov', 2);
+plan = nufft_plan(2, [5 4], -1, 6, tol, struct('floatprec', precision));
+check_error('state', 'no points', @() plan.solve(c));
+plan.setpts(x, y);
+check_close(plan.solve(c), reshape(matrix \ c(:, :), 5, 4, 6), 20 * tol);
+
+maps = reshape(opts.maps, 20, 3).';
+sensed = [matrix .* maps(1, :); matrix .* maps(2, :); matrix .* maps(3, :)];
+weighted = sensed' .* repmat(opts.weights, 1, 3);
+[f, info] = plan.solve(c, opts);
+check_close(f, reshape((weighted * sensed + 2 * eye(20)) \ (weighted * reshape(c, 270, 2)), 5, 4, 2), 20 * tol);
+assert(class(f), precision);
+assert(info.converged && info.iterations > 2 && info.residual <= 10 * tol);
+
+check_error('size', 'weights has 2 entries', @() plan.solve(c, struct('weights', [1 2])));
+check_error('argument', 'weights[0] is -1', @() plan.solve(c, struct('weights', -ones(90, 1))));
+check_error('size', 'size(maps, 1) is 4', @() plan.solve(c, struct('maps', ones(4, 5))));
+check_error('size', 'maps has 4 coils', @() plan.solve(c, struct('maps', ones(5, 4, 4))));
+check_error('argument', 'opts.lambda', @() plan.solve(c, struct('lambda', 1)));
+warning('error', 'nufft:convergence', 'local');
+check_error('convergence', 'after 2 iterations', @() plan.solve(c, struct('iterations', 2)));
 end
 
 function await_handles(count)

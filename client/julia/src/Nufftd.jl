@@ -10,12 +10,13 @@ array may be a `CuArray`.
 """
 module Nufftd
 
-export NufftError, makeplan, setpts!, exec, exec!, exec_adjoint, exec_adjoint!, destroy!
+export NufftError, makeplan, setpts!, exec, exec!, exec_adjoint, exec_adjoint!, solve, destroy!
 
 include("library.jl")
 include("arrays.jl")
 include("transform.jl")
 include("one_shots.jl")
 include("plan.jl")
+include("solve.jl")
 
 end

@@ -37,10 +37,12 @@ Base.showerror(io::IO, error::NufftError) = print(io, "NufftError: ", error.mess
 const TOLERANCE_WARNING = 1
 const BAD_ARGUMENT = 2:4
 
+last_error() = unsafe_string(ccall(find_function(:nufft_last_error), Cstring, ()))
+
 "Throws or logs this thread's last status."
 function check(status::Cint)
     status == 0 && return
-    message = unsafe_string(ccall(find_function(:nufft_last_error), Cstring, ()))
+    message = last_error()
     status == TOLERANCE_WARNING && return @warn message maxlog = 1
     status in BAD_ARGUMENT || throw(NufftError(status, message))
     from_one = index -> string(parse(Int, index) + 1)

@@ -112,6 +112,9 @@ function setpts!(plan::Plan{T}, x, y = T[], z = T[], s = T[], t = T[], u = T[]) 
     return plan
 end
 
+require_points(plan::Plan) =
+    plan.has_points || throw(ArgumentError("the plan has no points; setpts! must succeed first"))
+
 function checked_stack(plan::Plan, name, array, vector)
     stack = stack_of(name, array, vector)
     prod(stack) == plan.ntrans || throw(DimensionMismatch(
@@ -122,7 +125,7 @@ end
 function apply!(plan::Plan{T}, input, output, adjoint::Bool) where {T}
     @lock plan.lock begin
         prepare(plan, isnothing(output) ? (input,) : (input, output))
-        plan.has_points || throw(ArgumentError("the plan has no points; setpts! must succeed first"))
+        require_points(plan)
         writes_c = (plan.type == 2) != adjoint
         from, to = writes_c ? (plan.f_size, plan.c_size) : (plan.c_size, plan.f_size)
         stack = checked_stack(plan, "input", input, from)

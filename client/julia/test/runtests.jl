@@ -34,6 +34,27 @@ mode_range(n) = -(n ÷ 2):(n-1)÷2
     destroy!(plan)
 end
 
+@testset "solve in $T" for (T, eps) in ((Float32, 1e-6), (Float64, 1e-10))
+    x, y, weights = 6rand(T, 200), 6rand(T, 200), rand(200)
+    matrix = [cis(-dot(Float64.(k), p)) for p in zip(x, y), k in vec(collect(Iterators.product(-2:2, -2:1)))]
+    c, maps = randn(ComplexF64, 200, 3, 2), cis.(6rand(5, 4, 3))
+    plan = setpts!(makeplan(2, [5, 4], -1, 6, eps; dtype = T), x, y)
+    @test agrees(solve(plan, c).f, reshape(matrix \ reshape(c, 200, 6), 5, 4, 3, 2), 20eps)
+
+    sensed = reduce(vcat, matrix * Diagonal(vec(maps[:, :, coil])) for coil in 1:3)
+    weighted = sensed' * Diagonal(repeat(weights, 3))
+    exact = (weighted * sensed + 2I) \ (weighted * reshape(c, 600, 2))
+    found = solve(plan, c; weights, maps, tikhonov = 2)
+    @test eltype(found.f) == Complex{T} && agrees(found.f, reshape(exact, 5, 4, 2), 20eps)
+    @test found.converged && found.iterations > 2 && found.residual <= 10eps
+
+    @test !(@test_logs (:warn, r"after 2 iterations") solve(plan, c; iterations = 2)).converged
+    @test_throws "weights has 2 entries" solve(plan, c; weights = [1, 2])
+    @test_throws "weights[1] is -1" solve(plan, c; weights = -ones(200))
+    @test_throws "maps has 2 coils" solve(plan, c; maps = ones(5, 4, 2))
+    @test_throws "type 1" solve(makeplan(1, 4, 1, 1, 1e-6), c)
+end
+
 @testset "input as users give it" begin
     exact = 2 .+ cis.(2 .* (-2:1))
     @test agrees(nufft1d1(0:2, [2, 0, 1], 1, 1e-9, Int32(4)), exact, 1e-9)

@@ -4,6 +4,7 @@
 //   number = gateway('makeplan', type, modes or dim, isign, ntrans, eps, opts)
 //            gateway('setpts', number, {x y z s t u})
 //   result = gateway('execute', number, data, adjoint)
+//   [f, figures] = gateway('solve', number, data, weights, maps, tikhonov, iterations, rtol)
 //            gateway('destroy', number)
 #include "problem.h"
 
@@ -143,15 +144,25 @@ static void set_points(const mxArray *const *arguments) {
   plan->has_points = true;
 }
 
-static mxArray *execute(const mxArray *const *arguments) {
-  const plan *plan = find_plan(arguments[0]);
-  const problem *p = &plan->problem;
-  if (!plan->has_points) fail("state", "the plan has no points; setpts must succeed first");
-  bool adjoint = mxGetScalar(arguments[2]) != 0, writes_c = (p->type == 2) != adjoint;
-  array input = array_read("data", arguments[1]);
-  int vectors = count_vectors(&input, !writes_c, p);
+static const plan *find_plan_with_points(const mxArray *number) {
+  const plan *found = find_plan(number);
+  if (!found->has_points) fail("state", "the plan has no points; setpts must succeed first");
+  return found;
+}
+
+static array read_data(const mxArray *value, bool is_c, const problem *p) {
+  array input = array_read("data", value);
+  int vectors = count_vectors(&input, is_c, p);
   if (input.count > 0 && vectors != p->vectors)
     fail("size", "data holds %d vectors, but ntrans is %d", vectors, p->vectors);
+  return input;
+}
+
+static mxArray *execute(const mxArray *const *arguments) {
+  const plan *plan = find_plan_with_points(arguments[0]);
+  const problem *p = &plan->problem;
+  bool adjoint = mxGetScalar(arguments[2]) != 0, writes_c = (p->type == 2) != adjoint;
+  array input = read_data(arguments[1], !writes_c, p);
   void *source = array_data(&input, p->single, true);
   array output = create_output(writes_c, input.on_gpu, p);
   void *c = writes_c ? output.data : source, *f = writes_c ? source : output.data;
@@ -160,6 +171,50 @@ static mxArray *execute(const mxArray *const *arguments) {
                    : (adjoint ? nufft_execute_adjoint : nufft_execute)(plan->in_double, c, f);
   if (status != NUFFT_WARNING_TOLERANCE) check_status(status); // makeplan has warned
   return output.value;
+}
+
+// From the weights on. An empty value keeps its default.
+static nufft_solve_opts read_solve_options(const mxArray *const *arguments, const problem *p) {
+  nufft_solve_opts opts;
+  nufft_default_solve_opts(&opts);
+  array weights = array_read("weights", arguments[0]), maps = array_read("maps", arguments[1]);
+  if (weights.count > 0 && weights.count != p->points)
+    fail("size", "weights has %lld entries, but there are %lld points", (long long)weights.count,
+         (long long)p->points);
+  if (weights.count > 0) opts.weights = array_data(&weights, p->single, false);
+  if (maps.count > 0) {
+    opts.coils = count_vectors(&maps, false, p);
+    opts.maps = array_data(&maps, p->single, true);
+  }
+  if (!mxIsEmpty(arguments[2])) opts.tikhonov = read_real("tikhonov", arguments[2]);
+  if (!mxIsEmpty(arguments[3]))
+    opts.iterations =
+        (int)read_count("iterations", read_real("iterations", arguments[3]), INT32_MAX);
+  if (!mxIsEmpty(arguments[4])) opts.rtol = read_real("rtol", arguments[4]);
+  return opts;
+}
+
+static void solve(const mxArray *const *arguments, mxArray *results[2]) {
+  const plan *plan = find_plan_with_points(arguments[0]);
+  const problem *p = &plan->problem;
+  if (p->type != 2) fail("argument", "the plan is of type %d, but must be of type 2", p->type);
+  array input = read_data(arguments[1], true, p);
+  nufft_solve_opts opts = read_solve_options(arguments + 2, p);
+  void *source = array_data(&input, p->single, true);
+  problem images = *p;
+  if (opts.coils) images.vectors /= opts.coils; // libnufft refuses a remainder
+  array output = create_output(false, input.on_gpu, &images);
+  nufft_solve_report report = {.size = sizeof report};
+  int status = p->single ? nufftf_solve(plan->in_single, source, output.data, &opts, &report)
+                         : nufft_solve(plan->in_double, source, output.data, &opts, &report);
+  if (status == NUFFT_WARNING_TOLERANCE)
+    mexWarnMsgIdAndTxt("nufft:convergence", "%s", nufft_last_error());
+  else
+    check_status(status);
+  double figures[] = {report.converged, report.iterations, report.residual, report.toeplitz};
+  results[0] = output.value;
+  results[1] = mxCreateDoubleMatrix(1, sizeof figures / sizeof *figures, mxREAL);
+  memcpy(mxGetData(results[1]), figures, sizeof figures);
 }
 
 static void destroy(const mxArray *const *arguments) {
@@ -172,7 +227,6 @@ static void destroy(const mxArray *const *arguments) {
 }
 
 NUFFT_EXPORT void mexFunction(int nlhs, mxArray *plhs[], int nrhs, const mxArray *prhs[]) {
-  (void)nlhs;
   char command[16] = "";
   if (nrhs > 0) mxGetString(prhs[0], command, sizeof command);
   if (strcmp(command, "transform") == 0 && nrhs == 9)
@@ -183,6 +237,8 @@ NUFFT_EXPORT void mexFunction(int nlhs, mxArray *plhs[], int nrhs, const mxArray
     set_points(prhs + 1);
   else if (strcmp(command, "execute") == 0 && nrhs == 4)
     plhs[0] = execute(prhs + 1);
+  else if (strcmp(command, "solve") == 0 && nrhs == 8 && nlhs == 2)
+    solve(prhs + 1, plhs);
   else if (strcmp(command, "destroy") == 0 && nrhs == 2)
     destroy(prhs + 1);
   else

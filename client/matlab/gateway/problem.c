@@ -159,6 +159,5 @@ void check_status(int status) {
     mexWarnMsgIdAndTxt("nufft:tolerance", "%s", nufft_last_error());
   else if (status)
     fail(error_kind(status), "%s%s", nufft_last_error(),
-         status == NUFFT_ERROR_POINT && strchr(nufft_last_error(), '[') ? " (indices count from 0)"
-                                                                        : "");
+         strstr(nufft_last_error(), "] is ") ? " (indices count from 0)" : "");
 }
