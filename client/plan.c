@@ -43,13 +43,15 @@ static void drop_points(handle *plan) {
   place_release(&plan->place);
 }
 
+// `offsets` points to the caller's argument if the batch is ragged, and is otherwise NULL.
 static int set_points(handle *plan, int64_t points, int64_t targets,
-                      const void *const coordinates[6]) {
+                      const void *const coordinates[6], const int64_t *const *offsets) {
   if (!plan) return refuse_null_plan(options_thread_error());
   drop_points(plan);
   plan->parameters.points = points;
   plan->parameters.targets = plan->parameters.type == 3 ? targets : 0;
-  plan->placed = points != 0 || plan->parameters.targets != 0;
+  plan->parameters.ragged = offsets != NULL;
+  plan->placed = points != 0 || plan->parameters.targets != 0 || offsets;
 
   // A record of its own, because the tolerance warning is not this call's to report.
   job_error error;
@@ -57,6 +59,7 @@ static int set_points(handle *plan, int64_t points, int64_t targets,
   int status = nufft_job_make(&job, JOB_BIND, &plan->parameters, &error);
   if (!job_failed(status)) {
     nufft_job_set_points(&job, coordinates);
+    if (offsets) job_set_data(&job, "offsets", *offsets);
     status = plan->placed ? place_run(&plan->place, &job, &plan->opts, &error) : NUFFT_OK;
   }
   plan->has_points = !status;
@@ -133,12 +136,22 @@ int nufftf_makeplan(int type, int dim, const int64_t *modes, int sign, int ntran
 
 int nufft_setpts(nufft_plan plan, int64_t m, const double *x, const double *y, const double *z,
                  int64_t n, const double *s, const double *t, const double *u) {
-  return set_points((handle *)plan, m, n, (const void *[]){x, y, z, s, t, u});
+  return set_points((handle *)plan, m, n, (const void *[]){x, y, z, s, t, u}, NULL);
 }
 
 int nufftf_setpts(nufftf_plan plan, int64_t m, const float *x, const float *y, const float *z,
                   int64_t n, const float *s, const float *t, const float *u) {
-  return set_points((handle *)plan, m, n, (const void *[]){x, y, z, s, t, u});
+  return set_points((handle *)plan, m, n, (const void *[]){x, y, z, s, t, u}, NULL);
+}
+
+int nufft_setpts_ragged(nufft_plan plan, int64_t m, const double *x, const double *y,
+                        const double *z, const int64_t *offsets) {
+  return set_points((handle *)plan, m, 0, (const void *[6]){x, y, z}, &offsets);
+}
+
+int nufftf_setpts_ragged(nufftf_plan plan, int64_t m, const float *x, const float *y,
+                         const float *z, const int64_t *offsets) {
+  return set_points((handle *)plan, m, 0, (const void *[6]){x, y, z}, &offsets);
 }
 
 int nufft_execute(nufft_plan plan, nufft_complex *c, nufft_complex *f) {

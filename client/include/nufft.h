@@ -143,6 +143,14 @@ NUFFT_EXPORT int nufftf_setpts(nufftf_plan plan, int64_t m, const float *x, cons
                                const float *z, int64_t n, const float *s, const float *t,
                                const float *u);
 
+/* As setpts, for types 1 and 2, but each of the `ntrans` vectors has points of its own: vector i
+ * has those from offsets[i] up to offsets[i + 1]. The offsets rise from 0 to `m`, and c is then
+ * [m]. */
+NUFFT_EXPORT int nufft_setpts_ragged(nufft_plan plan, int64_t m, const double *x, const double *y,
+                                     const double *z, const int64_t *offsets);
+NUFFT_EXPORT int nufftf_setpts_ragged(nufftf_plan plan, int64_t m, const float *x, const float *y,
+                                      const float *z, const int64_t *offsets);
+
 /* c is [ntrans][m] and f is [ntrans][modes or n]. Type 2 writes c; types 1 and 3 write f. */
 NUFFT_EXPORT int nufft_execute(nufft_plan plan, nufft_complex *c, nufft_complex *f);
 NUFFT_EXPORT int nufftf_execute(nufftf_plan plan, nufftf_complex *c, nufftf_complex *f);

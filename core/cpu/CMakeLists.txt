@@ -9,8 +9,8 @@ find_library(FFTW_SINGLE_ARCHIVE libfftw3f.a HINTS ${FFTW_LIBRARY_DIRS} REQUIRED
 
 file(GLOB operator_stages CONFIGURE_DEPENDS ../operators/*/cpu*.c)
 add_library(nufft_cpu STATIC
-  backend.c chunks.c cost.c gridding.c line_fft.c lines.c memory.c periods.c points.c spectrum.c
-  threads.c tiling.c vectors.c ${operator_stages})
+  backend.c chunks.c cost.c gridding.c line_fft.c lines.c memory.c periods.c points.c ragged.c
+  spectrum.c threads.c tiling.c vectors.c ${operator_stages})
 target_include_directories(nufft_cpu PRIVATE ${FFTW_INCLUDE_DIRS})
 target_link_libraries(nufft_cpu PUBLIC nufft_job
   PRIVATE OpenMP::OpenMP_C Threads::Threads ${FFTW_DOUBLE_ARCHIVE} ${FFTW_SINGLE_ARCHIVE} m)
@@ -24,7 +24,7 @@ set_source_files_properties(${fused} PROPERTIES COMPILE_OPTIONS -ffp-contract=fa
 # kernel_transform, once its loop is unrolled, which by default GCC does only up to 16 turns.
 set(place_options -ffp-contract=off -fno-trapping-math
   $<$<C_COMPILER_ID:GNU>:--param=max-completely-peel-times=32>)
-set_source_files_properties(generic/place.c PROPERTIES COMPILE_OPTIONS "${place_options}")
+set_source_files_properties(generic/place.c ragged.c PROPERTIES COMPILE_OPTIONS "${place_options}")
 
 # Compiles generic/ in both precisions for one instruction set. With the sanitisers' checks in it,
 # code unrolled for each kernel width would take many minutes to compile.

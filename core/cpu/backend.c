@@ -2,6 +2,7 @@
 #include "core/cpu/cost.h"
 #include "core/cpu/periods.h"
 #include "core/cpu/points.h"
+#include "core/cpu/ragged.h"
 #include "core/cpu/spectrum.h"
 #include "core/cpu/threads.h"
 #include "core/cpu/vectors.h"
@@ -139,6 +140,7 @@ const nufft_stages cpu_nufft_stages = {
     .synthesise = cpu_synthesise,
     .periods = cpu_periods,
     .vectors = &cpu_vector_stages,
+    .ragged = &cpu_ragged_stages,
 };
 
 #define DECLARE_STAGES(NAME, name) extern const struct name##_stages cpu_##name##_stages;

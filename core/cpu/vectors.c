@@ -1,4 +1,4 @@
-// The loops round core/solver/vectors.h. A task is one part of one row.
+// The loops round core/nufft/vectors.h. A task is one part of one row.
 #include "core/cpu/vectors.h"
 
 #include "core/cpu/device.h"

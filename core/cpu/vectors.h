@@ -1,8 +1,8 @@
-// The solver's arithmetic on the CPU. Any thread may use it.
+// Arithmetic on stacks of vectors, on the CPU. Any thread may use it.
 #ifndef NUFFT_CORE_CPU_VECTORS_H
 #define NUFFT_CORE_CPU_VECTORS_H
 
-#include "core/solver/vectors.h"
+#include "core/nufft/vectors.h"
 
 extern const vector_stages cpu_vector_stages;
 

@@ -137,6 +137,11 @@ double cuda_spectrum_cost(const void *device, const spectrum_shape *shape, int64
   return (double)vectors * spectrum_seconds(device, shape) + shape->dim * launch_seconds;
 }
 
+// An estimate: a cell takes two atomic additions, which the points of a warp do not share.
+double cuda_ragged_cost(const void *device, double cells, double bytes) {
+  return seconds_for(device, true, 4 * cells, 0) + seconds_for(device, true, 0, bytes);
+}
+
 double cuda_direct_cost(const void *opened, const direct_shape *shape, int64_t vectors) {
   // It is one kernel, so a longer one would keep other jobs from their turns.
   static const double longest_seconds = 5e-3;

@@ -13,6 +13,7 @@ double cuda_cheapest_tiling(const cuda_device *device, const points_shape *shape
 double cuda_points_cost(const void *device, const points_shape *shape);
 double cuda_spectrum_cost(const void *device, const spectrum_shape *shape, int64_t vectors);
 
+double cuda_ragged_cost(const void *device, double cells, double bytes);
 double cuda_direct_cost(const void *opened, const direct_shape *shape, int64_t vectors);
 
 #endif

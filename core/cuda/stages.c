@@ -6,6 +6,7 @@
 #include "core/cuda/periods.h"
 #include "core/cuda/points.h"
 #include "core/cuda/pruned.h"
+#include "core/cuda/ragged.h"
 #include "core/cuda/tiles.h"
 #include "core/cuda/vectors.h"
 #include "core/cuda/whole.h"
@@ -147,6 +148,13 @@ static void settle(const backend_call *call) {
 static const vector_stages cuda_vector_stages = {
     .run = run_vectors, .dots = sum_vectors, .settle = settle};
 
+static int run_ragged(const backend_call *call, const ragged_work *work, bool spreading) {
+  return cuda_check(call, ragged_launch(work, spreading, call->stream),
+                    spreading ? "spreading" : "interpolating");
+}
+
+static const ragged_stages cuda_ragged_stages = {.cost = cuda_ragged_cost, .run = run_ragged};
+
 const nufft_stages cuda_nufft_stages = {
     // A tile wraps round the grid once at most, except through its planes.
     .least_cells = {{TILE_BINS_1D * TILE_CELLS},
@@ -170,5 +178,6 @@ const nufft_stages cuda_nufft_stages = {
     .synthesise = synthesise,
     .periods = periods,
     .vectors = &cuda_vector_stages,
+    .ragged = &cuda_ragged_stages,
     .direct_cost = cuda_direct_cost,
     .sum_directly = sum_directly};

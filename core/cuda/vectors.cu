@@ -1,4 +1,4 @@
-// The kernels round core/solver/vectors.h. A block keeps to one row. It gives each thread one
+// The kernels round core/nufft/vectors.h. A block keeps to one row. It gives each thread one
 // element or, in a dot product, sums one part. Memory bounds both.
 #include "core/cuda/common.cuh"
 #include "core/cuda/vectors.h"

@@ -1,8 +1,8 @@
-// The launchers for the stages of core/solver/vectors.h.
+// The launchers for the stages of core/nufft/vectors.h.
 #ifndef NUFFT_CORE_CUDA_VECTORS_H
 #define NUFFT_CORE_CUDA_VECTORS_H
 
-#include "core/solver/vectors.h"
+#include "core/nufft/vectors.h"
 
 #include <cuda_runtime_api.h>
 

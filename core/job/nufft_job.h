@@ -4,6 +4,9 @@
 //   apply   c [vectors][points], and f [vectors][n3][n2][n1] or, for type 3, [vectors][targets]
 //   run     all of them
 //
+// If `ragged`, each vector has its own points: bind adds offsets [vectors + 1], and c is
+// [1][points].
+//
 // c is the input of types 1 and 3, and f of type 2. The adjoint swaps them. An `action` other than
 // the transform has other arrays in their place: see solver_job.h.
 #ifndef NUFFT_JOB_NUFFT_JOB_H
@@ -33,6 +36,7 @@ enum {
   NUFFT_JOB_ADJOINT,
   NUFFT_JOB_SPREAD_ONLY, // 0, or NUFFT_SPREAD_AS_*
   NUFFT_JOB_UPSAMPFAC,
+  NUFFT_JOB_RAGGED,
   NUFFT_JOB_ACTION,
   NUFFT_JOB_WEIGHTED,
   NUFFT_JOB_COILS,
@@ -54,6 +58,7 @@ typedef struct nufft_parameters {
   bool adjoint;
   int spread_only; // unused by type 3
   double upsampfac;
+  bool ragged;
 } nufft_parameters;
 
 // job_init, all the parameters, and job_check.

@@ -17,6 +17,7 @@ static solver_action action_of(const job *job) {
 static int check_relevance(const job *job, job_error *error) {
   static const unsigned takers[NUFFT_JOB_PARAMETER_COUNT] = {
       [NUFFT_JOB_SPREAD_ONLY] = 1 << SOLVER_TRANSFORM,
+      [NUFFT_JOB_RAGGED] = 1 << SOLVER_TRANSFORM,
       [NUFFT_JOB_ADJOINT] = 1 << SOLVER_TRANSFORM,
       [NUFFT_JOB_WEIGHTED] = 1 << SOLVER_WEIGH | 1 << SOLVER_SOLVE,
       [NUFFT_JOB_COILS] = 1 << SOLVER_SOLVE,

@@ -85,6 +85,13 @@ static bool within_limits(const points_layout *layout, const points_bounds *boun
   return true;
 }
 
+static int choose_periodic(const planner *planner, transform *transform, job_error *error) {
+  planner_choice *choice = &transform->choice;
+  if (transform->ragged) return ragged_choose(planner, transform->ragged, choice, error);
+  if (!planner->problem->spread_only) return planner_choose(planner, choice, error);
+  return spread_only_choose(planner, &transform->spread_only_design, choice, error);
+}
+
 // An axis whose only mode is 0 adds nothing to any phase, so its coordinates are only checked.
 static int bind_periodic(const backend_call *call, const job *job, nufft_parameters *problem,
                          const planner *planner, transform *transform) {
@@ -101,17 +108,16 @@ static int bind_periodic(const backend_call *call, const job *job, nufft_paramet
     add_coordinate(&points, &job->arrays[axis]);
   }
   problem->dim = points.dim;
-  int status = problem->spread_only ? spread_only_choose(planner, &transform->spread_only_design,
-                                                         &transform->choice, call->error)
-                                    : planner_choose(planner, &transform->choice, call->error);
+  int status = choose_periodic(planner, transform, call->error);
   if (!status && unused.dim)
     status = measure(call, problem, problem->points, &unused, &(points_bounds){0});
   if (status) return status;
   points_layout layout = geometry_periodic(&transform->choice.best);
-  if (transform->choice.direct) {
+  if (transform->choice.direct || transform->ragged) {
     points_bounds bounds;
     direct_shape shape = direct_shape_of(problem);
-    status = direct_create(call, &shape, points.data, NULL, &transform->direct);
+    status = transform->ragged ? ragged_take_points(call, &layout, points.data, transform->ragged)
+                               : direct_create(call, &shape, points.data, NULL, &transform->direct);
     if (!status) status = measure(call, problem, problem->points, &points, &bounds);
     // Past a limit, folding finds the point to blame.
     if (status || within_limits(&layout, &bounds)) return status;
@@ -152,9 +158,9 @@ int transform_bind(const backend_call *call, const job *job, void **state) {
   nufft_parameters problem = nufft_job_parameters(job);
   transform *transform = calloc(1, sizeof *transform);
   if (!transform) return job_no_host_memory(call->error);
-  int status = NUFFT_OK;
+  int status = problem.ragged ? ragged_create(call, job, &transform->ragged) : NUFFT_OK;
   int64_t outputs = problem.type == 3 ? problem.targets : stage_volume(problem.modes);
-  if (problem.points > 0 && outputs > 0) {
+  if (!status && problem.points > 0 && outputs > 0) {
     const nufft_engine *engine = call->engine;
     planner planner = {.problem = &problem,
                        .stages = engine->backend->nufft,
@@ -162,7 +168,7 @@ int transform_bind(const backend_call *call, const job *job, void **state) {
                        .memory_limit = engine->memory_limit};
     status = problem.type == 3 ? bind_scaled(call, job, &planner, transform)
                                : bind_periodic(call, job, &problem, &planner, transform);
-    if (!status && transform->outer && !problem.spread_only)
+    if (!status && transform_has_grid(transform) && !problem.spread_only)
       status = acquire_plan(call, job, transform);
   }
   if (status)
@@ -180,5 +186,6 @@ void transform_unbind(const backend_call *call, void *state) {
   if (transform->outer) stages->points_destroy(call, transform->outer);
   if (transform->plan) cache_release(call->engine->cache, call, transform->plan);
   direct_destroy(call, &transform->direct);
+  ragged_destroy(call, transform->ragged);
   free(transform);
 }

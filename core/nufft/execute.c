@@ -23,6 +23,7 @@ static int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 static int64_t points_scratch(const nufft_stages *stages, const transform *transform,
                               int64_t slice) {
+  if (transform->ragged) return ragged_scratch(transform->ragged, slice);
   return larger(stages->points_scratch(transform->outer, slice),
                 transform->inner ? stages->points_scratch(transform->inner, slice) : 0);
 }
@@ -40,10 +41,14 @@ int transform_schedule(const backend_call *call, const void *state, const job *j
                        operator_schedule *schedule) {
   const transform *transform = state;
   *schedule = (operator_schedule){.steps = 1};
-  if (!transform->outer) return NUFFT_OK;
+  int64_t vectors = job->values[NUFFT_JOB_VECTORS].integer;
+  if (transform->ragged && vectors != transform->ragged->sets)
+    return job_fail(call->error, NUFFT_ERROR_SIZE,
+                    "vectors is %lld, but the points are in %lld sets", (long long)vectors,
+                    (long long)transform->ragged->sets);
+  if (!transform_has_grid(transform)) return NUFFT_OK;
 
   const nufft_stages *stages = call->engine->backend->nufft;
-  int64_t vectors = job->values[NUFFT_JOB_VECTORS].integer;
   int64_t each = map_workspace(transform, 1).scratch + points_scratch(stages, transform, 1);
   int64_t slices = transform_count_slices(call, vectors, each);
   int64_t slice = divide_up(vectors, slices), last = vectors - (slices - 1) * slice;
@@ -75,7 +80,7 @@ int transform_step(const backend_call *call, const void *state, const job *job,
   nufft_parameters problem = nufft_job_parameters(job);
   if (transform->direct.memory)
     return direct_run(call, &transform->direct, &problem, input->data, output->data);
-  if (!transform->outer)
+  if (!transform_has_grid(transform))
     return output->bytes ? backend->clear(call, output->data, output->bytes) : NUFFT_OK;
 
   int count = stage_count(transform), position = (int)(step % count);
@@ -86,13 +91,18 @@ int transform_step(const backend_call *call, const void *state, const job *job,
                                .sign = problem.adjoint ? -problem.sign : problem.sign,
                                .fft_order = problem.modeord || transform->inner,
                                .grid = workspace,
-                               .values = vector_of(position == 0 ? input : output, first),
                                .scratch = (char *)workspace + map.scratch};
 
   // Inwards, the stages are: outer points, FFT, inner points. Type 1 and the adjoints of types 2
   // and 3 run inwards.
   bool inwards = (problem.type == 1) != problem.adjoint;
   int stage = inwards ? position : count - 1 - position;
+  const job_array *end = position == 0 ? input : output;
+  if (stage == 0 && transform->ragged) {
+    arguments.values = end->data;
+    return ragged_run(call, transform->ragged, first, inwards, &arguments);
+  }
+  arguments.values = vector_of(end, first);
   const nufft_stages *stages = backend->nufft;
   if (stage == 1 && problem.spread_only)
     return stages->periods(call, &transform->choice.best.spectrum, inwards, &arguments);

@@ -136,7 +136,8 @@ typedef struct nufft_stages {
   int (*periods)(const backend_call *call, const spectrum_shape *shape, bool summing,
                  const stage_arguments *arguments);
 
-  const struct vector_stages *vectors; // for core/solver/
+  const struct vector_stages *vectors;
+  const struct ragged_stages *ragged;
 
   // The whole transform with no grid. A back end that never gains by that leaves both NULL.
   double (*direct_cost)(const void *device, const direct_shape *shape, int64_t vectors);

@@ -5,6 +5,7 @@
 #include "core/cache.h"
 #include "core/nufft/direct.h"
 #include "core/nufft/planner.h"
+#include "core/nufft/ragged.h"
 #include "core/operator.h"
 
 #include <nufft_core.h>
@@ -18,8 +19,14 @@ typedef struct transform {
   void *outer, *inner; // the back end's point sets, as in `planned`
   kernel_design spread_only_design;
   direct_points direct;        // in place of the plan and the point sets
+  ragged *ragged;              // of a ragged job, even an empty one; in place of the point sets
   struct weighting *weighting; // the one part that changes: see core/solver/weighting.h
 } transform;
+
+// False if it is a direct sum, or empty.
+static inline bool transform_has_grid(const transform *transform) {
+  return transform->outer || (transform->ragged && transform->ragged->resident_offsets);
+}
 
 // How many slices a stack is cut into, if each vector takes this much of the workspace.
 int64_t transform_count_slices(const backend_call *call, int64_t vectors, int64_t bytes_each);

@@ -5,7 +5,7 @@
 #include "core/context.h"
 #include "core/job/job.h"
 #include "core/nufft/stages.h"
-#include "core/solver/vectors.h"
+#include "core/nufft/vectors.h"
 
 // Adds a part to a workspace of `*total` bytes, and returns its offset.
 static inline int64_t solver_reserve(int64_t *total, int64_t bytes) {

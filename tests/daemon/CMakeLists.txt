@@ -35,7 +35,7 @@ set_target_properties(faulty_nufftd PROPERTIES C_VISIBILITY_PRESET default
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 # The system's Python, because that is where the distribution's pyzmq is.
-foreach(name protocol grid_protocol solver_protocol direct access sharing operation link)
+foreach(name protocol grid_protocol ragged_protocol solver_protocol direct access sharing operation link)
   nufft_register_test(daemon_${name}_test
     COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py ${PROJECT_BINARY_DIR})
 endforeach()

@@ -3,7 +3,7 @@
 import nufftd
 import numpy as np
 import pytest
-from problems import EVERY_TRANSFORM, LeastSquares, Problem, assert_close, require
+from problems import EVERY_TRANSFORM, LeastSquares, Problem, Ragged, assert_close, require
 
 DELAY_CYCLES = 100_000_000
 
@@ -128,6 +128,11 @@ def test_least_squares(gpu):
     plan.set_weights(weights)
     exact = problem.matrix.conj().T @ (gpu.download(weights) * problem.exact)
     assert_close(gpu.download(plan.normal(gpu.upload(problem.data))).ravel(), exact, problem.eps)
+
+
+def test_ragged_batch(gpu):
+    problem = Ragged((24, 19), [300, 0, 1, 70])
+    problem.check(problem.plan(convert=gpu.upload), upload=gpu.upload, download=gpu.download)
 
 
 def test_gradients():

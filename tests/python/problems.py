@@ -98,3 +98,30 @@ class LeastSquares:
     def check(self, f):
         assert f.dtype == self.problem.dtype
         assert_close(f, self.exact, 10 * self.problem.eps)
+
+
+class Ragged:
+    """Sets of these sizes, with data for both directions and their direct sums."""
+
+    def __init__(self, modes, counts, dtype=np.complex128, eps=None):
+        self.modes, self.sets, self.dtype = modes, len(counts), np.dtype(dtype)
+        self.eps = eps or (1e-5 if self.dtype == np.complex64 else 1e-10)
+        self.offsets = np.concatenate([[0], np.cumsum(counts)])
+        self.points = RANDOM.uniform(-7, 7, (len(modes), sum(counts))).astype(np.float32)
+        self.c = random_values(sum(counts), dtype=dtype)
+        self.f = random_values(self.sets, *modes, dtype=dtype)
+        k = np.indices(modes).reshape(len(modes), -1).T - np.array(modes) // 2
+        matrices = np.split(np.exp(1j * (k @ self.points)), self.offsets[1:-1], axis=1)
+        sets = zip(matrices, np.split(self.c, self.offsets[1:-1]), self.f, strict=True)
+        to_f, to_c = zip(*[(a @ c, f.ravel() @ a.conj()) for a, c, f in sets], strict=True)
+        self.to_f, self.to_c = np.reshape(to_f, self.f.shape), np.concatenate(to_c)
+
+    def plan(self, kind=1, convert=np.asarray, **options):
+        plan = nufftd.Plan(kind, self.modes, self.sets, self.eps, dtype=self.dtype, **options)
+        plan.setpts(*map(convert, self.points), offsets=convert(self.offsets))
+        return plan
+
+    def check(self, plan, kind=1, upload=np.asarray, download=np.asarray):
+        to_f, to_c = (plan.execute, plan.execute_adjoint)[:: 1 if kind == 1 else -1]
+        assert_close(download(to_f(upload(self.c))), self.to_f, self.eps)
+        assert_close(download(to_c(upload(self.f))), self.to_c, self.eps)

@@ -24,8 +24,10 @@ from ._shapes import (
     Precision,
     read_coordinates,
     read_modes,
+    read_offsets,
     read_sign,
     read_stack,
+    require_shape,
     restore_axis_names,
 )
 from ._solver import Solution, SolveOptions, SolveReport, read_maps, read_weights
@@ -38,6 +40,7 @@ class _Functions(NamedTuple):
     makeplan: Function
     set_stream: Function
     setpts: Function
+    setpts_ragged: Function
     execute: Function
     execute_adjoint: Function
     density_weights: Function
@@ -56,6 +59,7 @@ def _declare(precision: Precision) -> _Functions:
         declare(f"{prefix}_makeplan", *shape, pointer, pointer),
         declare(f"{prefix}_set_stream", pointer, pointer),
         declare(f"{prefix}_setpts", pointer, *coordinates, *coordinates),
+        declare(f"{prefix}_setpts_ragged", pointer, *coordinates, pointer),
         declare(f"{prefix}_execute", pointer, pointer, pointer),
         declare(f"{prefix}_execute_adjoint", pointer, pointer, pointer),
         declare(f"{prefix}_density_weights", pointer, c_int, pointer),
@@ -134,6 +138,7 @@ class Plan:
         self._streams: dict[int, Stream] = {}
         self._current_stream: int | None = None
         self._shapes: tuple[Shape, Shape] | None = None  # of one vector of c, and of f
+        self._ragged = False
         self._points_model = wrap("x", ())  # empty, and of the points' kind
 
         self._handle = c_void_p()
@@ -153,15 +158,26 @@ class Plan:
         s: ArrayLike | None = None,
         t: ArrayLike | None = None,
         u: ArrayLike | None = None,
+        *,
+        offsets: ArrayLike | None = None,
     ) -> None:
-        """Copies the points and, for type 3, the frequencies. Points on a GPU put the plan there."""
+        """Copies the points and, for type 3, the frequencies. Points on a GPU put the plan there.
+
+        With `offsets`, each of the `n_trans` vectors has points of its own: vector i has those from
+        offsets[i] up to offsets[i + 1]. The values at the points are then one flat array.
+        """
         sources = self._read_axes("xyz", (x, y, z), self.dim)
         frequencies = self._read_axes("stu", (s, t, u), self.dim if self.type == 3 else 0)
-        arguments = [*self._pack_axes(sources), *self._pack_axes(frequencies)]
+        if offsets is None:
+            function, others = self._functions.setpts, frequencies
+            arguments = [*self._pack_axes(sources), *self._pack_axes(frequencies)]
+        else:
+            function, others = self._functions.setpts_ragged, [read_offsets(offsets, self.n_trans)]
+            arguments = [*self._pack_axes(sources), others[0].address(np.dtype(np.int64))]
         with self._lock:
-            self._shapes = None
+            self._shapes, self._ragged = None, offsets is not None
             _settle(self._streams)
-            self._run(Call([*sources, *frequencies], {}), self._functions.setpts, *arguments)
+            self._run(Call([*sources, *others], {}), function, *arguments)
             self._shapes = sources[0].shape, frequencies[0].shape if frequencies else self.n_modes
             self._points_model = sources[0].empty((0,), self._precision.real)
 
@@ -233,6 +249,8 @@ class Plan:
         found = SolveReport(sizeof(SolveReport))
         with self._lock:
             points, modes = self._require_points()
+            if self._ragged:
+                raise ArgumentError("the points are a ragged batch, which solve does not take")
             stack = self._read_stack(inputs[0], points)
             source = inputs[0].address(self.dtype)
             if maps is not None:
@@ -297,7 +315,12 @@ class Plan:
         values = wrap("data", data)
         with self._lock:
             c_shape, f_shape = self._require_points()
-            stack = self._read_stack(values, f_shape if writes_c else c_shape)
+            if self._ragged and not writes_c:
+                require_shape(values, c_shape)
+                stack: Shape = (self.n_trans,)
+            else:
+                stack = self._read_stack(values, f_shape if writes_c else c_shape)
+                stack = () if self._ragged else stack
             arrays = Call([values], {})
             source = values.address(self.dtype)
             target = arrays.output(stack + (c_shape if writes_c else f_shape), self.dtype, out)

@@ -59,6 +59,23 @@ def read_modes(n_modes: Any, dim: int | None = None) -> Shape:
     return modes
 
 
+def read_offsets(offsets: Any, vectors: int) -> Array:
+    array = wrap("offsets", offsets)
+    if array.dtype.kind not in "iu":
+        raise TypeError(f"offsets is {array.dtype}, but must hold integers")
+    if array.shape != (vectors + 1,):
+        raise ArgumentError(
+            f"offsets has shape {array.shape}, but n_trans is {vectors}, "
+            f"so it must have shape {(vectors + 1,)}"
+        )
+    return array
+
+
+def require_shape(values: Array, shape: Shape) -> None:
+    if values.shape != shape:
+        raise ArgumentError(f"{values.name} has shape {values.shape}, but must have shape {shape}")
+
+
 def read_stack(values: Array, vector: Shape) -> tuple[Shape, int]:
     """The axes that stand before one vector's, and the number of vectors."""
     stack = values.shape[: -len(vector)]

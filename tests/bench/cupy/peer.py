@@ -1,4 +1,4 @@
-"""Conjugate gradients in CuPy, on a libcufinufft.so 2.6 at its fastest settings."""
+"""A libcufinufft.so 2.6 called from CuPy, and conjugate gradients on it at its fastest settings."""
 
 import ctypes
 import itertools
@@ -16,7 +16,8 @@ class Options(ctypes.Structure):
     _fields_ = (
         ("upsampfac", c_double),
         ("gpu_method", c_int),
-        ("between", c_int * 10),
+        ("gpu_sort", c_int),
+        ("between", c_int * 9),
         ("gpu_maxbatchsize", c_int),
         ("rest", c_int * 256),
     )
@@ -30,6 +31,13 @@ def seconds(call: Callable[[], Any], repeat: int = 5) -> float:
         cupy.cuda.runtime.deviceSynchronize()
 
     return sorted(timeit.repeat(run, number=1, repeat=repeat + 1)[1:])[repeat // 2]
+
+
+def keep_pool() -> None:
+    """cuFINUFFT takes its grids from the device's pool in every execute."""
+    runtime = cupy.cuda.runtime
+    pool = runtime.deviceGetDefaultMemPool(0)
+    runtime.memPoolSetAttribute(pool, runtime.cudaMemPoolAttrReleaseThreshold, 1 << 34)
 
 
 class Transform:
@@ -72,10 +80,7 @@ class Solver:
         self.data, self.maps, self.weights = (
             cupy.asarray(arrays[name]) for name in ("data", "maps", "weights")
         )
-        # cuFINUFFT takes its grids from this pool in every execute.
-        runtime = cupy.cuda.runtime
-        pool = runtime.deviceGetDefaultMemPool(0)
-        runtime.memPoolSetAttribute(pool, runtime.cudaMemPoolAttrReleaseThreshold, 1 << 34)
+        keep_pool()
         self.c, self.f = self.data.copy(), self.maps.copy()
         self.conjugate_maps = self.maps.conj()
         library, axes = ctypes.CDLL(path), cupy.asarray(points)

@@ -1,6 +1,6 @@
 """Times a radial multi-coil solve through a daemon, and its parts on a GPU's arrays.
 
-PYTHONPATH=build/python build/bin/nufft-with-daemon -- python3 tests/bench/solve/solve.py LIBCUFINUFFT
+PYTHONPATH=build/python build/bin/nufft-with-daemon -- python3 tests/bench/cupy/solve.py LIBCUFINUFFT
 """
 
 import sys

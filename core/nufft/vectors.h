@@ -1,10 +1,10 @@
-// The solver's arithmetic on stacks of vectors. Each operation is written here for one element, and
+// Arithmetic on stacks of vectors. Each operation is written here for one element, and
 // a back end only loops over them. Compiles for the host and for the GPU.
 //
 // Arrays are resident, dense and in the working precision, with one row after another. The
 // arithmetic is in double precision, since memory bounds it.
-#ifndef NUFFT_CORE_SOLVER_VECTORS_H
-#define NUFFT_CORE_SOLVER_VECTORS_H
+#ifndef NUFFT_CORE_NUFFT_VECTORS_H
+#define NUFFT_CORE_NUFFT_VECTORS_H
 
 #include "core/backend.h"
 #include "core/nufft/kernel.h"
@@ -18,6 +18,7 @@ typedef enum vector_operation {
   VECTOR_COLLECT,   // its adjoint, with a row for each image
   VECTOR_CORRELATE, // reals += factor Re(input conj(other))
   VECTOR_PROFILE,   // output *= 1 - factor d / modes, at d from `corner` on each axis; 1/2 at d = 0
+  VECTOR_CARRY,     // output += input, which is in double precision
   VECTOR_BALANCE,   // reals /= max(output, factor reals), 0 giving 1 / factor; the real output = 0
   VECTOR_OPERATION_COUNT
 } vector_operation;
@@ -115,6 +116,12 @@ NUFFT_SHARED void vector_combine(const vector_work *work, bool single, int64_t r
   vector_store(single, work->output, index, a * x.re + b * y.re, a * x.im + b * y.im);
 }
 
+NUFFT_SHARED void vector_carry(const vector_work *work, bool single, int64_t index) {
+  vector_value x = vector_load(single, work->output, index);
+  vector_value y = vector_load(false, work->input, index);
+  vector_store(single, work->output, index, x.re + y.re, x.im + y.im);
+}
+
 NUFFT_SHARED void vector_expand(const vector_work *work, bool single, int64_t row, int64_t column) {
   int32_t vector = work->first % work->coils + (int32_t)row;
   vector_value map = vector_load(single, work->other, vector % work->coils * work->count + column);
@@ -188,6 +195,9 @@ NUFFT_SHARED __attribute__((always_inline)) void vector_element(const vector_wor
     break;
   case VECTOR_PROFILE:
     vector_scale(work, single, work->output, index, vector_profile(work, column));
+    break;
+  case VECTOR_CARRY:
+    vector_carry(work, single, index);
     break;
   default:
     vector_balance(work, single, index);

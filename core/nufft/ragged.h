@@ -1,0 +1,38 @@
+// A ragged batch: each vector of a transform has points of its own, on a grid of the same shape. It
+// takes the place of the back end's point set, and like that it does not change once made.
+#ifndef NUFFT_CORE_NUFFT_RAGGED_H
+#define NUFFT_CORE_NUFFT_RAGGED_H
+
+#include "core/nufft/direct.h"
+#include "core/nufft/planner.h"
+#include "core/nufft/ragged_point.h"
+
+typedef struct ragged {
+  int64_t sets, largest;
+  int64_t *offsets;       // on the host
+  void *resident_offsets; // these three are set by ragged_take_points
+  direct_points points;
+  points_layout layout;
+} ragged;
+
+// Copies and checks a bind job's offsets. Blocks. `*made` must be destroyed after an error too.
+int ragged_create(const backend_call *call, const job *job, ragged **made);
+
+// Accepts NULL.
+void ragged_destroy(const backend_call *call, ragged *batch);
+
+// planner_choose, with the costs of a ragged batch.
+int ragged_choose(const planner *planner, const ragged *batch, planner_choice *choice,
+                  job_error *error);
+
+// Only enqueues the copies. The coordinates are the caller's to check.
+int ragged_take_points(const backend_call *call, const points_layout *layout,
+                       const void *const coordinates[3], ragged *batch);
+
+int64_t ragged_scratch(const ragged *batch, int64_t vectors);
+
+// The spread or interpolate stage for the sets from `first` on. The values are those of all points.
+int ragged_run(const backend_call *call, const ragged *batch, int64_t first, bool spreading,
+               const stage_arguments *arguments);
+
+#endif
