@@ -13,12 +13,12 @@
 
 static const double BOUND_SECONDS = 0.5e-9, SORT_SECONDS = 3e-9; // for one coordinate
 
-static points_fault find_fault(const points_shape *shape, const void *const coordinates[3],
-                               const double limits[3]) {
+static points_fault find_fault(const points_shape *shape, bool floats,
+                               const void *const coordinates[3], const double limits[3]) {
   for (int axis = 0; axis < shape->dim; axis++)
     for (int64_t i = 0; i < shape->count; i++) {
-      double x = shape->single ? ((const float *)coordinates[axis])[i]
-                               : ((const double *)coordinates[axis])[i];
+      double x =
+          floats ? ((const float *)coordinates[axis])[i] : ((const double *)coordinates[axis])[i];
       if (!(fabs(x) <= limits[axis])) return (points_fault){axis, i};
     }
   return (points_fault){0, -1};
@@ -67,7 +67,8 @@ int cpu_points_measure(const backend_call *call, const points_shape *shape,
     }
   }
   if (bounds->fault.index >= 0)
-    bounds->fault = find_fault(shape, coordinates, (double[]){DBL_MAX, DBL_MAX, DBL_MAX});
+    bounds->fault =
+        find_fault(shape, shape->single, coordinates, (double[]){DBL_MAX, DBL_MAX, DBL_MAX});
   return NUFFT_OK;
 }
 
@@ -185,8 +186,8 @@ int cpu_points_create(const backend_call *call, const points_layout *layout,
   status = sort_points(call, points, coordinates);
   if (status == NUFFT_ERROR_POINT) {
     const fold_axis *axes = layout->axes;
-    *fault =
-        find_fault(shape, coordinates, (double[]){axes[0].limit, axes[1].limit, axes[2].limit});
+    *fault = find_fault(shape, shape->single || layout->widening, coordinates,
+                        (double[]){axes[0].limit, axes[1].limit, axes[2].limit});
   }
   if (status == NUFFT_OK) status = chunks_finish(call, points);
 

@@ -28,7 +28,9 @@ template <class T, int DIM> struct Folded {
                     uint32_t index) {
 #pragma unroll
     for (int axis = 0; axis < DIM; axis++)
-      x[axis] = static_cast<const T *>(coordinates.axes[axis])[index];
+      x[axis] = sizeof(T) == 4 || layout.widening
+                    ? static_cast<const float *>(coordinates.axes[axis])[index]
+                    : static_cast<const double *>(coordinates.axes[axis])[index];
     uint32_t fields[3] = {};
 #pragma unroll
     for (int axis = DIM - 1; axis >= 0; axis--) {

@@ -71,7 +71,7 @@ static int acquire_plan(const backend_call *call, const job *job, transform *tra
   nufft_parameters problem = nufft_job_parameters(job);
   const planned *plan = &transform->choice.best;
   const int64_t *modes = plan->spectrum.modes, *cells = plan->spectrum.cells;
-  cache_key key = {{JOB_OPERATOR_NUFFT, problem.dim, problem.type, problem.single, modes[0],
+  cache_key key = {{JOB_OPERATOR_NUFFT, problem.dim, problem.type, plan->spectrum.single, modes[0],
                     modes[1], modes[2], cells[0], cells[1], cells[2],
                     (int64_t)(intptr_t)plan->outer.design},
                    problem.tol};

@@ -1,23 +1,28 @@
 // Runs a bound transform. A stack goes through the workspace in slices, one stage a step.
 #include "core/context.h"
 #include "core/nufft/transform.h"
+#include "core/nufft/vectors.h"
 #include "core/solver/loop.h"
 
-// The workspace holds a slice's grids, then type 3's inner grids, then the stages' scratch.
+// The workspace holds a slice's grids, then type 3's inner grids, then a widened plan's values,
+// then the stages' scratch.
 typedef struct workspace_map {
-  int64_t inner, scratch;
+  int64_t inner, values, scratch;
 } workspace_map;
 
+static int64_t larger(int64_t a, int64_t b) { return a > b ? a : b; }
+
 static workspace_map map_workspace(const transform *transform, int64_t slice) {
-  const spectrum_shape *shape = &transform->choice.best.spectrum;
+  const planned *plan = &transform->choice.best;
+  const spectrum_shape *shape = &plan->spectrum;
   int64_t bytes = slice * stage_complex_bytes(shape->single);
   workspace_map map = {.inner = backend_align(bytes * stage_volume(shape->cells))};
-  map.scratch =
+  map.values =
       map.inner + (transform->inner ? backend_align(bytes * stage_volume(shape->modes)) : 0);
+  int64_t values = plan->widened ? larger(plan->inner.shape.count, plan->outer.shape.count) : 0;
+  map.scratch = map.values + backend_align(bytes * values);
   return map;
 }
-
-static int64_t larger(int64_t a, int64_t b) { return a > b ? a : b; }
 
 static int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
@@ -72,6 +77,23 @@ static void *vector_of(const job_array *array, int64_t vector) {
   return (char *)array->data + array->bytes / array->shape[0] * vector;
 }
 
+// Spreads or interpolates `count` values of each vector, by way of a copy in double precision.
+static int run_widened(const backend_call *call, const void *points, bool spreading, int64_t count,
+                       void *copy, stage_arguments arguments) {
+  const nufft_stages *stages = call->engine->backend->nufft;
+  vector_work work = {.operation = VECTOR_CONVERT,
+                      .single = spreading,
+                      .rows = arguments.vectors,
+                      .count = count,
+                      .input = spreading ? arguments.values : copy,
+                      .output = spreading ? copy : arguments.values};
+  arguments.values = copy;
+  int status =
+      spreading ? stages->vectors->run(call, &work) : stages->interpolate(call, points, &arguments);
+  if (status) return status;
+  return spreading ? stages->spread(call, points, &arguments) : stages->vectors->run(call, &work);
+}
+
 int transform_step(const backend_call *call, const void *state, const job *job,
                    const operator_schedule *schedule, void *workspace, int64_t step) {
   const transform *transform = state;
@@ -113,6 +135,9 @@ int transform_step(const backend_call *call, const void *state, const job *job,
   }
   if (stage == 2) arguments.grid = inner_grid;
   const void *points = stage == 0 ? transform->outer : transform->inner;
+  if (transform->choice.best.widened)
+    return run_widened(call, points, position == 0, (position == 0 ? input : output)->shape[1],
+                       (char *)workspace + map.values, arguments);
   return (position == 0 ? stages->spread : stages->interpolate)(call, points, &arguments);
 }
 

@@ -69,6 +69,7 @@ void geometry_scaled(const planned *plan, const geometry_boxes *boxes, points_la
                      points_layout *targets) {
   *sources = start_layout(&plan->inner);
   *targets = start_layout(&plan->outer);
+  sources->widening = targets->widening = plan->widened;
   targets->factor.dividing = true;
   targets->factor.transform = sources->kernel->transform;
   for (int axis = 0; axis < sources->shape.dim; axis++) {

@@ -9,6 +9,7 @@ typedef struct search {
   const planner *planner;
   planner_choice *choice;
   double least_bytes; // of the accurate candidates, whether or not they fit
+  bool widened;
 } search;
 
 // Eight even sizes an octave, with no factor above 5. The ladder is short so that transforms of
@@ -95,6 +96,8 @@ static void consider(search *search, planned *candidate, const double modes[3], 
     candidate->seconds += planner->stages->points_cost(planner->device, &candidate->inner.shape);
   }
   candidate->seconds += planner->stages->points_cost(planner->device, outer);
+  // Converting the values adds at most about this much.
+  if (search->widened) candidate->seconds *= 1.25;
   rank(search->choice, candidate);
 }
 
@@ -123,7 +126,7 @@ static void search_outer(search *search, planned *candidate, const double modes[
 static void search_inner(search *search) {
   const planner *planner = search->planner;
   for (int level = 0; level < DESIGN_LEVELS; level++) {
-    planned candidate = {0};
+    planned candidate = {.widened = search->widened};
     if (!find_width(planner->problem, level, &candidate, &candidate.inner.design)) continue;
     double modes[3] = {1, 1, 1};
     for (int axis = 0; axis < planner->problem->dim; axis++)
@@ -132,6 +135,23 @@ static void search_inner(search *search) {
                                     least_cells(planner, axis)));
     search_outer(search, &candidate, modes);
   }
+}
+
+// Type 3 corrects twice, so in single precision its rounding can demand many times the cells that
+// double precision does. This second search can only pay where the FFT takes a good while.
+static void search_widened(search *narrow) {
+  planner planner = *narrow->planner;
+  nufft_parameters problem = *planner.problem;
+  const planned *best = &narrow->choice->best;
+  if (narrow->choice->candidates > 0 &&
+      planner.stages->spectrum_cost(planner.device, &best->spectrum, problem.vectors) <
+          fmax(2e-4, best->seconds / 5))
+    return;
+  problem.single = false;
+  planner.problem = &problem;
+  search wide = {&planner, narrow->choice, narrow->least_bytes, .widened = true};
+  search_inner(&wide);
+  narrow->least_bytes = wide.least_bytes;
 }
 
 static double direct_seconds(const planner *planner) {
@@ -145,9 +165,10 @@ int planner_choose(const planner *planner, planner_choice *choice, job_error *er
   *choice = (planner_choice){.best.seconds = INFINITY,
                              .runner_up.seconds = INFINITY,
                              .direct_seconds = direct_seconds(planner)};
-  search search = {planner, choice, INFINITY};
+  search search = {planner, choice, .least_bytes = INFINITY};
   if (problem->type == 3) {
     search_inner(&search);
+    if (problem->single) search_widened(&search);
   } else {
     const int64_t *modes = problem->modes;
     search_outer(&search, &(planned){0},

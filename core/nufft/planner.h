@@ -31,6 +31,7 @@ typedef struct planned {
   accuracy accuracy;
   double seconds;
   bool spread_only; // no FFT: the modes are the cells of the caller's grid
+  bool widened;     // the caller's arrays are in single precision, and the stages in double
 } planned;
 
 typedef struct planner_choice {

@@ -15,8 +15,8 @@ static plan_text describe(const planned *plan) {
     length += snprintf(grid + length, sizeof grid - (size_t)length, "%s%d", axis ? " x " : "",
                        (int)plan->spectrum.cells[axis]);
   plan_text out;
-  snprintf(out.text, sizeof out.text, "%s at width %d (%.3g ms)", grid, plan->outer.shape.width,
-           1e3 * plan->seconds);
+  snprintf(out.text, sizeof out.text, "%s at width %d%s (%.3g ms)", grid, plan->outer.shape.width,
+           plan->widened ? " in double" : "", 1e3 * plan->seconds);
   return out;
 }
 

@@ -19,6 +19,7 @@ typedef enum vector_operation {
   VECTOR_CORRELATE, // reals += factor Re(input conj(other))
   VECTOR_PROFILE,   // output *= 1 - factor d / modes, at d from `corner` on each axis; 1/2 at d = 0
   VECTOR_CARRY,     // output += input, which is in double precision
+  VECTOR_CONVERT,   // output = input, in the other precision
   VECTOR_BALANCE,   // reals /= max(output, factor reals), 0 giving 1 / factor; the real output = 0
   VECTOR_OPERATION_COUNT
 } vector_operation;
@@ -199,6 +200,11 @@ NUFFT_SHARED __attribute__((always_inline)) void vector_element(const vector_wor
   case VECTOR_CARRY:
     vector_carry(work, single, index);
     break;
+  case VECTOR_CONVERT: {
+    vector_value value = vector_load(single, work->input, index);
+    vector_store(!single, work->output, index, value.re, value.im);
+    break;
+  }
   default:
     vector_balance(work, single, index);
   }

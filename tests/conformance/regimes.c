@@ -118,6 +118,19 @@ static void regime_type_3(void) {
   regime shape = {{{20000}, {120, 90}, {20, 16, 24}}, .type_3 = true};
   if (!suite.thorough) shape.points[0] = shape.points[1] = shape.points[2] = 10007;
   check_regime(&shape, affordable(1));
+  // Boxes this wide make single precision run in double.
+  for (int dim = 1; dim <= 3; dim++) {
+    static const int64_t boxes[3][3] = {{2000000}, {1100, 900}, {70, 60, 64}};
+    test_problem p = {.type = 3,
+                      .dim = dim,
+                      .single = true,
+                      .tol = 1e-6,
+                      .points = 30011,
+                      .targets = 20011,
+                      .vectors = 3};
+    set_modes(&p, boxes[dim - 1]);
+    check_case(p);
+  }
 }
 
 // Each axis in turn has a length from 2 to past what the engine's own FFT takes.

@@ -55,6 +55,25 @@ static void report_describes_the_choice(void **state) {
   }
 }
 
+static void wide_type_3_runs_in_double(void **state) {
+  test_problem p = {.type = 3,
+                    .dim = 3,
+                    .single = true,
+                    .tol = 1e-6,
+                    .modes = {70, 60, 64},
+                    .points = 3001,
+                    .targets = 4002,
+                    .vectors = 3};
+  test_core_plan test = test_core_open(*state, p);
+  nufft_core_report report = report_of(&test);
+  assert_non_null(strstr(report.reason, "in double"));
+  assert_in_range(report.grid[0], p.modes[0], 3 * p.modes[0]);
+  test_core_check(&test);
+  test.problem.adjoint = true;
+  test_core_check(&test);
+  test_core_close(&test);
+}
+
 static void only_a_gpu_sums_tiny_cases_directly(void **state) {
   unsetenv("NUFFT_DIRECT_SUMS");
   nufft_core_engine *engine = engine_with_limits(state, 0, 0);
@@ -186,6 +205,7 @@ static void tall_stack_fits_a_small_budget_in_slices(void **state) {
 int run_plan_tests(void) {
   const struct CMUnitTest plans[] = {ENGINE_TEST(plans_run_both_ways_and_give_their_memory_back),
                                      ENGINE_TEST(report_describes_the_choice),
+                                     ENGINE_TEST(wide_type_3_runs_in_double),
                                      ENGINE_TEST(only_a_gpu_sums_tiny_cases_directly),
                                      ENGINE_TEST(every_point_at_one_offset_in_its_cell),
                                      ENGINE_TEST(results_repeat_bit_for_bit),

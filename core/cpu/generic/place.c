@@ -28,23 +28,33 @@ bool VARIANT(bound)(const void *coordinates, int64_t begin, int64_t end, double 
   return !invalid;
 }
 
+// False if a coordinate is past the limit.
+SPECIALISED bool load_batch(const void *coordinates, bool floats, int64_t begin, int count,
+                            double limit, double *restrict x) {
+  int64_t invalid = 0, size = floats ? sizeof(float) : sizeof(double);
+  for (int i = 0; i < count; i++) {
+    x[i] =
+        floats ? ((const float *)coordinates)[begin + i] : ((const double *)coordinates)[begin + i];
+    invalid |= !(fabs(x[i]) <= limit);
+  }
+  // The next batch arrives while this one is folded.
+  for (int64_t byte = 0; byte < BATCH * size; byte += 64)
+    __builtin_prefetch((const char *)coordinates + (begin + count) * size + byte);
+  return !invalid;
+}
+
 SPECIALISED bool fold_batch(const point_run *run, int64_t begin, point_batch *restrict batch,
                             bool placing) {
   const points_layout *layout = &run->points->layout;
   const cpu_tiling *tiling = &run->points->tiling;
   int count = batch->count = (int)smaller(BATCH, run->end - begin), width = layout->shape.width;
   for (int axis = layout->shape.dim - 1; axis >= 0; axis--) {
-    const real *x = (const real *)run->coordinates[axis] + begin;
     fold_axis fold = layout->axes[axis];
-    int64_t invalid = 0;
-    for (int i = 0; i < count; i++) {
-      batch->x[axis][i] = x[i];
-      invalid |= !(fabs(batch->x[axis][i]) <= fold.limit);
-    }
-    if (invalid) return false;
-    // The next batch arrives while this one is folded.
-    for (size_t byte = 0; byte < sizeof(real[BATCH]); byte += 64)
-      __builtin_prefetch((const char *)(x + count) + byte);
+    const void *x = run->coordinates[axis];
+    if (VARIANT_SINGLE || layout->widening
+            ? !load_batch(x, true, begin, count, fold.limit, batch->x[axis])
+            : !load_batch(x, false, begin, count, fold.limit, batch->x[axis]))
+      return false;
     int shift = tiling->shift[axis];
     // Zero for the first axis taken, which discards the last batch's values.
     uint32_t kept = axis < layout->shape.dim - 1 ? UINT32_MAX : 0;
