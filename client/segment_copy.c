@@ -54,6 +54,6 @@ void segment_copy(void *to, const void *from, int64_t bytes) {
   if (bytes < LEAST_SHARED_BYTES)
     memcpy(to, from, bytes);
   else
-    pool_run(count_threads(), (bytes + PIECE_BYTES - 1) / PIECE_BYTES, copy_piece,
+    pool_run(count_threads(), (bytes + PIECE_BYTES - 1) / PIECE_BYTES, 1, copy_piece,
              &(copy){to, from, bytes}, NULL);
 }

@@ -26,8 +26,13 @@ static void widen_to_all_places(void) {
   if (CPU_COUNT(&mask) > 0) (void)sched_setaffinity(0, sizeof mask, &mask);
 }
 
+void threads_run_series(int workers, int64_t tasks, int64_t series, threads_task *run,
+                        const void *context) {
+  pool_run(workers, tasks, series, run, context, widen_to_all_places);
+}
+
 void threads_run(int workers, int64_t tasks, threads_task *run, const void *context) {
-  pool_run(workers, tasks, run, context, widen_to_all_places);
+  threads_run_series(workers, tasks, 1, run, context);
 }
 
 void threads_await(const _Atomic int64_t *counter, int64_t target) { pool_await(counter, target); }

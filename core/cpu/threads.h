@@ -12,7 +12,10 @@ int threads_available(void);
 // How many of `threads` are worth using for this much work: 1 if it is tiny.
 int threads_workers(int threads, int64_t tasks, double seconds);
 
-// pool_run, with helpers that may use all of OpenMP's places, and pool_await.
+// pool_run, with helpers that may use all of OpenMP's places; the same for tasks that may start in
+// any order; and pool_await.
+void threads_run_series(int workers, int64_t tasks, int64_t series, threads_task *run,
+                        const void *context);
 void threads_run(int workers, int64_t tasks, threads_task *run, const void *context);
 void threads_await(const _Atomic int64_t *counter, int64_t target);
 

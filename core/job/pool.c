@@ -8,17 +8,29 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 
 // Long enough to bridge the gap between two stages, and far shorter than a time slice.
 static const double SPIN_SECONDS = 100e-6;
 
+// Each thread starts on a stretch of the tasks that is its own in every batch, and then helps with
+// the others. So one stage finds the last one's data in the same core's cache, and two cores seldom
+// write near each other, which is slow where they share no cache.
+typedef struct stretch {
+  _Alignas(64) _Atomic int64_t next;
+  int64_t end;
+} stretch;
+
+enum { MAX_STRETCHES = 64 };
+
 // Lives on its caller's stack.
 typedef struct batch {
   pool_task *run;
   const void *context;
-  int64_t tasks;
-  _Atomic int64_t next_task;
+  stretch *stretches;
+  int stretch_count;
+  _Atomic bool all_started;
   int wanted; // helpers
   _Atomic int64_t joined, left;
   struct batch *next;
@@ -29,7 +41,7 @@ typedef struct thread_pool {
   pthread_cond_t posted, left;
   batch *batches;
   _Atomic int64_t posts;
-  int helpers;
+  int helpers, numbered;
   void (*prepare)(void);
 } thread_pool;
 
@@ -70,16 +82,20 @@ static void await_post(void) {
   while (pool.posts < next) pthread_cond_wait(&pool.posted, &pool.lock);
 }
 
-static void take_tasks(batch *work, int worker) {
-  for (int64_t task = work->next_task++; task < work->tasks; task = work->next_task++)
-    work->run(work->context, task, worker);
+static void take_tasks(batch *work, int thread, int worker) {
+  for (int i = 0; i < work->stretch_count && !work->all_started; i++) {
+    stretch *tasks = &work->stretches[(thread + i) % work->stretch_count];
+    for (int64_t task = tasks->next++; task < tasks->end; task = tasks->next++)
+      work->run(work->context, task, worker);
+  }
+  work->all_started = true;
 }
 
 // Called with the lock held, and releases it while it runs tasks.
-static void join(batch *work) {
+static void join(batch *work, int thread) {
   int worker = (int)++work->joined;
   pthread_mutex_unlock(&pool.lock);
-  take_tasks(work, worker);
+  take_tasks(work, thread, worker);
   pthread_mutex_lock(&pool.lock);
   work->left++;
   if (work->left == work->joined) pthread_cond_broadcast(&pool.left);
@@ -88,25 +104,31 @@ static void join(batch *work) {
 static void *help(void *unused) {
   pthread_mutex_lock(&pool.lock);
   if (pool.prepare) pool.prepare();
+  int thread = ++pool.numbered;
   for (;;) {
     batch *work = pool.batches;
-    while (work && (work->joined == work->wanted || work->next_task >= work->tasks))
-      work = work->next;
+    while (work && (work->joined == work->wanted || work->all_started)) work = work->next;
     if (work)
-      join(work);
+      join(work, thread);
     else
       await_post();
   }
   return unused;
 }
 
-void pool_run(int workers, int64_t tasks, pool_task *run, const void *context,
+void pool_run(int workers, int64_t tasks, int64_t series, pool_task *run, const void *context,
               void (*prepare)(void)) {
   if (workers == 1 || tasks <= 1) {
     for (int64_t task = 0; task < tasks; task++) run(context, task, 0);
     return;
   }
-  batch work = {.run = run, .context = context, .tasks = tasks, .wanted = workers - 1};
+  stretch stretches[MAX_STRETCHES];
+  int count = workers < MAX_STRETCHES ? workers : MAX_STRETCHES;
+  for (int i = 0; i < count; i++) {
+    atomic_init(&stretches[i].next, tasks / series * i / count * series);
+    stretches[i].end = tasks / series * (i + 1) / count * series;
+  }
+  batch work = {run, context, stretches, count, .wanted = workers - 1};
   pthread_mutex_lock(&pool.lock);
   pool.prepare = prepare;
   // If the system refuses a thread, the tasks are shared among fewer.
@@ -117,7 +139,7 @@ void pool_run(int workers, int64_t tasks, pool_task *run, const void *context,
   pthread_mutex_unlock(&pool.lock);
   pthread_cond_broadcast(&pool.posted);
 
-  take_tasks(&work, 0);
+  take_tasks(&work, 0, 0);
   spin_until(&work.left, work.joined);
 
   pthread_mutex_lock(&pool.lock);
