@@ -33,12 +33,19 @@ double cost_points(const points_shape *shape) {
   return 1e-9 * (double)shape->vectors * ((double)shape->count * (point + weights) + memory);
 }
 
+// FFTW's unmeasured plans take twice as long with two factors of 3, and in single precision fill
+// their vectors only with four factors of 2.
+static double awkwardness(const spectrum_shape *shape, int64_t length) {
+  if (length % 9 == 0) return 2;
+  return shape->single && length % 16 != 0 ? 1.5 : 1;
+}
+
 double cost_spectrum(const spectrum_shape *shape) {
   double size = (double)stage_volume(shape->cells),
          total = spectrum_is_long(shape) ? MATRIX * size : 0;
   for (int axis = 0; axis < shape->dim; axis++) {
     double cells = (double)shape->cells[axis];
-    total += size * (PASS + HALVING * log2(cells));
+    total += size * (PASS + HALVING * log2(cells) * awkwardness(shape, shape->cells[axis]));
     size *= (double)shape->modes[axis] / cells;
   }
   return 1e-9 * (shape->single ? SINGLE_SHARE : 1) * total;
