@@ -125,6 +125,7 @@ static int through_points(const backend_call *call, const sweep *sweep, sweep_ar
 static int through_embedding(const backend_call *call, const sweep *sweep, sweep_arrays arrays,
                              slice slice, int stage) {
   toeplitz_stack stack = {.vectors = slice.count,
+                          .sign = sweep->problem.sign,
                           .fft_order = sweep->problem.modeord,
                           .input = slice.modes_in,
                           .output = slice.modes_out};

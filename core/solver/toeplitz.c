@@ -139,8 +139,10 @@ int toeplitz_schedule(const backend_call *call, const toeplitz *embedding, int64
 int toeplitz_step(const backend_call *call, const toeplitz *embedding, const toeplitz_stack *stack,
                   void *workspace, int step) {
   const spectrum_shape *shape = &embedding->shape;
+  // The other sign mirrors the kernel, and so does exchanging the two FFTs' signs.
+  int sign = stack->sign == embedding->sign ? 1 : -1;
   stage_arguments arguments = {.vectors = stack->vectors,
-                               .sign = step == 0 ? 1 : -1,
+                               .sign = step == 0 ? sign : -sign,
                                .fft_order = stack->fft_order,
                                .grid = workspace,
                                .values = step == 0 ? (void *)stack->input : stack->output,

@@ -10,6 +10,7 @@ typedef struct toeplitz {
   spectrum_shape shape;
   cache_entry *plan; // its value is the back end's spectrum
   void *kernel;      // a real for each cell; NULL if the embedding is not used
+  int sign;          // of the transform whose columns fill it
 } toeplitz;
 
 // Makes an unfilled embedding, if that is predicted to be faster than going through the points.
@@ -34,6 +35,7 @@ int toeplitz_schedule(const backend_call *call, const toeplitz *embedding, int64
 // One slice. The output may be the input.
 typedef struct toeplitz_stack {
   int64_t vectors;
+  int sign; // of A
   bool fft_order;
   const void *input;
   void *output;

@@ -83,6 +83,7 @@ int weighing_plan(const backend_call *call, const transform *transform,
   *weighing = (struct weighing){.weighting = made, .steps = 1};
   if (!made) return job_no_host_memory(call->error);
   made->holders = 1;
+  made->toeplitz.sign = problem->sign;
   made->weight_bytes = weighted ? problem->points * stage_complex_bytes(problem->single) / 2 : 0;
   int status = call->allocate(call, made->weight_bytes, &made->weights);
   if (!status) status = toeplitz_create(call, transform, &made->toeplitz);

@@ -41,6 +41,15 @@ class Solver(Case):
             self.assertTrue(outcome == 0 and 1 < iterations < 20 and residual < 1e-9 and toeplitz)
         self.assertEqual(self.apply({**solve, "iterations": 1}, c=self.c)["report"][0], 2)
 
+    def test_the_kept_kernel_serves_either_sign(self):
+        f = self.c[:8]
+        for signs in ((1, -1), (-1, 1)):
+            self.apply({"action": "weigh", "sign": signs[0]})
+            for sign in signs:
+                matrix = phases(sign * self.x).T
+                g = self.apply({"action": "normal", "sign": sign}, f=f)["g"][0]
+                self.assert_close(g, matrix.conj().T @ matrix @ f)
+
     def test_refusals(self):
         solve = {"action": "solve", "iterations": 1}
         for status, cause, parameters in (
