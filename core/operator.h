@@ -41,6 +41,9 @@ typedef struct operator_row {
   // Sets `*loop` if the job needs one, which must then be destroyed after an error too. Reads no
   // array, and may block. NULL if no job does.
   int (*start_loop)(const backend_call *call, void *state, const job *job, operator_loop **loop);
+  // The most that an apply job leaves in the state, beyond what binding did. Does not use the
+  // device. NULL if no job leaves anything.
+  int64_t (*kept_bytes)(const nufft_core_engine *engine, const void *state, const job *job);
   // Waits for the steps, and fails if they met a bad value. NULL if none can.
   int (*verdict)(const backend_call *call, void *state);
   void (*report)(const nufft_core_engine *engine, const void *state, nufft_core_report *report);

@@ -36,6 +36,10 @@ void nufft_state_destroy(nufft_state *state, void *stream) {
   context_leave(&context);
 }
 
+int64_t nufft_state_kept_bytes(const nufft_state *state, const job *job) {
+  return state->row->kept_bytes ? state->row->kept_bytes(state->engine, state->value, job) : 0;
+}
+
 static bool needs_copy(const backend *backend, const job *job, const job_array *array) {
   if (array->bytes == 0 || array->setting) return false;
   // An input that is also the output could be overwritten before all of it is read.

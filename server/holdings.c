@@ -49,6 +49,17 @@ holding *shelf_find(const shelf *shelf, int64_t number) {
   return node ? *node : NULL;
 }
 
+int shelf_raise_charge(shelf *shelf, holding *holding, int64_t charge, job_error *error) {
+  int64_t rise = charge - holding->charge;
+  if (rise <= 0) return NUFFT_OK;
+  int status = user_check(holding->service, holding->user, holding->quota, rise, error);
+  if (status) return status;
+  holding->charge = charge;
+  holding->user->used[holding->quota] += rise;
+  shelf->charge += rise;
+  return NUFFT_OK;
+}
+
 void shelf_remove(shelf *shelf, int64_t number) {
   holding *found = shelf_find(shelf, number);
   if (!found) return;

@@ -35,6 +35,9 @@ int shelf_add(shelf *shelf, holding *holding, job_error *error);
 // NULL if there is none. The caller does not become a holder.
 holding *shelf_find(const shelf *shelf, int64_t number);
 
+// Raises the charge of one of the shelf's holdings to at least this, if its user may have that.
+int shelf_raise_charge(shelf *shelf, holding *holding, int64_t charge, job_error *error);
+
 // Does nothing if there is none.
 void shelf_remove(shelf *shelf, int64_t number);
 void shelf_clear(shelf *shelf);

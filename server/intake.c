@@ -98,6 +98,8 @@ static int make_job(call *call, const proto_message *request, job_error *error) 
   status = user_check(call->service, call->user, QUOTA_REQUEST, proto_job_bytes(job), error);
   if (!status && request->kind == PROTO_BIND)
     status = handle_create(call->service, call->user, job, &call->handle, error);
+  if (!status && request->kind == PROTO_APPLY)
+    status = handle_charge(call->peer->session, call->handle, job, error);
   return status;
 }
 

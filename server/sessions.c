@@ -82,3 +82,8 @@ int handle_acquire(const service *service, const session *session, const proto_m
   *found = (handle *)held;
   return NUFFT_OK;
 }
+
+int handle_charge(session *session, handle *handle, const job *job, job_error *error) {
+  int64_t bytes = proto_job_bytes(&handle->job) + nufft_state_kept_bytes(handle->state, job);
+  return shelf_raise_charge(&session->handles, &handle->holding, bytes, error);
+}

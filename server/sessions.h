@@ -39,4 +39,7 @@ int handle_create(service *service, user *user, const job *job, handle **made, j
 int handle_acquire(const service *service, const session *session, const proto_message *request,
                    handle **found, job_error *error);
 
+// Charges for what an apply job may leave in the state of a handle that the session has.
+int handle_charge(session *session, handle *handle, const job *job, job_error *error);
+
 #endif

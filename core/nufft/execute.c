@@ -146,4 +146,5 @@ const operator_row nufft_operator_row = {.bind = transform_bind,
                                          .schedule = transform_schedule,
                                          .step = transform_step,
                                          .start_loop = solver_start_loop,
+                                         .kept_bytes = solver_kept_bytes,
                                          .report = transform_report};

@@ -22,13 +22,26 @@ typedef struct solver_loop {
   conjugate conjugate;
 } solver_loop;
 
+// Whether a weighting that the job makes goes into the state. A solve keeps its own to itself.
+static bool publishes(const solver_parameters *parameters) {
+  solver_action action = parameters->action;
+  return action == SOLVER_WEIGH || action == SOLVER_NORMAL ||
+         (action == SOLVER_SOLVE && !parameters->weighted);
+}
+
+int64_t solver_kept_bytes(const nufft_core_engine *engine, const void *state, const job *job) {
+  solver_parameters parameters = solver_job_parameters(job);
+  if (!publishes(&parameters)) return 0;
+  const job_array *weights = job_find_array((struct job *)job, "weights");
+  return (weights ? weights->bytes : 0) + toeplitz_kernel_bytes(engine, state);
+}
+
 static int weigh(const backend_call *call, solver_loop *own, const job *job, void *workspace) {
   int status = weighing_step(call, &own->weighing, job, workspace, own->position);
-  solver_action action = own->parameters.action;
-  // A solve keeps its own weights to itself.
-  bool keeps = action == SOLVER_WEIGH || !own->parameters.weighted;
-  if (status || own->position < own->weighing.steps - 1 || !keeps) return status;
-  return weighting_publish(call, own->transform, own->weighting, action == SOLVER_WEIGH);
+  if (status || own->position < own->weighing.steps - 1 || !publishes(&own->parameters))
+    return status;
+  return weighting_publish(call, own->transform, own->weighting,
+                           own->parameters.action == SOLVER_WEIGH);
 }
 
 // Zeros are every action's answer, and report a solve that converged at once.

@@ -6,7 +6,7 @@
 // The product with the kernel costs about half as much as each of the two FFTs.
 static const double cost_in_ffts = 2.5;
 
-// A state keeps its kernel, and the daemon's quota counts only points.
+// A state keeps its kernel, which should not dwarf its points.
 static const double most_cells_per_point = 32;
 
 // Filling takes two grids, and the FFT's scratch and the kernel about one more. They must fit in a
@@ -22,8 +22,9 @@ static int64_t kernel_bytes(const spectrum_shape *shape) {
 }
 
 // False if there is no room for it.
-static bool find_shape(const backend_call *call, const planned *plan, spectrum_shape *shape) {
-  const int *least = call->engine->backend->nufft->least_cells[plan->spectrum.dim - 1];
+static bool find_shape(const nufft_core_engine *engine, const planned *plan,
+                       spectrum_shape *shape) {
+  const int *least = engine->backend->nufft->least_cells[plan->spectrum.dim - 1];
   double volume = 1;
   *shape = plan->spectrum;
   for (int axis = 0; axis < shape->dim; axis++) {
@@ -34,17 +35,30 @@ static bool find_shape(const backend_call *call, const planned *plan, spectrum_s
   }
   return volume <= most_cells_per_point * (double)plan->outer.shape.count &&
          grids_of_room * volume * (double)stage_complex_bytes(shape->single) <=
-             (double)call->engine->memory_limit;
+             (double)engine->memory_limit;
 }
 
-static bool is_faster(const backend_call *call, const planned *plan, const spectrum_shape *shape) {
-  const nufft_stages *stages = call->engine->backend->nufft;
+static bool is_faster(const nufft_core_engine *engine, const planned *plan,
+                      const spectrum_shape *shape) {
+  const nufft_stages *stages = engine->backend->nufft;
   points_shape spreading = plan->outer.shape;
   spreading.interpolating = false;
-  double adjoint_seconds = stages->points_cost(call->device, &spreading) +
-                           stages->spectrum_cost(call->device, &plan->spectrum, spreading.vectors);
-  return cost_in_ffts * stages->spectrum_cost(call->device, shape, spreading.vectors) <
+  double adjoint_seconds =
+      stages->points_cost(engine->device, &spreading) +
+      stages->spectrum_cost(engine->device, &plan->spectrum, spreading.vectors);
+  return cost_in_ffts * stages->spectrum_cost(engine->device, shape, spreading.vectors) <
          plan->seconds + adjoint_seconds;
+}
+
+static bool choose(const nufft_core_engine *engine, const transform *transform,
+                   spectrum_shape *shape) {
+  const planned *plan = &transform->choice.best;
+  return transform->plan && find_shape(engine, plan, shape) && is_faster(engine, plan, shape);
+}
+
+int64_t toeplitz_kernel_bytes(const nufft_core_engine *engine, const transform *transform) {
+  spectrum_shape shape;
+  return choose(engine, transform, &shape) ? kernel_bytes(&shape) : 0;
 }
 
 // A kernel whose transform is 1 leaves the modes uncorrected.
@@ -55,10 +69,8 @@ static int create_spectrum(const backend_call *call, const void *shape, void **s
 }
 
 int toeplitz_create(const backend_call *call, const transform *transform, toeplitz *embedding) {
-  const planned *plan = &transform->choice.best;
   spectrum_shape *shape = &embedding->shape;
-  if (!transform->plan || !find_shape(call, plan, shape) || !is_faster(call, plan, shape))
-    return NUFFT_OK;
+  if (!choose(call->engine, transform, shape)) return NUFFT_OK;
   // A transform's key has its type where this has 0.
   cache_key key = {.integers = {JOB_OPERATOR_NUFFT, shape->dim, 0, shape->single, shape->modes[0],
                                 shape->modes[1], shape->modes[2]}};

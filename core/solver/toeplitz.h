@@ -18,6 +18,9 @@ typedef struct toeplitz {
 int toeplitz_create(const backend_call *call, const transform *transform, toeplitz *embedding);
 void toeplitz_destroy(const backend_call *call, const toeplitz *embedding);
 
+// What toeplitz_create would allocate. Does not use the device.
+int64_t toeplitz_kernel_bytes(const nufft_core_engine *engine, const transform *transform);
+
 // ---- Filling ----
 
 int toeplitz_fill_bytes(const backend_call *call, const toeplitz *embedding, int64_t *bytes);

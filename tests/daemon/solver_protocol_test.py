@@ -4,7 +4,18 @@ import time
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import ARGUMENT, CANCELLED, PATIENCE, RANDOM, SIZE, Case, phases, problem, verdict
+from harness import (
+    ARGUMENT,
+    CANCELLED,
+    MEMORY,
+    PATIENCE,
+    RANDOM,
+    SIZE,
+    Case,
+    phases,
+    problem,
+    verdict,
+)
 
 # isort: split
 import numpy as np
@@ -102,6 +113,34 @@ class Solver(Case):
         self.assertEqual(verdict(solver)[0]["status"], CANCELLED)
         after = self.client.status()
         self.assertLessEqual(after["memory_bytes"] - after["cache_bytes"], before)
+
+
+class Limits(Case):
+    def test_what_a_handle_keeps_counts_as_points(self):
+        """The points, the weights and the kernel each take 512 KiB."""
+        self.config.write_text("user-points = 900K")
+        self.start("--config", self.config)
+        client, points = self.connect(), 65_536
+        parameters, inputs = problem(points, type=2, modes=[points // 2])
+        done, _ = client.job("bind", parameters, {"x": inputs["x"]})
+        handle = {"epoch": done["epoch"], "handle": done["handle"]}
+
+        def apply(action, **arrays):
+            parameters = {"action": action, "weighted": "weights" in arrays}
+            client.job("apply", {**parameters, "iterations": int("c" in arrays)}, arrays, **handle)
+
+        c, weights = inputs["c"], np.ones(points)
+        apply("solve", c=c, weights=weights)
+        self.assert_refused(MEMORY, "to 1 MiB.*user-points", apply, "solve", c=c)
+        self.assert_refused(MEMORY, "to 1 MiB.*user-points", apply, "normal", f=c[: points // 2])
+        self.assert_refused(MEMORY, "to 1.5 MiB.*user-points", apply, "weigh", weights=weights)
+        self.reload("user-points = 1536K")
+        for _ in range(2):
+            apply("weigh", weights=weights)
+        self.assert_refused(MEMORY, "user-points", self.bind, client, 10)
+        client.socket.close()
+        self.await_figure("handles", 0)
+        self.bind(self.connect(), 3 * points)()
 
 
 if __name__ == "__main__":
