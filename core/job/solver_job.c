@@ -17,7 +17,6 @@ static solver_action action_of(const job *job) {
 static int check_relevance(const job *job, job_error *error) {
   static const unsigned takers[NUFFT_JOB_PARAMETER_COUNT] = {
       [NUFFT_JOB_SPREAD_ONLY] = 1 << SOLVER_TRANSFORM,
-      [NUFFT_JOB_RAGGED] = 1 << SOLVER_TRANSFORM,
       [NUFFT_JOB_ADJOINT] = 1 << SOLVER_TRANSFORM,
       [NUFFT_JOB_WEIGHTED] = 1 << SOLVER_WEIGH | 1 << SOLVER_SOLVE,
       [NUFFT_JOB_COILS] = 1 << SOLVER_SOLVE,
@@ -50,6 +49,11 @@ static int check_solve(const job *job, job_error *error) {
     return job_fail(error, NUFFT_ERROR_ARGUMENT,
                     "rtol is %g, but must be at least the plan's tolerance, which is %g", p.rtol,
                     transform.tol);
+  if (job->values[NUFFT_JOB_RTOL].real == 0 && p.rtol >= 1)
+    return job_fail(error, NUFFT_ERROR_ARGUMENT,
+                    "the plan's tolerance is %g, so the default rtol of %g would end the solve "
+                    "before its first iteration; lower the tolerance, or set rtol",
+                    transform.tol, p.rtol);
   return NUFFT_OK;
 }
 
@@ -57,6 +61,9 @@ int solver_job_check(const job *job, job_error *error) {
   solver_action action = action_of(job);
   int status = check_relevance(job, error);
   if (status || action == SOLVER_TRANSFORM) return status;
+  if (job->values[NUFFT_JOB_RAGGED].integer)
+    return job_fail(error, NUFFT_ERROR_ARGUMENT,
+                    "the points are a ragged batch, which the least-squares calls do not take");
   int type = (int)job->values[NUFFT_JOB_TYPE].integer;
   if (action == SOLVER_DENSITY ? type == 3 : type != 2)
     return job_fail(error, NUFFT_ERROR_ARGUMENT, "the plan is of type %d, but must be of type %s",

@@ -78,7 +78,7 @@ def test_refusals():
     plan.setpts(x, x, offsets=[0, 1, 2, 5])
     with pytest.raises(nufftd.ArgumentError, match=r"\(3, 5\), but must have shape \(5,\)"):
         plan.execute_adjoint(np.ones((3, 5)))
-    with pytest.raises(nufftd.ArgumentError, match="ragged is set, but does not apply to density"):
+    with pytest.raises(nufftd.ArgumentError, match="ragged batch, which the least-squares"):
         plan.density_weights()
     with pytest.raises(nufftd.ArgumentError, match="ragged batch, which solve"):
         plan.solve(x)

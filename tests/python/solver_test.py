@@ -166,6 +166,9 @@ def test_refusals():
             plan.solve(c, **arguments)
     with pytest.raises(nufftd.ArgumentError, match="data holds 1 vectors"):
         plan.solve(c[0])
+    for dtype in "FD":
+        with pytest.raises(nufftd.ArgumentError, match="default rtol of 1 would end the solve"):
+            make_plan([c[0]], (4,), eps=0.1, dtype=dtype).solve(c[0])
     with pytest.raises(TypeError, match="must be real"):
         plan.set_weights(1j * c[0])
     with pytest.raises(nufftd.ArgumentError, match="needs an axis of coils"):
