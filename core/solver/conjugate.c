@@ -188,11 +188,33 @@ static int descend(const frame *frame) {
   return status ? status : combine(frame, frame->vectors[RESIDUAL], PRODUCT);
 }
 
+// A right side whose squares underflow would pass for zero. Magnified, only zero does. The
+// direction starts as zeros, and ends so unless this fails.
+static int refuse_underflow(const frame *frame) {
+  const conjugate *solver = frame->solver;
+  int status = dot(frame, RESIDUAL, RESIDUAL);
+  bool suspect = false;
+  for (int64_t image = solver->images - 1; image >= 0 && !status; image--) {
+    bool tiny = solver->scalars[image] < 1e-280;
+    set_pair(solver, image, 0, tiny ? 1e200 : 0);
+    suspect |= tiny;
+  }
+  if (!suspect) return status;
+  status = combine(frame, frame->vectors[DIRECTION], RESIDUAL);
+  if (!status) status = dot(frame, DIRECTION, DIRECTION);
+  for (int64_t image = 0; image < solver->images && !status; image++)
+    if (solver->scalars[image] > 0)
+      status = job_fail(frame->call->error, NUFFT_ERROR_ARGUMENT,
+                        "the solve underflowed; scale up the data, the weights or the maps");
+  return status;
+}
+
 static int start(const frame *frame) {
   const backend *backend = frame->call->engine->backend;
   int64_t bytes = stack_bytes(frame->solver);
   int status = backend->clear(frame->call, frame->solution, bytes);
-  return status ? status : backend->clear(frame->call, frame->vectors[DIRECTION], bytes);
+  if (!status) status = backend->clear(frame->call, frame->vectors[DIRECTION], bytes);
+  return status ? status : refuse_underflow(frame);
 }
 
 int conjugate_step(const backend_call *call, conjugate *solver, const job *job, void *workspace) {

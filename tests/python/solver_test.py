@@ -118,6 +118,14 @@ def test_single_precision_takes_any_scale(scale):
     assert_close(solution.f / scale, problem.data, 10 * problem.eps)
 
 
+def test_data_too_small_to_square_is_not_taken_for_zero():
+    plan = make_plan([np.arange(9)], (3,), 2)
+    np.testing.assert_allclose(1e130 * plan.solve(np.full((2, 9), 1e-130)).f[:, 1], 1, atol=1e-4)
+    for scale in (1e-150, 1e-300):
+        with pytest.raises(nufftd.ArgumentError, match="underflowed"):
+            plan.solve([np.ones(9), np.full(9, scale)])
+
+
 def test_nothing_to_fit():
     plan = make_plan([np.arange(9)], (3,), 2)
     solution = plan.solve([np.zeros(9), np.ones(9)])
