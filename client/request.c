@@ -97,7 +97,6 @@ static void *serve(void *argument) {
   return NULL;
 }
 
-// With every signal blocked, so that the program's handlers run on its own threads.
 static int enqueue(crew *crew, request *request, job_error *error) {
   pthread_mutex_lock(&crew->mutex);
   bool grows = crew->unfinished_count >= crew->threads && crew->threads < MAX_THREADS;

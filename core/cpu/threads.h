@@ -2,6 +2,7 @@
 #ifndef NUFFT_CORE_CPU_THREADS_H
 #define NUFFT_CORE_CPU_THREADS_H
 
+#include "core/integers.h"
 #include "core/job/pool.h"
 
 typedef pool_task threads_task;
@@ -18,10 +19,5 @@ void threads_run_series(int workers, int64_t tasks, int64_t series, threads_task
                         const void *context);
 void threads_run(int workers, int64_t tasks, threads_task *run, const void *context);
 void threads_await(const _Atomic int64_t *counter, int64_t target);
-
-static inline int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
-static inline int64_t larger(int64_t a, int64_t b) { return a > b ? a : b; }
-static inline int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
-static inline int64_t round_up(int64_t a, int64_t b) { return divide_up(a, b) * b; }
 
 #endif

@@ -1,5 +1,6 @@
 // Runs a bound transform. A stack goes through the workspace in slices, one stage a step.
 #include "core/context.h"
+#include "core/integers.h"
 #include "core/nufft/transform.h"
 #include "core/nufft/vectors.h"
 #include "core/solver/loop.h"
@@ -9,8 +10,6 @@
 typedef struct workspace_map {
   int64_t inner, values, scratch;
 } workspace_map;
-
-static int64_t larger(int64_t a, int64_t b) { return a > b ? a : b; }
 
 static workspace_map map_workspace(const transform *transform, int64_t slice) {
   const planned *plan = &transform->choice.best;
@@ -23,8 +22,6 @@ static workspace_map map_workspace(const transform *transform, int64_t slice) {
   map.scratch = map.values + backend_align(bytes * values);
   return map;
 }
-
-static int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 static int64_t points_scratch(const nufft_stages *stages, const transform *transform,
                               int64_t slice) {
@@ -136,8 +133,8 @@ int transform_step(const backend_call *call, const void *state, const job *job,
   if (stage == 2) arguments.grid = inner_grid;
   const void *points = stage == 0 ? transform->outer : transform->inner;
   if (transform->choice.best.widened)
-    return run_widened(call, points, position == 0, (position == 0 ? input : output)->shape[1],
-                       (char *)workspace + map.values, arguments);
+    return run_widened(call, points, position == 0, end->shape[1], (char *)workspace + map.values,
+                       arguments);
   return (position == 0 ? stages->spread : stages->interpolate)(call, points, &arguments);
 }
 

@@ -3,6 +3,7 @@
 #define NUFFT_CORE_SOLVER_COMMON_H
 
 #include "core/context.h"
+#include "core/integers.h"
 #include "core/job/job.h"
 #include "core/nufft/stages.h"
 #include "core/nufft/vectors.h"
@@ -13,8 +14,6 @@ static inline int64_t solver_reserve(int64_t *total, int64_t bytes) {
   *total += backend_align(bytes);
   return offset;
 }
-
-static inline int64_t solver_larger(int64_t a, int64_t b) { return a > b ? a : b; }
 
 static inline const vector_stages *solver_stages(const backend_call *call) {
   return call->engine->backend->nufft->vectors;

@@ -27,7 +27,7 @@ typedef struct frame {
 } frame;
 
 static int64_t scalar_count(const conjugate *solver) {
-  return solver->images * solver_larger(2, vector_parts(solver->modes));
+  return solver->images * larger(2, vector_parts(solver->modes));
 }
 
 static int64_t stack_bytes(const conjugate *solver) {
@@ -41,13 +41,13 @@ int conjugate_plan(const backend_call *call, const transform *transform, const j
   solver->adjoint = weighting_sweep(weighting, SWEEP_ADJOINT, transform, &problem);
   solver->normal = weighting_sweep(weighting, SWEEP_NORMAL, transform, &problem);
   solver->adjoint.coils = solver->normal.coils = solver->parameters.coils;
-  solver->images = problem.vectors / solver_larger(1, solver->parameters.coils);
+  solver->images = problem.vectors / larger(1, solver->parameters.coils);
   solver->modes = stage_volume(problem.modes);
   int status = sweep_plan(call, &solver->adjoint);
   if (!status) status = sweep_plan(call, &solver->normal);
   if (status) return status;
   int64_t *total = &solver->workspace_bytes;
-  *total = solver_larger(solver->adjoint.workspace_bytes, solver->normal.workspace_bytes);
+  *total = larger(solver->adjoint.workspace_bytes, solver->normal.workspace_bytes);
   for (int i = 0; i < 3; i++)
     solver->vector_offsets[i] = solver_reserve(total, stack_bytes(solver));
   solver->scalars_offset = solver_reserve(total, scalar_count(solver) * (int64_t)sizeof(double));

@@ -129,6 +129,6 @@ int solver_start_loop(const backend_call *call, void *state, const job *job, ope
   int64_t action_bytes = 0;
   int status = find_weighting(call, own, &problem);
   if (!status) status = plan_action(call, own, job, &problem, &action_bytes);
-  own->loop.workspace_bytes = solver_larger(own->weighing.workspace_bytes, action_bytes);
+  own->loop.workspace_bytes = larger(own->weighing.workspace_bytes, action_bytes);
   return status;
 }

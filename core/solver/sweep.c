@@ -33,7 +33,7 @@ int sweep_plan(const backend_call *call, sweep *sweep) {
                    : transform_schedule(call, sweep->transform, &job, inner);
   if (status) return status;
   if (inner->slice == 0) inner->slice = problem->vectors; // a direct sum takes them all at once
-  int64_t slices = (problem->vectors + inner->slice - 1) / inner->slice;
+  int64_t slices = divide_up(problem->vectors, inner->slice);
   bool both_ways = sweep->kind == SWEEP_NORMAL && !is_embedded(sweep);
   sweep->steps = inner->steps * (both_ways ? 2 : 1);
   sweep->stages = (int)(sweep->steps / slices);

@@ -137,12 +137,12 @@ int toeplitz_add_column(const backend_call *call, const toeplitz *embedding, int
 int toeplitz_schedule(const backend_call *call, const toeplitz *embedding, int64_t vectors,
                       operator_schedule *schedule) {
   int64_t slices = transform_count_slices(call, vectors, grid_bytes(&embedding->shape, 1));
-  int64_t slice = (vectors + slices - 1) / slices, last = vectors - (slices - 1) * slice;
+  int64_t slice = divide_up(vectors, slices), last = vectors - (slices - 1) * slice;
   int64_t full_bytes = 0, last_bytes = 0;
   int status = prepare(call, embedding, slice, &full_bytes);
   if (!status) status = prepare(call, embedding, last, &last_bytes);
   *schedule = (operator_schedule){.workspace_bytes = grid_bytes(&embedding->shape, slice) +
-                                                     solver_larger(full_bytes, last_bytes),
+                                                     larger(full_bytes, last_bytes),
                                   .steps = 2 * slices,
                                   .slice = slice};
   return status;

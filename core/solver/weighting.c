@@ -71,7 +71,7 @@ static int plan_columns(const backend_call *call, const transform *transform,
   int status = sweep_plan(call, columns);
   if (!status) status = toeplitz_fill_bytes(call, embedding, &fill_bytes);
   weighing->steps += corners_count(&embedding->shape) * (columns->steps + 1);
-  weighing->workspace_bytes = solver_larger(columns->workspace_bytes, fill_bytes);
+  weighing->workspace_bytes = larger(columns->workspace_bytes, fill_bytes);
   weighing->impulse_offset = solver_reserve(&weighing->workspace_bytes, bytes);
   weighing->column_offset = solver_reserve(&weighing->workspace_bytes, bytes);
   return status;
