@@ -42,10 +42,12 @@ class Link(Case):
             # One segment at a time, so that a loss is of one packet, as on a real link.
             for step in (f"address add 192.0.2.{host}/24 dev", "link set gso_max_segs 1 up dev"):
                 self.run_program(0, "ip", "-n", namespace, *step.split(), "wire")
+
+    def start_server(self, **environment):
         keys = [self.run_program(0, NUFFT, "keygen", self.folder / n).strip() for n in "ab"]
         self.config.write_text(f"key = {self.folder}/a\n[clients]\nlaptop = {keys[1]}")
-        program = inside(SERVER, "env", f"LSAN_OPTIONS={LEAK_OPTIONS}", NUFFTD)
-        tcp = self.start_with_tcp("--config", self.config, address="192.0.2.1:*", program=program)
+        options = {"address": "192.0.2.1:*", "program": inside(SERVER, NUFFTD), **environment}
+        tcp = self.start_with_tcp("--config", self.config, **options)
         self.remote = {
             "NUFFT_SERVER": tcp,
             "NUFFT_SERVER_KEY": keys[0],
@@ -64,12 +66,14 @@ class Link(Case):
         return self.run_program(status, *command, **self.remote, NUFFT_TIMEOUT=patience)
 
     def test_a_lossy_link_gives_the_right_answer(self):
+        self.start_server()
         self.lose(2)
         self.demo(0, 100_000)
         counted = self.run_program(0, *inside(SERVER, "nft", "list ruleset"))
         self.assertGreater(int(re.search(r"packets (\d+)", counted)[1]), 10)
 
     def test_a_link_that_dies_in_a_transfer_gives_an_error(self):
+        self.start_server(LSAN_OPTIONS=LEAK_OPTIONS)
         slow = "tc qdisc add dev wire root tbf rate 40mbit burst 64k limit 256k"
         self.run_program(0, *inside(CLIENT, *slow.split()))
         with ThreadPoolExecutor(1) as pool:
