@@ -26,4 +26,5 @@ void options_apply(const nufft_opts *opts, nufft_parameters *parameters) {
   parameters->modeord = opts->modeord;
   parameters->spread_only = opts->spread_only;
   parameters->upsampfac = opts->upsampfac;
+  parameters->real = opts->real != 0;
 }

@@ -8,7 +8,7 @@ add_library(nufft_core SHARED
   cache.c context.c device.c engine.c last_error.c operator.c plan.c task.c
   grid/batch.c grid/plan.c ${operator_rows}
   nufft/accuracy.c nufft/bind.c nufft/design.c nufft/direct.c nufft/execute.c nufft/geometry.c
-  nufft/plan.c nufft/planner.c nufft/prolate.c nufft/ragged.c nufft/report.c
+  nufft/half.c nufft/plan.c nufft/planner.c nufft/prolate.c nufft/ragged.c nufft/report.c
   nufft/spread_only.c
   solver/conjugate.c solver/corners.c solver/density.c solver/faults.c solver/loop.c
   solver/sweep.c solver/toeplitz.c solver/weighting.c)

@@ -64,6 +64,9 @@ typedef struct nufft_opts {
    * of the modes' size, with the kernel that this library has for `tol` and `upsampfac` (0: 2). */
   int spread_only;
   double upsampfac;
+  /* Nonzero, for types 1 and 2: c points to reals, and f has only the n1/2 + 1 modes k1 = 0 .. n1/2
+   * on its first axis. Type 2 sums the whole spectrum that this half stands for. */
+  int real;
 } nufft_opts;
 typedef nufft_opts nufftf_opts;
 

@@ -9,8 +9,8 @@ find_library(FFTW_SINGLE_ARCHIVE libfftw3f.a HINTS ${FFTW_LIBRARY_DIRS} REQUIRED
 
 file(GLOB operator_stages CONFIGURE_DEPENDS ../operators/*/cpu*.c)
 add_library(nufft_cpu STATIC
-  backend.c chunks.c cost.c gridding.c line_fft.c lines.c memory.c periods.c points.c ragged.c
-  spectrum.c threads.c tiling.c vectors.c ${operator_stages})
+  backend.c chunks.c cost.c gridding.c half.c line_fft.c lines.c memory.c periods.c points.c
+  ragged.c spectrum.c threads.c tiling.c vectors.c ${operator_stages})
 target_include_directories(nufft_cpu PRIVATE ${FFTW_INCLUDE_DIRS})
 target_link_libraries(nufft_cpu PUBLIC nufft_job
   PRIVATE OpenMP::OpenMP_C Threads::Threads ${FFTW_DOUBLE_ARCHIVE} ${FFTW_SINGLE_ARCHIVE} m)

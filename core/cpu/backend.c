@@ -1,5 +1,6 @@
 // The CPU as a device: host memory, and streams that finish each call before it returns.
 #include "core/cpu/cost.h"
+#include "core/cpu/half.h"
 #include "core/cpu/periods.h"
 #include "core/cpu/points.h"
 #include "core/cpu/ragged.h"
@@ -141,6 +142,7 @@ const nufft_stages cpu_nufft_stages = {
     .periods = cpu_periods,
     .vectors = &cpu_vector_stages,
     .ragged = &cpu_ragged_stages,
+    .half = cpu_half,
 };
 
 #define DECLARE_STAGES(NAME, name) extern const struct name##_stages cpu_##name##_stages;

@@ -56,7 +56,7 @@ static int32_t most_additions(const cpu_points *points, const cpu_chunk *chunk, 
   for (int32_t i = 0; i < chunk->count; i++) counts[record_at(points, chunk->begin + i)->cell]++;
   for (int axis = 0; axis < points->layout.shape.dim; axis++) {
     memcpy(sums, counts, cells * sizeof *sums);
-    for (int64_t step = 1; step < points->layout.shape.width; step++) {
+    for (int64_t step = 1; step <= points->tiling.halo[axis]; step++) {
       int64_t lag = step * points->tiling.stride[axis];
       for (int64_t cell = lag; cell < cells; cell++) counts[cell] += sums[cell - lag];
     }

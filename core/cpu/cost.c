@@ -20,7 +20,8 @@ static const double SINGLE_SHARE = 0.65;
 double cost_points(const points_shape *shape) {
   cpu_tiling tiling = tiling_make(shape);
   double width = shape->width, lanes = shape->single ? 8 : 4;
-  double rows = shape->dim == 1 ? 1 : shape->dim == 2 ? width : width * width;
+  double rows = 1;
+  for (int axis = 1; axis < shape->dim; axis++) rows *= tiling_reach(shape, axis);
   double touched = rows * ceil((2 * width + lanes - 2) / lanes);
   double point = (tiling.count == 1 ? IN_ORDER : SORTED) +
                  (shape->interpolating ? INTERPOLATE : SPREAD) * touched;

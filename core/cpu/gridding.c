@@ -61,8 +61,7 @@ static chunk_work work_of(const gridding *job, int64_t task, int worker) {
       .blocks = (int)job->blocks,
       .conjugate = arguments->sign < 0,
       .grid = (char *)arguments->grid + first * job->grid_bytes,
-      .values =
-          (char *)arguments->values + first * shape->count * stage_complex_bytes(shape->single),
+      .values = (char *)arguments->values + first * shape->count * stage_value_bytes(shape),
       .weights = scratch,
       .buffers = scratch + job->weights_bytes,
   };

@@ -8,8 +8,9 @@
 
 // In memory, reals follow: the kernel's offset u on each axis, then any complex factor.
 typedef struct point_record {
-  uint32_t index; // in the caller's arrays
-  uint32_t cell;  // the kernel's first, in the tile's buffer
+  uint32_t index;     // in the caller's arrays
+  uint32_t cell : 31; // the kernel's first, in the tile's buffer
+  uint32_t odd : 1;   // on a packed grid, it starts in that cell's second part
 } point_record;
 
 // Consecutive records of one tile: the unit of work.

@@ -1,5 +1,5 @@
 // Cuts a grid into tiles. A point belongs to the tile that holds its kernel's first cell, and meets
-// the grid through a buffer that covers the tile and the `width - 1` cells past it on each axis.
+// the grid through a buffer that covers the tile and the cells past it that a kernel can reach.
 // Plain values and pure functions.
 #ifndef NUFFT_CORE_CPU_TILING_H
 #define NUFFT_CORE_CPU_TILING_H
@@ -21,6 +21,11 @@ typedef struct cpu_tiling {
 typedef struct tile_box {
   int64_t origin[3], extent[3];
 } tile_box;
+
+// The most cells of the grid that a kernel covers along an axis.
+static inline int tiling_reach(const points_shape *shape, int axis) {
+  return stage_packing(shape, axis) == 2 ? shape->width / 2 + 1 : shape->width;
+}
 
 cpu_tiling tiling_make(const points_shape *shape);
 tile_box tiling_box(const cpu_tiling *tiling, const int64_t cells[3], int64_t tile);

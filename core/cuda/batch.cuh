@@ -5,6 +5,9 @@
 // touches. In 3D a window of planes slides up the column with the points, and the warps own its
 // planes in rotation. In 1D and 2D a block is one warp, with one plane for each of its vectors.
 //
+// For real data, a slot in 3D holds the two planes that the packed grid interleaves, and a plane in
+// 2D has half the rows.
+//
 // Weights are staged as table[row][point], between rows of zeros. A reader shifts them to their
 // place in the tile by its choice of row, so the zeros are written only once.
 #pragma once
@@ -15,12 +18,15 @@
 constexpr int GROUP = TILE_GROUP;
 
 // The kernels' compile-time shape.
-template <class Real, int DIMENSION, int CELL_PAIRS, int STACK> struct Form {
+template <class Real, int DIMENSION, int CELL_PAIRS, bool PACKED, int STACK> struct Form {
   using T = Real;
+  using V = Value<T, PACKED>;
   static constexpr int DIM = DIMENSION, PAIRS = CELL_PAIRS, VECTORS = STACK;
-  static constexpr bool SINGLE = sizeof(T) == 4;
-  static constexpr int WARPS = tiles_warps(DIM, SINGLE), SLOTS = tiles_slots(DIM, SINGLE, PAIRS);
-  static constexpr int PLANES = WARPS * SLOTS, POINTS = 32 * WARPS;
+  static constexpr bool SINGLE = sizeof(T) == 4, REAL = PACKED;
+  static constexpr int WARPS = tiles_warps(DIM, SINGLE, REAL),
+                       SLOTS = tiles_slots(DIM, SINGLE, PAIRS);
+  static constexpr int LAYERS = tiles_layers(DIM, REAL), PLANES = tiles_planes(DIM, SINGLE, PAIRS),
+                       POINTS = 32 * WARPS;
 
   // The blocks that a multiprocessor should hold, if a lane needs this many registers beside its
   // planes.
@@ -47,7 +53,7 @@ template <class F> struct Cursor {
   const tiling &tiles;
   uint32_t key;
   int3 origin = key_origin<F::DIM>(tiles, key);
-  int planes[F::SLOTS];
+  int planes[F::SLOTS]; // the first of each slot
 
   __device__ Cursor(const tiling &tiles, uint32_t key) : tiles(tiles), key(key) {
 #pragma unroll
@@ -56,16 +62,16 @@ template <class F> struct Cursor {
 
   __device__ int plane_for(int slot, uint32_t lowest_key) const {
     if (F::DIM < 3) return 0;
-    unsigned highest = key_plane(tiles, lowest_key) + F::PLANES - 1;
-    return highest - (highest - (slot * F::WARPS + threadIdx.x / 32)) % F::PLANES;
+    constexpr unsigned HELD = F::WARPS * F::SLOTS;
+    unsigned highest = (unsigned)key_plane(tiles, lowest_key) / F::LAYERS + HELD - 1;
+    return (highest - (highest - (slot * F::WARPS + threadIdx.x / 32)) % HELD) * F::LAYERS;
   }
 
   // Slides the window up to a key, and calls retire(slot, whether the column ends) for each slot
   // whose plane it leaves. With `finished`, that is all of them.
   template <class Retire> __device__ void move_to(uint32_t to, bool finished, Retire retire) {
-
     bool leaving = F::DIM < 3 || finished || (to ^ key) > tiles.plane_mask;
-    int lowest = leaving ? INT32_MAX : key_plane(tiles, to);
+    int lowest = leaving ? INT32_MAX : key_plane(tiles, to) & -F::LAYERS;
 #pragma unroll
     for (int slot = 0; slot < F::SLOTS; slot++)
       if (planes[slot] < lowest) {
@@ -76,10 +82,13 @@ template <class F> struct Cursor {
     if (leaving) origin = key_origin<F::DIM>(tiles, to);
   }
 
+  // The grid's row that the tile starts in.
+  __device__ int first_row() const { return F::REAL && F::DIM == 2 ? origin.y >> 1 : origin.y; }
+
   // Where a plane of the column starts in the grid. There may be fewer planes than the width.
   __device__ int64_t plane_offset(int plane) const {
     if (F::DIM < 3) return 0;
-    int z = origin.z + plane;
+    int z = (unsigned)(origin.z + plane) / F::LAYERS;
 #pragma unroll 1
     while (z >= tiles.cells[2]) z -= tiles.cells[2];
     return (int64_t)z * ((uint32_t)tiles.cells[0] * tiles.cells[1]);
@@ -173,7 +182,8 @@ template <class F, int SKEW> struct Batch {
         if (changes >> first & 1) cursor.move_to(keys[first], false, retire);
       } else {
         uint32_t head = keys[first], key = keys[pass.group + threadIdx.x % GROUP];
-        bool fits = key - head <= F::PLANES - tiles.width && (key ^ head) <= tiles.plane_mask;
+        bool fits = key - (head & ~(F::LAYERS - 1U)) <= F::PLANES - tiles.width &&
+                    (key ^ head) <= tiles.plane_mask;
         pass.end =
             pass.begin + __ffs((__ballot_sync(ALL_LANES, !fits) | 1U << GROUP) >> pass.begin) - 1;
         pass.first_plane = key_plane(tiles, head);
@@ -208,7 +218,7 @@ struct Chunk {
 
 // Calls `use` with a Form, a Share and its number of blocks: first for as many whole stacks as
 // there are, then for the vectors left over.
-template <class T, int DIM, int PAIRS, class Use>
+template <class T, int DIM, int PAIRS, bool REAL, class Use>
 cudaError_t with_shares(const tile_points &points, int64_t vectors, Use use) {
   constexpr int STACK = tiles_stack(DIM, sizeof(T) == 4);
   const int32_t *cells = points.tiling.cells;
@@ -217,9 +227,9 @@ cudaError_t with_shares(const tile_points &points, int64_t vectors, Use use) {
   int64_t stacks = vectors / STACK, rest = vectors % STACK;
 
   cudaError_t result = cudaSuccess;
-  if (stacks) result = use(Form<T, DIM, PAIRS, STACK>(), share, share.chunks * stacks);
+  if (stacks) result = use(Form<T, DIM, PAIRS, REAL, STACK>(), share, share.chunks * stacks);
   share.first_vector = stacks * STACK;
-  if (rest && !result) result = use(Form<T, DIM, PAIRS, 1>(), share, share.chunks * rest);
+  if (rest && !result) result = use(Form<T, DIM, PAIRS, REAL, 1>(), share, share.chunks * rest);
   return result;
 }
 

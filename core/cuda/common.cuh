@@ -24,6 +24,9 @@ template <class T> __device__ Complex<T> operator*(Complex<T> a, T b) {
   return {a.re * b, a.im * b};
 }
 
+// A point's value.
+template <class T, bool REAL> using Value = std::conditional_t<REAL, T, Complex<T>>;
+
 // For memory that the kernel does not write, which lets the load move ahead of its stores.
 template <class T> __device__ Complex<T> load_constant(const Complex<T> *value) {
   auto pair =

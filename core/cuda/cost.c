@@ -31,33 +31,40 @@ static const work_cost tile_costs[3][2][2] = {
 static const work_cost pointwise_costs[2][2] = {{{3.1, 0.33, 6.3}, {3.4, 0.18, 4.3}},
                                                 {{5.7, 0.36, 45}, {1.7, 0.22, 38}}};
 
+// What real data leaves of the work on the cells.
+static double packed_share(const points_shape *shape) {
+  return shape->real && shape->dim > 1 ? 0.6 : 1;
+}
+
 static double tile_clocks(const points_shape *shape, const tiling_choice *choice) {
   int dim = shape->dim, width = shape->width;
   const work_cost *cost = &tile_costs[dim - 1][shape->single][shape->interpolating];
   double points = (double)shape->count, reach = width;
   if (dim == 3) {
-    int planes = tiles_warps(dim, shape->single) * tiles_slots(dim, shape->single, (width + 1) / 2);
+    int planes = tiles_planes(dim, shape->single, (width + 1) / 2);
     reach = (width + planes) / 2.0;
     // A group is cut short where it outruns the window of planes, and costs as a whole one.
     points += 8.7 * choice->visits / (planes - width + 1);
   }
-  return points * (cost->point + cost->reach * reach) + choice->visits * cost->visit;
+  return points * cost->point +
+         packed_share(shape) * (points * cost->reach * reach + choice->visits * cost->visit);
 }
 
 static double pointwise_clocks(const cuda_device *device, const points_shape *shape,
                                const tiling_choice *choice) {
   const work_cost *cost = &pointwise_costs[shape->dim - 2][shape->single];
-  double clocks =
-      (double)shape->count * (cost->point + cost->reach * pow(shape->width, shape->dim)) +
-      choice->visits * cost->visit * shape->width;
+  double clocks = (double)shape->count * (cost->point + packed_share(shape) * cost->reach *
+                                                            pow(shape->width, shape->dim)) +
+                  packed_share(shape) * choice->visits * cost->visit * shape->width;
   // Loads bound it. Slow double precision slows only its arithmetic, which is an eighth as long.
   return shape->single ? clocks : clocks * fmax(1 / device->double_penalty, 0.125);
 }
 
 static double points_bytes(const cuda_device *device, const points_shape *shape,
                            const tiling_choice *choice) {
-  double count = (double)shape->count, value_bytes = (double)stage_complex_bytes(shape->single);
-  double each = 8 + value_bytes * (shape->dim / 2.0 + (choice->gathered ? 2 : 0));
+  double count = (double)shape->count, value_bytes = (double)stage_value_bytes(shape);
+  double cell_bytes = (double)stage_complex_bytes(shape->single);
+  double each = 8 + cell_bytes * shape->dim / 2 + (choice->gathered ? 2 * value_bytes : 0);
   if (choice->windows == 1 && count * value_bytes >= device->cache_bytes / 2.0) {
     each += 25; // what a value that is not in L2 wastes of a burst
   } else {
@@ -67,8 +74,8 @@ static double points_bytes(const cuda_device *device, const points_shape *shape,
             (0.25 + (shape->interpolating && choice->windows > 1 ? 22 * window_share : 0));
   }
   double tile_cells = TILE_CELLS * (shape->dim == 1 ? TILE_BINS_1D : TILE_CELLS);
-  double reached = value_bytes * fmin((double)stage_volume(shape->cells) * shape->filled,
-                                      choice->visits * tile_cells);
+  double reached = fmin(cell_bytes * (double)stage_volume(shape->cells) * shape->filled,
+                        value_bytes * choice->visits * tile_cells);
   return count * each + reached * (shape->interpolating ? 1.7 : 1);
 }
 

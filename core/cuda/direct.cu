@@ -13,7 +13,7 @@ constexpr int THREADS = 512;
 // The points, the targets or the modes.
 template <class T, int DIM> struct Side : direct_side {
   uint32_t modes[3];
-  bool fft_order;
+  bool fft_order, real, halved;
 
   __device__ void locate(uint32_t index, double (&place)[DIM]) const {
 #pragma unroll
@@ -22,10 +22,27 @@ template <class T, int DIM> struct Side : direct_side {
         place[axis] = static_cast<const T *>(axes[axis])[index];
         continue;
       }
-      uint32_t rest = axis + 1 < DIM ? index / modes[axis] : 0;
-      place[axis] = stage_mode(index - rest * modes[axis], modes[axis], fft_order);
+      bool half = axis == 0 && halved;
+      uint32_t entries = half ? modes[0] / 2 + 1 : modes[axis];
+      uint32_t rest = axis + 1 < DIM ? index / entries : 0, entry = index - rest * entries;
+      place[axis] = half ? (int32_t)entry : stage_mode(entry, entries, fft_order);
       index = rest;
     }
+  }
+
+  // An entry of a half spectrum stands for its mirror too.
+  __device__ Complex<double> load(const void *array, int64_t index, double first_axis) const {
+    if (real) return {static_cast<const T *>(array)[index], 0};
+    Complex<T> value = static_cast<const Complex<T> *>(array)[index];
+    double times = halved ? stage_multiplicity((int32_t)first_axis, modes[0]) : 1;
+    return {times * value.re, times * value.im};
+  }
+
+  __device__ void store(void *array, int64_t index, Complex<double> value) const {
+    if (real)
+      static_cast<T *>(array)[index] = T(value.re);
+    else
+      static_cast<Complex<T> *>(array)[index] = {T(value.re), T(value.im)};
   }
 };
 
@@ -38,7 +55,6 @@ __global__ void __launch_bounds__(THREADS)
   int64_t number = ((int64_t)blockIdx.x * THREADS + threadIdx.x) >> team_bits;
   int64_t vector = number / outputs.count;
   bool exists = vector < arguments.vectors;
-  const auto *values = static_cast<const Complex<T> *>(arguments.input) + vector * inputs.count;
 
   double place[DIM];
   fold_map to_turns[DIM];
@@ -55,7 +71,8 @@ __global__ void __launch_bounds__(THREADS)
     double turns = 0;
 #pragma unroll
     for (int axis = 0; axis < DIM; axis++) turns += fold_part_turn(&to_turns[axis], place[axis]);
-    Complex<double> phase, value = {values[index].re, values[index].im};
+    Complex<double> phase,
+        value = inputs.load(arguments.input, vector * inputs.count + index, place[0]);
     sincospi(2 * turns, &phase.im, &phase.re);
     total = total + value * phase;
   }
@@ -65,8 +82,7 @@ __global__ void __launch_bounds__(THREADS)
     __syncthreads();
     if (member < apart) total = total + parts[threadIdx.x + apart];
   }
-  if (exists && member == 0)
-    static_cast<Complex<T> *>(arguments.output)[number] = {T(total.re), T(total.im)};
+  if (exists && member == 0) outputs.store(arguments.output, number, total);
 }
 
 } // namespace
@@ -87,7 +103,11 @@ cudaError_t direct_sum(const direct_shape *shape, const direct_arguments *argume
       using T = decltype(real);
       constexpr int DIM = decltype(dim)::value;
       auto side = [&](const direct_side &given) {
-        Side<T, DIM> made = {given, {}, arguments->fft_order};
+        Side<T, DIM> made = {given,
+                             {},
+                             arguments->fft_order,
+                             shape->real && given.axes[0],
+                             shape->halved && !given.axes[0]};
         std::copy_n(shape->modes, DIM, made.modes);
         return made;
       };

@@ -6,6 +6,8 @@
 // and ordinary arithmetic sums that over y and z. In 1D, or where a kernel or a few points would
 // use little of a tile, each thread instead reads its own point's cells, which L1 mostly holds.
 //
+// On a packed grid a plane is real, and the columns are its rows alone.
+//
 // 3D is bound by the tensor cores; 1D and 2D mostly by returning results to the caller's order.
 #include "core/cuda/batch.cuh"
 
@@ -16,8 +18,8 @@ template <class F> struct Shared : Batch<F, F::SINGLE ? 8 : 4> {
 };
 
 // Where results go: to their place in sorted order if `sorted`, else finished, to the caller's.
-template <class T> struct Results {
-  Complex<T> *values;
+template <class V> struct Results {
+  V *values;
   bool sorted;
   int sign;
 
@@ -25,23 +27,32 @@ template <class T> struct Results {
     return sorted ? point : points.order[point];
   }
 
-  __device__ void store(const tile_points &points, int64_t offset, uint32_t index,
-                        Complex<T> value) const {
+  __device__ void store(const tile_points &points, int64_t offset, uint32_t index, V value) const {
     values[offset + index] = sorted ? value : apply_factor(points, index, sign, value);
   }
 };
 
+// A real value is the sum of its two parts.
+template <bool REAL, class T> __device__ Value<T, REAL> value_of(Complex<T> parts) {
+  if constexpr (REAL)
+    return parts.re + parts.im;
+  else
+    return parts;
+}
+
 // This warp's planes of the window. Lane 4 g + t supplies one part of cells t, t + 4, ... in every
-// fourth row, and gets the sums of rows t, t + 4, ... for points g and g + 8.
+// fourth row, and gets the sums of rows t, t + 4, ... for points g and g + 8. Of real planes it
+// supplies every eighth row, and gets rows 2 t and 2 t + 1 in each eight, as the two parts.
 template <class F> struct Window {
   using T = typename F::T;
   using Block = Shared<F>;
   using Operand = typename Mma<T>::Operand;
-  static constexpr int DIM = F::DIM, VALUES = Mma<T>::VALUES, STEPS = 4 / VALUES, STRIPS = 4;
+  static constexpr int DIM = F::DIM, VALUES = Mma<T>::VALUES, STEPS = 4 / VALUES;
+  static constexpr int LAYERS = F::LAYERS, STRIPS = F::REAL ? 2 : 4, REALS = 4 * STRIPS * LAYERS;
 
   Cursor<F> cursor;
   int g = threadIdx.x % 32 / 4, t = threadIdx.x % 4;
-  Operand cells[F::VECTORS][F::SLOTS][STEPS][STRIPS];
+  Operand cells[F::VECTORS][F::SLOTS][LAYERS][STEPS][STRIPS];
   T scales[F::VECTORS][F::SLOTS];
   int loaded_end = 0; // the window's planes below this are in registers
 
@@ -56,27 +67,35 @@ template <class F> struct Window {
 
   __device__ void load(int slot, const Complex<T> *grid, int64_t grid_cells) {
     const tiling &tiles = cursor.tiles;
-
     grid += cursor.plane_offset(cursor.planes[slot]);
-    T reals[F::VECTORS][16];
+    T reals[F::VECTORS][REALS];
 #pragma unroll
     for (int vector = 0; vector < F::VECTORS; vector++, grid += grid_cells) {
-      auto *parts = settled(reinterpret_cast<const T(*)[2]>(&grid->re + g % 2));
+      auto *parts = settled(reinterpret_cast<const T(*)[2]>(&grid->re + (LAYERS > 1 ? 0 : g % 2)));
 #pragma unroll
-      for (int i = 0; i < 16; i++)
-        reals[vector][i] =
-            parts[wrap(cursor.origin.y + i / 4 * 4 + g / 2, tiles.cells[1]) * tiles.cells[0] +
-                  wrap(cursor.origin.x + i % 4 * 4 + t, tiles.cells[0])][0];
+      for (int i = 0; i < 4 * STRIPS; i++) {
+        int row = LAYERS > 1 ? i / 4 * 8 + g : i / 4 * 4 + g / 2;
+        const T(&cell)[2] = parts[wrap(cursor.first_row() + row, tiles.cells[1]) * tiles.cells[0] +
+                                  wrap(cursor.origin.x + i % 4 * 4 + t, tiles.cells[0])];
+        if constexpr (LAYERS > 1) {
+          Complex<T> both = reinterpret_cast<const Complex<T> &>(cell);
+          reals[vector][i] = both.re;
+          reals[vector][i + REALS / 2] = both.im;
+        } else {
+          reals[vector][i] = cell[0];
+        }
+      }
     }
 #pragma unroll
     for (int vector = 0; vector < F::VECTORS; vector++) {
       typename Mma<T>::template Scale<DIM> scale(reals[vector]);
       scales[vector][slot] = scale.down;
 #pragma unroll
-      for (int i = 0; i < 16; i++) reals[vector][i] *= scale.up;
+      for (int i = 0; i < REALS; i++) reals[vector][i] *= scale.up;
 #pragma unroll
-      for (int i = 0; i < 16; i += VALUES)
-        cells[vector][slot][i % 4 / VALUES][i / 4] = Operand(reals[vector] + i);
+      for (int i = 0; i < REALS; i += VALUES)
+        cells[vector][slot][i / 4 / STRIPS][i % 4 / VALUES][i / 4 % STRIPS] =
+            Operand(reals[vector] + i);
     }
   }
 
@@ -99,7 +118,7 @@ template <class F> struct Window {
       uint32_t shift = block.shifts[column + 8 * row];
       if (DIM == 3 && !pass.holds(g + 8 * row)) shift = Block::idle_shift(pass);
       xs[row] = Block::template shifted<0>(Block::start(0, t, column), shift);
-      ys[row] = Block::template shifted<1>(Block::start(0, t, column), shift);
+      ys[row] = Block::template shifted<1>(Block::start(0, F::REAL ? 2 * t : t, column), shift);
       zs[row] = Block::template shifted<2>(Block::start(2, 0, column), shift);
     }
     // The weight in z joins whichever side is cheaper. In single precision that is the sums, since
@@ -123,25 +142,28 @@ template <class F> struct Window {
           for (int row = 0; row < 2; row++) plain[row][step] = Operand(along[row][step]);
         }
         if (DIM == 3 && cursor.planes[slot] >= pass.end_plane) continue;
-        T depth[2];
 #pragma unroll
-        for (int row = 0; row < 2; row++)
-          depth[row] = DIM == 3 ? block.weight(zs[row], cursor.planes[slot], 8 * row) : 1;
-        const Operand(&plane)[STRIPS] = cells[vector][slot][step];
-        if constexpr (DEPTH_FIRST)
-          Mma<T>::add(lines, product<T>(along[0][step], {depth[0], depth[0]}),
-                      product<T>(along[1][step], {depth[1], depth[1]}), plane);
-        else if constexpr (DIM == 3)
-          Mma<T>::add_scaled(lines, plain[0][step], plain[1][step], plane,
-                             depth[0] * scales[vector][slot], depth[1] * scales[vector][slot]);
-        else
-          Mma<T>::add(lines, plain[0][step], plain[1][step], plane);
+        for (int layer = 0; layer < LAYERS; layer++) {
+          T depth[2];
+#pragma unroll
+          for (int row = 0; row < 2; row++)
+            depth[row] = DIM == 3 ? block.weight(zs[row], cursor.planes[slot] + layer, 8 * row) : 1;
+          const Operand(&plane)[STRIPS] = cells[vector][slot][layer][step];
+          if constexpr (DEPTH_FIRST)
+            Mma<T>::add(lines, product<T>(along[0][step], {depth[0], depth[0]}),
+                        product<T>(along[1][step], {depth[1], depth[1]}), plane);
+          else if constexpr (DIM == 3)
+            Mma<T>::add_scaled(lines, plain[0][step], plain[1][step], plane,
+                               depth[0] * scales[vector][slot], depth[1] * scales[vector][slot]);
+          else
+            Mma<T>::add(lines, plain[0][step], plain[1][step], plane);
+        }
       }
       T totals[2][2];
 #pragma unroll
       for (int i = 0; i < 4 * STRIPS; i++) {
-        int strip = i / 4, row = i / 2 % 2;
-        T term = lines[strip][i % 4] * block.weight(ys[row], TILE_CELLS + 4 * strip, 8 * row);
+        int strip = i / 4, row = i / 2 % 2, y = F::REAL ? 8 * strip + i % 2 : 4 * strip;
+        T term = lines[strip][i % 4] * block.weight(ys[row], TILE_CELLS + y, 8 * row);
         totals[row][i % 2] = strip ? totals[row][i % 2] + term : term;
       }
       results[vector] = reduce(totals) * (DIM < 3 && F::SINGLE ? scales[vector][0] : 1);
@@ -158,7 +180,7 @@ template <class F>
 __global__ void __launch_bounds__(F::POINTS, F::resident(F::SINGLE ? 64 : 72))
     interpolate(const __grid_constant__ tile_points points, Share share,
                 const __grid_constant__ Weights<typename F::T, F::PAIRS> kernel,
-                const Complex<typename F::T> *grid, Results<typename F::T> results) {
+                const Complex<typename F::T> *grid, Results<typename F::V> results) {
   using Block = Shared<F>;
   extern __shared__ uint4 shared[];
   Block &block = *reinterpret_cast<Block *>(shared);
@@ -195,7 +217,8 @@ __global__ void __launch_bounds__(F::POINTS, F::resident(F::SINGLE ? 64 : 72))
 #pragma unroll
       for (int warp = 1; warp < F::WARPS; warp++)
         value = value + block.partial[vector][warp][threadIdx.x];
-      results.store(points, (int64_t)(chunk.vector + vector) * tiles.count, index, value);
+      results.store(points, (int64_t)(chunk.vector + vector) * tiles.count, index,
+                    value_of<F::REAL>(value));
     }
   }
 }
@@ -226,8 +249,8 @@ template <class T, int PAIRS> struct RowWeights {
     });
   }
 
-  template <class Cell> __device__ Complex<T> sum(int width, Cell cell) const {
-    Complex<T> total = {};
+  template <class Cell> __device__ auto sum(int width, Cell cell) const {
+    decltype(cell(0)) total = {};
 #pragma unroll
     for (int i = 0; i < PAIRS; i++) {
       total = total + cell(i) * weights[i];
@@ -237,27 +260,43 @@ template <class T, int PAIRS> struct RowWeights {
   }
 };
 
-template <class T, int DIM, int PAIRS>
+// One point's weights along y or z, for the cells of the grid from `first` on.
+template <class T, int PAIRS, bool PACKED> struct CrossWeights {
+  int first, count;
+  alignas(PACKED ? 2 * sizeof(T) : sizeof(T)) T weights[2 * PAIRS + 2 * PACKED];
+
+  __device__ CrossWeights(const Weights<T, PAIRS> &kernel, int width, int start, Place<T> place)
+      : first(start >> PACKED), count(PACKED ? (start % 2 + width + 1) / 2 : width) {
+    T *own = weights + (PACKED ? start % 2 : 0);
+    if (PACKED) weights[0] = own[width] = 0;
+    kernel.evaluate({place}, [&](int, int i, T weight, T mirror) {
+      own[i] = weight;
+      own[width - 1 - i] = mirror;
+    });
+  }
+
+  __device__ Complex<T> weigh(int cell, Complex<T> value) const {
+    if (!PACKED) return value * weights[cell];
+    return {value.re * weights[2 * cell], value.im * weights[2 * cell + 1]};
+  }
+};
+
+template <class T, int DIM, int PAIRS, bool REAL>
 __global__ void __launch_bounds__(ITEM_THREADS)
     interpolate_pointwise(const __grid_constant__ tile_points points, uint32_t blocks,
                           const __grid_constant__ Weights<T, PAIRS> kernel, const Complex<T> *grid,
-                          Results<T> results) {
+                          Results<Value<T, REAL>> results) {
+  using Cell = Value<T, REAL && DIM == 1>;
   const tiling &tiles = points.tiling;
   Item item(blocks);
   if (item.point >= tiles.count) return;
   auto places = static_cast<const Places<T, DIM> *>(points.places)[item.point];
   int3 first = first_cell(tiles, points.keys[item.point], places);
   uint32_t index = results.index(points, item.point);
-  int width = tiles.width;
+  int width = tiles.width, row_cells = tiles.unpacked[0];
   const int32_t(&cells)[3] = tiles.cells;
-
-  T across[3][2 * PAIRS];
-#pragma unroll
-  for (int axis = 1; axis < DIM; axis++)
-    kernel.evaluate({places.axis[axis]}, [&](int, int i, T weight, T mirror) {
-      across[axis][i] = weight;
-      across[axis][width - 1 - i] = mirror;
-    });
+  CrossWeights<T, PAIRS, REAL && DIM == 2> y(kernel, width, first.y, places.axis[DIM > 1]);
+  CrossWeights<T, PAIRS, REAL && DIM == 3> z(kernel, width, first.z, places.axis[DIM - 1]);
   await_earlier_kernels();
 
   int64_t plane_cells = (uint32_t)cells[0] * cells[1];
@@ -265,33 +304,39 @@ __global__ void __launch_bounds__(ITEM_THREADS)
   auto sum = [&](auto column) {
     // Made here, so that in 1D the loads can start first.
     RowWeights<T, PAIRS> along(kernel, places.axis[0]);
-    Complex<T> total = {};
+    auto sum_row = [&](const Complex<T> *row) {
+      return along.sum(width,
+                       [&](int i) { return *column(reinterpret_cast<const Cell *>(row), i); });
+    };
+    if constexpr (DIM == 1) {
+      return sum_row(settled(grid));
+    } else {
+      Complex<T> total = {};
 #pragma unroll 1
-    for (int k = 0, z = first.z; k < (DIM > 2 ? width : 1); k++, z = wrap(z + 1, cells[2])) {
-      const Complex<T> *plane = settled(grid + z * plane_cells);
-      Complex<T> in_plane = {};
+      for (int k = 0, depth = z.first; k < (DIM > 2 ? z.count : 1);
+           k++, depth = wrap(depth + 1, cells[2])) {
+        const Complex<T> *plane = settled(grid + depth * plane_cells);
+        Complex<T> in_plane = {};
 #pragma unroll 2
-      for (int j = 0; j < (DIM > 1 ? width : 1); j++) {
-        const Complex<T> *row = plane + (DIM > 1 ? wrap(first.y + j, cells[1]) * cells[0] : 0);
-        Complex<T> in_row = along.sum(width, [&](int i) { return *column(row, i); });
-        in_plane = DIM > 1 ? in_plane + in_row * across[1][j] : in_row;
+        for (int j = 0; j < y.count; j++)
+          in_plane = in_plane + y.weigh(j, sum_row(plane + wrap(y.first + j, cells[1]) * cells[0]));
+        total = DIM > 2 ? total + z.weigh(k, in_plane) : in_plane;
       }
-      total = DIM > 2 ? total + in_plane * across[2][k] : in_plane;
+      return value_of<REAL>(total);
     }
-    return total;
   };
   // A warp takes one path, or it would run both.
-  Complex<T> value =
-      __all_sync(__activemask(), first.x + width <= cells[0])
-          ? sum([&](const Complex<T> *row, int i) { return row + first.x + i; })
-          : sum([&](const Complex<T> *row, int i) { return row + wrap(first.x + i, cells[0]); });
+  Value<T, REAL> value =
+      __all_sync(__activemask(), first.x + width <= row_cells)
+          ? sum([&](const Cell *row, int i) { return row + first.x + i; })
+          : sum([&](const Cell *row, int i) { return row + wrap(first.x + i, row_cells); });
   results.store(points, (int64_t)item.vector * tiles.count, index, value);
 }
 
-template <class T>
+template <class V>
 __global__ void __launch_bounds__(ITEM_THREADS)
-    unsort(const __grid_constant__ tile_points points, uint32_t blocks, const Complex<T> *sorted,
-           Results<T> results) {
+    unsort(const __grid_constant__ tile_points points, uint32_t blocks, const V *sorted,
+           Results<V> results) {
   Item item(blocks);
   if (item.point >= points.tiling.count) return;
   int64_t offset = (int64_t)item.vector * points.tiling.count;
@@ -304,26 +349,28 @@ __global__ void __launch_bounds__(ITEM_THREADS)
 
 cudaError_t tiles_interpolate(const tile_points *points, const nufft_kernel *kernel,
                               const stage_arguments *arguments, cuda_queue queue) {
-  return with_tiling(points->tiling, [&](auto real, auto dim, auto pairs) {
+  return with_tiling(points->tiling, [&](auto real, auto dim, auto pairs, auto packed) {
     using T = decltype(real);
+    constexpr bool REAL = decltype(packed)::value;
+    using V = Value<T, REAL>;
     constexpr int DIM = decltype(dim)::value, PAIRS = decltype(pairs)::value;
     const auto *grid = static_cast<const Complex<T> *>(arguments->grid);
-    auto *scratch = static_cast<Complex<T> *>(arguments->scratch);
-    Results<T> finished = {static_cast<Complex<T> *>(arguments->values), false, arguments->sign};
-    Results<T> first = points->rank ? Results<T>{scratch, true, 0} : finished;
+    auto *scratch = static_cast<V *>(arguments->scratch);
+    Results<V> finished = {static_cast<V *>(arguments->values), false, arguments->sign};
+    Results<V> first = points->rank ? Results<V>{scratch, true, 0} : finished;
     int64_t vectors = arguments->vectors;
     cudaError_t result = cudaErrorInvalidValue;
     if (points->pointwise)
-      result = launch_points(interpolate_pointwise<T, DIM, PAIRS>, *points, vectors, queue,
+      result = launch_points(interpolate_pointwise<T, DIM, PAIRS, REAL>, *points, vectors, queue,
                              Weights<T, PAIRS>(*kernel, 1), grid, first);
     else if constexpr (DIM > 1)
-      result =
-          with_shares<T, DIM, PAIRS>(*points, vectors, [&](auto form, Share share, int64_t blocks) {
+      result = with_shares<T, DIM, PAIRS, REAL>(
+          *points, vectors, [&](auto form, Share share, int64_t blocks) {
             using F = decltype(form);
             return launch_chunks<Shared<F>>(interpolate<F>, blocks, queue, *points, share,
                                             Weights<T, PAIRS>(*kernel, Mma<T>::GAIN), grid, first);
           });
     if (result || !points->rank) return result;
-    return launch_points(unsort<T>, *points, vectors, queue, scratch, finished);
+    return launch_points(unsort<V>, *points, vectors, queue, scratch, finished);
   });
 }

@@ -117,8 +117,7 @@ int64_t cuda_points_scratch(const void *opened, int64_t vectors) {
   const int32_t *cells = points->choice.tiling.cells;
   int64_t wide_bytes = vectors * cells[0] * cells[1] * cells[2] * stage_complex_bytes(false);
   int64_t spreading = points->choice.wide ? wide_bytes : 0;
-  int64_t gathering =
-      points->arrays.rank ? vectors * tiles_real_bytes(&points->arrays.tiling, 2) : 0;
+  int64_t gathering = points->arrays.rank ? vectors * tiles_value_bytes(&points->arrays.tiling) : 0;
   return spreading > gathering ? spreading : gathering;
 }
 

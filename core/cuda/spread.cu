@@ -3,7 +3,11 @@
 //   plane[x][y, part] += sum over p of (kx[p][x] kz[p]) (ky[p][y] c[p][part])
 //
 // A plane stays in registers until the points move on, and is then added to the grid atomically,
-// whole cache lines at a time. In 1D, ky selects the point's bin among the tile's four.
+// whole cache lines at a time. In 1D, ky selects the point's bin among the tile's four. On a
+// packed grid the part belongs to the last axis, and the strength is real:
+//
+//   2D   plane[x][y]       += sum over p of kx[p][x] (ky[p][y] c[p])
+//   3D   plane[x][y, part] += sum over p of (kx[p][x] c[p]) (ky[p][y] kz[p][part])
 //
 // 3D is bound by the tensor cores and by issuing instructions; 1D and 2D also by the random gather
 // of the strengths, which is why each is fetched a batch ahead.
@@ -12,7 +16,7 @@
 namespace {
 
 template <class F> struct Shared : Batch<F, 4> {
-  Complex<typename F::T> strengths[F::VECTORS][F::POINTS];
+  typename F::V strengths[F::VECTORS][F::POINTS];
   typename F::T scales[F::VECTORS][F::WARPS]; // what undoes the scaling of each warp's strengths
 };
 
@@ -29,8 +33,8 @@ template <class T> struct Lane {
   __device__ int part() const { return SINGLE ? g % 2 : g / 2 % 2; }
 };
 
-template <int DIM> __device__ uint32_t cell_offset(const tiling &tiles, int3 origin, int x, int y) {
-  if (DIM == 1) return wrap(origin.x + y * tiles.bin[0] + x, tiles.cells[0]);
+template <int DIM> __device__ uint32_t cell_offset(const tiling &tiles, int2 origin, int x, int y) {
+  if (DIM == 1) return wrap(origin.x + y * tiles.bin[0] + x, tiles.unpacked[0]);
   return wrap(origin.y + y, tiles.cells[1]) * tiles.cells[0] + wrap(origin.x + x, tiles.cells[0]);
 }
 
@@ -56,7 +60,7 @@ struct Grid {
 // Adds a plane's sums to the grid, from its cell `start`. Sparse points leave many zeros to skip.
 template <int DIM, int STRIPS>
 __device__ void add_plane(const float (&sums)[STRIPS][4], Grid grid, int64_t start,
-                          const tiling &tiles, int3 origin) {
+                          const tiling &tiles, int2 origin) {
   Lane<float> lane;
   auto each_pair = [&](auto add) {
 #pragma unroll
@@ -84,7 +88,7 @@ __device__ void add_plane(const float (&sums)[STRIPS][4], Grid grid, int64_t sta
 
 template <int DIM, int STRIPS>
 __device__ void add_plane(const double (&sums)[STRIPS][4], Grid grid, int64_t start,
-                          const tiling &tiles, int3 origin) {
+                          const tiling &tiles, int2 origin) {
   Lane<double> lane;
   auto *parts = settled(
       reinterpret_cast<double(*)[2]>(static_cast<double *>(grid.cells) + 2 * start + lane.t % 2));
@@ -102,12 +106,32 @@ __device__ void add_plane(const double (&sums)[STRIPS][4], Grid grid, int64_t st
   }
 }
 
+// A packed 1D grid is a plain row of reals, whose sums are in the columns of the first part.
+template <class T>
+__device__ void add_reals(const T (&sums)[4], Grid grid, int64_t start, const tiling &tiles,
+                          int2 origin) {
+  Lane<T> lane;
+#pragma unroll
+  for (int i = 0; i < 4; i++) {
+    Lane<T> column = {2 * lane.t + i % 2};
+    if (column.part() || sums[i] == 0) continue;
+    int64_t cell =
+        2 * start + cell_offset<1>(tiles, origin, i < 2 ? lane.top() : lane.bottom(), column.y());
+    if (grid.wide_pairs)
+      atomicAdd(static_cast<double *>(grid.cells) + cell % 4 * grid.wide_pairs + cell / 4, sums[i]);
+    else
+      atomicAdd(static_cast<T *>(grid.cells) + cell, sums[i]);
+  }
+}
+
 // This warp's planes of the window.
 template <class F> struct Window {
   using T = typename F::T;
   using Block = Shared<F>;
   using Operand = typename Mma<T>::Operand;
-  static constexpr int DIM = F::DIM, STRIPS = DIM == 1 ? 1 : 4, VALUES = Mma<T>::VALUES;
+  static constexpr int DIM = F::DIM, VALUES = Mma<T>::VALUES;
+  static constexpr bool PACKS_Y = F::REAL && DIM == 2;
+  static constexpr int STRIPS = DIM == 1 ? 1 : PACKS_Y ? 2 : 4;
 
   Cursor<F> cursor;
   T sums[F::VECTORS][F::SLOTS][STRIPS][4] = {};
@@ -117,7 +141,11 @@ template <class F> struct Window {
 #pragma unroll
     for (int vector = 0; vector < F::VECTORS; vector++, start += grid_cells) {
       T(&plane)[STRIPS][4] = sums[vector][slot];
-      add_plane<DIM>(plane, grid, start, cursor.tiles, cursor.origin);
+      int2 origin = {cursor.origin.x, cursor.first_row()};
+      if constexpr (F::REAL && DIM == 1)
+        add_reals(plane[0], grid, start, cursor.tiles, origin);
+      else
+        add_plane<DIM>(plane, grid, start, cursor.tiles, origin);
 #pragma unroll
       for (int i = 0; i < 4 * STRIPS; i++) plane[i / 4][i % 4] = 0;
     }
@@ -134,7 +162,8 @@ template <class F> struct Window {
       shifts[j] = block.shifts[column + 4 * j];
 #pragma unroll
       for (int vector = 0; vector < F::VECTORS; vector++)
-        strengths[vector][j] = (&block.strengths[vector][column + 4 * j].re)[lane.part()];
+        strengths[vector][j] = reinterpret_cast<const T *>(
+            &block.strengths[vector][column + 4 * j])[F::REAL ? 0 : lane.part()];
       if (DIM == 1 && shifts[j] >> 8 != lane.y()) strengths[0][j] = 0;
     }
     if (!pass.whole()) {
@@ -155,19 +184,29 @@ template <class F> struct Window {
           Block::template shifted<0>(Block::start(0, lane.top(), column), shifts[j]), 0, 4 * j);
       bottom[j] = block.weight(
           Block::template shifted<0>(Block::start(0, lane.bottom(), column), shifts[j]), 0, 4 * j);
-      int row = Block::template shifted<1>(Block::start(1, lane.y(), column), shifts[j]);
+      int row = Block::template shifted<1>(
+          Block::start(1, PACKS_Y ? 2 * lane.y() + lane.part() : lane.y(), column), shifts[j]);
 #pragma unroll
       for (int strip = 0; strip < STRIPS; strip++)
-        across[strip][j] = DIM == 1 ? 1 : block.weight(row, 4 * strip, 4 * j);
-      depths[j] = Block::template shifted<2>(Block::start(2, 0, column), shifts[j]);
+        across[strip][j] = DIM == 1 ? 1 : block.weight(row, TILE_CELLS / STRIPS * strip, 4 * j);
+      depths[j] =
+          Block::template shifted<2>(Block::start(2, F::REAL ? lane.part() : 0, column), shifts[j]);
     }
 
 #pragma unroll
     for (int vector = 0; vector < F::VECTORS; vector++) {
-      Operand columns[STRIPS];
+      // The strengths join the operand that all the slots share, and the depths the other.
+      Operand rows[2], columns[STRIPS];
+      auto make_rows = [&](const T(&factors)[VALUES]) {
+        rows[0] = product<T>(top, factors);
+        rows[1] = product<T>(bottom, factors);
+      };
+      auto make_columns = [&](const T(&factors)[VALUES]) {
 #pragma unroll
-      for (int strip = 0; strip < STRIPS; strip++)
-        columns[strip] = product<T>(across[strip], strengths[vector]);
+        for (int strip = 0; strip < STRIPS; strip++)
+          columns[strip] = product<T>(across[strip], factors);
+      };
+      F::LAYERS > 1 ? make_rows(strengths[vector]) : make_columns(strengths[vector]);
       T scale = F::SINGLE ? block.scales[vector][pass.group / 32] : 1;
 #pragma unroll
       for (int slot = 0; slot < F::SLOTS; slot++) {
@@ -176,19 +215,28 @@ template <class F> struct Window {
 #pragma unroll
         for (int j = 0; j < VALUES; j++)
           depth[j] = DIM == 3 ? block.weight(depths[j], cursor.planes[slot], 4 * j) : 1;
-        Mma<T>::add_scaled(sums[vector][slot], product<T>(top, depth), product<T>(bottom, depth),
-                           columns, scale, scale);
+        F::LAYERS > 1 ? make_columns(depth) : make_rows(depth);
+        Mma<T>::add_scaled(sums[vector][slot], rows[0], rows[1], columns, scale, scale);
       }
     }
   }
 };
 
+template <class T, int AXES> __device__ auto scale_of(Complex<T> value) {
+  return typename Mma<T>::template Scale<AXES>({value.re, value.im});
+}
+
+template <class T, int AXES> __device__ auto scale_of(T value) {
+  return scale_of<T, AXES>(Complex<T>{value, value});
+}
+
 template <class F>
 __global__ void __launch_bounds__(F::POINTS, F::resident(72))
     spread(const __grid_constant__ tile_points points, Share share,
            const __grid_constant__ Weights<typename F::T, F::PAIRS> kernel,
-           const Complex<typename F::T> *values, int sign, Grid grid) {
-  using T = typename F::T;
+           const typename F::V *values, int sign, Grid grid) {
+  using V = typename F::V;
+  constexpr int DEPTH = Mma<typename F::T>::DEPTH;
   using Block = Shared<F>;
   extern __shared__ uint4 shared[];
   Block &block = *reinterpret_cast<Block *>(shared);
@@ -198,7 +246,7 @@ __global__ void __launch_bounds__(F::POINTS, F::resident(72))
 
   uint32_t index = 0, next_index = points.order[chunk.point(chunk.begin)];
   typename Block::Point point;
-  Complex<T> fetched[F::VECTORS];
+  V fetched[F::VECTORS];
   auto fetch = [&](uint32_t base) {
     index = next_index;
     point = Block::load(points, chunk.point(base));
@@ -225,9 +273,8 @@ __global__ void __launch_bounds__(F::POINTS, F::resident(72))
     block.stage(tiles, kernel, point);
 #pragma unroll
     for (int vector = 0; vector < F::VECTORS; vector++) {
-      Complex<T> value =
-          threadIdx.x < staged ? apply_factor(points, index, sign, fetched[vector]) : Complex<T>{};
-      typename Mma<T>::template Scale<F::DIM> scale({value.re, value.im});
+      V value = threadIdx.x < staged ? apply_factor(points, index, sign, fetched[vector]) : V{};
+      auto scale = scale_of<typename F::T, F::DIM>(value);
       block.strengths[vector][threadIdx.x] = value * scale.up;
       if (F::SINGLE && threadIdx.x % 32 == 0) block.scales[vector][threadIdx.x / 32] = scale.down;
     }
@@ -236,8 +283,8 @@ __global__ void __launch_bounds__(F::POINTS, F::resident(72))
 
     block.walk(window.cursor, staged, flush, [&](const Pass &pass) {
 #pragma unroll
-      for (int member = 0; member < GROUP; member += Mma<T>::DEPTH)
-        if (F::SINGLE || (member < pass.end && member + Mma<T>::DEPTH > pass.begin))
+      for (int member = 0; member < GROUP; member += DEPTH)
+        if (F::SINGLE || (member < pass.end && member + DEPTH > pass.begin))
           window.add(block, pass, member);
       end_plane = pass.end_plane;
     });
@@ -276,10 +323,10 @@ cudaError_t tiles_spread(const tile_points *points, const nufft_kernel *kernel,
   cudaError_t result = launch_items(clear, blocks_for(words, CLEARED_PER_THREAD), queue,
                                     static_cast<uint4 *>(grid.cells), words);
   if (result) return result;
-  result = with_tiling(tiles, [&](auto real, auto dim, auto pairs) {
+  result = with_tiling(tiles, [&](auto real, auto dim, auto pairs, auto packed) {
     using T = decltype(real);
     constexpr int DIM = decltype(dim)::value, PAIRS = decltype(pairs)::value;
-    return with_shares<T, DIM, PAIRS>(
+    return with_shares<T, DIM, PAIRS, decltype(packed)::value>(
         *points, arguments->vectors, [&](auto form, Share share, int64_t blocks) {
           using F = decltype(form);
           // Every strength in flight holds a line of L1, so filling the multiprocessor's memory
@@ -288,7 +335,7 @@ cudaError_t tiles_spread(const tile_points *points, const nufft_kernel *kernel,
             cudaFuncSetAttribute(spread<F>, cudaFuncAttributePreferredSharedMemoryCarveout, 71);
           return launch_chunks<Shared<F>>(
               spread<F>, blocks, queue, *points, share, Weights<T, PAIRS>(*kernel, Mma<T>::GAIN),
-              static_cast<const Complex<T> *>(arguments->values), arguments->sign, grid);
+              static_cast<const typename F::V *>(arguments->values), arguments->sign, grid);
         });
   });
   if (result || !wide) return result;

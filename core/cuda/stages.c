@@ -3,6 +3,7 @@
 #include "core/cuda/correct.h"
 #include "core/cuda/cost.h"
 #include "core/cuda/direct.h"
+#include "core/cuda/half.h"
 #include "core/cuda/periods.h"
 #include "core/cuda/points.h"
 #include "core/cuda/pruned.h"
@@ -124,6 +125,10 @@ static int periods(const backend_call *call, const spectrum_shape *shape, bool s
   return cuda_check(call, periods_run(shape, summing, arguments, call->stream), "copying the grid");
 }
 
+static int half(const backend_call *call, const half_work *work) {
+  return cuda_check(call, half_launch(work, cuda_queue_of(call)), "pairing the modes");
+}
+
 static int sum_directly(const backend_call *call, const direct_shape *shape,
                         const direct_arguments *arguments) {
   const cuda_device *device = call->device;
@@ -179,5 +184,6 @@ const nufft_stages cuda_nufft_stages = {
     .periods = periods,
     .vectors = &cuda_vector_stages,
     .ragged = &cuda_ragged_stages,
+    .half = half,
     .direct_cost = cuda_direct_cost,
     .sum_directly = sum_directly};

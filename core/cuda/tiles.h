@@ -2,7 +2,7 @@
 //
 // A tile is 16 x 16 cells. The points whose windows fit inside it form its bin, which is about
 // 17 - width cells across. In 3D the tiles of a column are its planes. In 1D a tile is four bins
-// in a row, of 16 cells each.
+// in a row, of 16 cells each. For real data all these count the real cells of the packed grid.
 //
 // Each point has a key that names its bin, and one place per axis. From the low bits up, a key
 // holds: its first plane within a slab, its bin's x and y, its slab, and its window (a run of the
@@ -30,10 +30,15 @@ enum {
 // The shape of a block, as macros so that both C and templates can use them. A warp has slots for
 // as many planes as fill its registers, at 16 reals a lane each. Together the warps hold more
 // planes than the kernel's width, so that one pass can take points that start in several. In 2D, a
-// block takes a few vectors of a stack at once, which share the weights.
-#define tiles_warps(dim, single) ((dim) < 3 ? 1 : (single) ? 2 : 4)
+// block takes a few vectors of a stack at once, which share the weights. A slot holds two real
+// planes, so real data needs half the warps.
+#define tiles_layers(dim, real) ((dim) == 3 && (real) ? 2 : 1)
+#define tiles_warps(dim, single, real)                                                             \
+  ((dim) < 3 ? 1 : ((single) ? 2 : 4) / tiles_layers(dim, real))
 #define tiles_slots(dim, single, pairs)                                                            \
-  ((dim) < 3 ? 1 : (pairs) < 8 ? 2 * (pairs) / tiles_warps(dim, single) + 1 : 4)
+  ((dim) < 3 ? 1 : (pairs) < 8 ? 2 * (pairs) / tiles_warps(dim, single, false) + 1 : 4)
+#define tiles_planes(dim, single, pairs)                                                           \
+  (tiles_warps(dim, single, false) * tiles_slots(dim, single, pairs))
 #define tiles_stack(dim, single) ((dim) != 2 ? 1 : (single) ? 4 : 2)
 
 // After a radix sort, piles of up to this many points are not measured.
@@ -41,9 +46,10 @@ enum { TILE_SHORT_PILE = 256 };
 
 typedef struct tiling {
   int dim, width;
-  bool single;
+  bool single, real;
   uint32_t count;
-  int32_t cells[3];
+  int32_t cells[3];    // of the grid
+  int32_t unpacked[3]; // that the points meet
   int32_t bin[2];
   int plane_bits, x_bits, y_bits, slab_bits;
   uint32_t plane_mask;
@@ -70,6 +76,10 @@ NUFFT_SHARED int64_t tiles_index_bytes(const tiling *tiles) {
 
 NUFFT_SHARED int64_t tiles_real_bytes(const tiling *tiles, int reals_per_point) {
   return stage_complex_bytes(tiles->single) / 2 * reals_per_point * tiles->count;
+}
+
+NUFFT_SHARED int64_t tiles_value_bytes(const tiling *tiles) {
+  return tiles_real_bytes(tiles, tiles->real ? 1 : 2);
 }
 
 // What setting points learns about them. Each field starts at zero, and only rises.

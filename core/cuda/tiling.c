@@ -17,28 +17,33 @@ static int bin_cells(int width, bool even) {
 }
 
 static double count_bins(const tiling *tiles, int axis) {
-  return ceil((double)tiles->cells[axis] /
+  return ceil((double)tiles->unpacked[axis] /
               (tiles->bin[axis] * (tiles->dim == 1 ? TILE_BINS_1D : 1)));
 }
 
 // Returns the bits of a key, without its window.
 static int lay_out_keys(const cuda_device *device, const points_shape *shape, tiling *tiles) {
   const int64_t *cells = shape->cells;
+  bool packs_y = stage_packing(shape, 1) == 2;
   *tiles = (tiling){.dim = shape->dim,
                     .width = shape->width,
                     .single = shape->single,
+                    .real = shape->real,
                     .count = (uint32_t)shape->count,
-                    .cells = {(int32_t)cells[0], (int32_t)cells[1], (int32_t)cells[2]},
                     .bin = {bin_cells(shape->width, shape->single || !shape->interpolating),
-                            bin_cells(shape->width, false)}};
+                            bin_cells(shape->width, packs_y)}};
+  for (int axis = 0; axis < 3; axis++) {
+    tiles->cells[axis] = (int32_t)cells[axis];
+    tiles->unpacked[axis] = (int32_t)stage_unpacked_cells(shape, axis);
+  }
   tiles->x_bits = bits_for(count_bins(tiles, 0));
   tiles->y_bits = bits_for(count_bins(tiles, 1));
   // Neighbouring columns share cells. Slabs keep a row of columns small enough to stay in L2.
-  double row_bytes = (double)(cells[0] * TILE_CELLS * stage_complex_bytes(shape->single));
+  double row_bytes = (double)(cells[0] * TILE_CELLS * stage_value_bytes(shape));
   double slab_planes =
       fmin(fmax(device->cache_bytes / 8.0 / row_bytes, 64), 1 << TILE_MAX_PLANE_BITS);
-  int z_bits = bits_for((double)cells[2]);
-  tiles->plane_bits = bits_for(fmin(slab_planes, (double)cells[2]));
+  int z_bits = bits_for(tiles->unpacked[2]);
+  tiles->plane_bits = bits_for(fmin(slab_planes, tiles->unpacked[2]));
   tiles->plane_mask = (1U << tiles->plane_bits) - 1;
   tiles->slab_bits = z_bits - tiles->plane_bits;
   return tiles->x_bits + tiles->y_bits + z_bits;
@@ -46,7 +51,8 @@ static int lay_out_keys(const cuda_device *device, const points_shape *shape, ti
 
 // The tiles, or in 3D the planes, that the points can reach.
 static double reachable_tiles(const points_shape *shape, const tiling *tiles) {
-  double planes = shape->dim == 3 ? tiles->cells[2] + ldexp(shape->width - 1, tiles->slab_bits) : 1;
+  double planes =
+      shape->dim == 3 ? tiles->unpacked[2] + ldexp(shape->width - 1, tiles->slab_bits) : 1;
   return fmax(1, shape->filled * count_bins(tiles, 0) * count_bins(tiles, 1) * planes);
 }
 
@@ -73,7 +79,7 @@ static bool sorts_by_tally(const cuda_device *device, const points_shape *shape,
 static int window_for_spreading(const cuda_device *device, const points_shape *shape,
                                 const tiling *tiles) {
   if (shape->dim == 3) return NO_WINDOWS;
-  double cached = device->cache_bytes / (double)stage_complex_bytes(shape->single);
+  double cached = device->cache_bytes / (double)stage_value_bytes(shape);
   double least = (shape->dim == 1 ? 32 : 160) * reachable_tiles(shape, tiles);
   int shift = bits_for(fmax(least, cached / 8));
   return ldexp(1, shift) < cached / 1.4 && ldexp(1, shift) < (double)shape->count ? shift
@@ -85,7 +91,7 @@ static int window_for_spreading(const cuda_device *device, const points_shape *s
 static int window_for_results(const cuda_device *device, const points_shape *shape,
                               tiling_choice *choice) {
   const tiling *tiles = &choice->tiling;
-  double cached = device->cache_bytes / (double)stage_complex_bytes(shape->single);
+  double cached = device->cache_bytes / (double)stage_value_bytes(shape);
   if ((shape->dim == 3 && !choice->pointwise) ||
       (double)shape->count <= cached / (shape->dim == 1 ? 16 : 8))
     return NO_WINDOWS;
@@ -98,7 +104,9 @@ static int window_for_results(const cuda_device *device, const points_shape *sha
   return NO_WINDOWS;
 }
 
-static int batch_points(const tiling *tiles) { return 32 * tiles_warps(tiles->dim, tiles->single); }
+static int batch_points(const tiling *tiles) {
+  return 32 * tiles_warps(tiles->dim, tiles->single, tiles->real);
+}
 
 // About as many as the device holds at once.
 static double resident_blocks(const cuda_device *device, const tiling *tiles) {
@@ -147,6 +155,8 @@ bool tiling_choose(const cuda_device *device, const points_shape *shape, bool po
                    tiling_choice *choice) {
   *choice = (tiling_choice){.pointwise = pointwise};
   tiling *tiles = &choice->tiling;
+  // A packed tile starts on an even cell, which leaves no room for the widest kernel.
+  if (shape->real && shape->dim > 1 && shape->width == TILE_CELLS) return false;
   int bin_bits = lay_out_keys(device, shape, tiles);
   if (bin_bits > 32 || shape->cells[0] * shape->cells[1] > UINT32_MAX) return false;
 
@@ -169,7 +179,7 @@ static double most_additions(const tiling_choice *choice, double pile) {
   for (int axis = 0; axis < tiles->dim && axis < 2; axis++)
     columns *= ceil((tiles->width - 1.0) / tiles->bin[axis]) + 1;
   // Planes that wrap round a thin grid meet the same cells again.
-  double rounds = tiles->dim == 3 ? ceil((double)tiles->width / tiles->cells[2]) : 1;
+  double rounds = tiles->dim == 3 ? ceil((double)tiles->width / tiles->unpacked[2]) : 1;
   double in_column = tiles->dim == 3 ? pile * tiles->width : pile;
   return fmin(in_column, chunk) / TILE_GROUP +
          rounds * fmin(count, fmin(columns * in_column, count) / chunk + columns);

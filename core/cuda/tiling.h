@@ -19,7 +19,7 @@ typedef struct tiling_choice {
   uint32_t spreading_chunk; // longer, where points pile up
 } tiling_choice;
 
-// False if the keys or a plane's cells cannot be numbered in 32 bits.
+// False if the keys or a plane's cells cannot be numbered in 32 bits, or the kernel does not fit.
 bool tiling_choose(const cuda_device *device, const points_shape *shape, bool pointwise,
                    tiling_choice *choice);
 

@@ -67,6 +67,7 @@ typedef struct nufft_core_spec {
   int64_t modes[3];     /* the first axis varies fastest; unused by type 3 */
   int64_t vectors;      /* transformed by each execute; at least 1 */
   double tol;
+  int real; /* nonzero: c holds reals, and f the modes from 0 to modes[0]/2 on its first axis */
 } nufft_core_spec;
 
 NUFFT_EXPORT int nufft_core_plan_create(nufft_core_engine *engine, const nufft_core_spec *spec,
@@ -100,8 +101,8 @@ NUFFT_EXPORT int nufft_core_plan_workspace_size(const nufft_core_plan *plan, int
 NUFFT_EXPORT int nufft_core_plan_set_workspace(nufft_core_plan *plan, void *memory, int64_t bytes);
 
 /* Enqueues the transform. c is [vectors][points]; f is [vectors][modes or targets]; both are
- * interleaved complex, aligned to one complex value, and must not overlap. Type 2 reads f and
- * writes c; types 1 and 3 read c and write f.
+ * interleaved complex (unless c is real), aligned to one value, and must not overlap. Type 2 reads
+ * f and writes c; types 1 and 3 read c and write f.
  *
  * It allocates nothing, copies nothing to the host and does not synchronise, so a CUDA graph can
  * capture it. On the CPU it returns when the result is ready. */

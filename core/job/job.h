@@ -12,7 +12,7 @@
 
 #include <stdint.h>
 
-enum { JOB_MAX_PARAMETERS = 20, JOB_MAX_ARRAYS = 8, JOB_MAX_RANK = 5 };
+enum { JOB_MAX_PARAMETERS = 21, JOB_MAX_ARRAYS = 8, JOB_MAX_RANK = 5 };
 
 // No array is larger, so sums of a few sizes cannot overflow.
 #define JOB_MAX_ARRAY_BYTES ((int64_t)1 << 44)

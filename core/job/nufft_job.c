@@ -25,6 +25,7 @@ static const job_parameter parameter_rows[NUFFT_JOB_PARAMETER_COUNT] = {
     [NUFFT_JOB_SPREAD_ONLY] = {"spread_only", JOB_CHOICE, .choices = peers},
     [NUFFT_JOB_UPSAMPFAC] = {"upsampfac", JOB_REAL, .required = false},
     [NUFFT_JOB_RAGGED] = {"ragged", JOB_FLAG, .required = false},
+    [NUFFT_JOB_REAL] = {"real", JOB_FLAG, .required = false},
     [NUFFT_JOB_ACTION] = {"action", JOB_CHOICE, .per_call = true, .choices = solver_action_names},
     [NUFFT_JOB_WEIGHTED] = {"weighted", JOB_FLAG, .per_call = true},
     [NUFFT_JOB_COILS] = {"coils", JOB_INTEGER, .per_call = true},
@@ -58,13 +59,14 @@ static int check_spread_only(const job *job, job_error *error) {
   return job_fail(error, NUFFT_ERROR_ARGUMENT, "upsampfac is %g, but must be above 1", ratio);
 }
 
-static int check_ragged(const job *job, job_error *error) {
+// For a flag that needs modes.
+static int check_periodic(const job *job, int flag, const char *what, job_error *error) {
   const job_value *values = job->values;
-  if (!values[NUFFT_JOB_RAGGED].integer ||
+  if (!values[flag].integer ||
       (values[NUFFT_JOB_TYPE].integer != 3 && !values[NUFFT_JOB_SPREAD_ONLY].integer))
     return NUFFT_OK;
   return job_fail(error, NUFFT_ERROR_ARGUMENT,
-                  "a ragged batch must be of type 1 or 2, and not in spread-only mode");
+                  "%s must be of type 1 or 2, and not in spread-only mode", what);
 }
 
 static int check_parameters(const job *job, job_error *error) {
@@ -76,7 +78,8 @@ static int check_parameters(const job *job, job_error *error) {
   if (!status)
     status = job_check_range(job, NUFFT_JOB_POINTS, 0, NUFFT_MAX_POINTS, NUFFT_ERROR_SIZE, error);
   if (!status) status = check_spread_only(job, error);
-  if (!status) status = check_ragged(job, error);
+  if (!status) status = check_periodic(job, NUFFT_JOB_RAGGED, "a ragged batch", error);
+  if (!status) status = check_periodic(job, NUFFT_JOB_REAL, "a transform of real data", error);
   if (!status) status = job_check_magnitude(job, NUFFT_JOB_TOL, error);
   if (status) return status;
   if (job->values[NUFFT_JOB_TYPE].integer != 3) return check_modes(job, error);
@@ -102,8 +105,10 @@ static int add_coordinates(job *job, const nufft_parameters *p, job_error *error
 }
 
 job_array nufft_job_points_array(const nufft_parameters *p, bool output) {
+  static const job_element elements[2][2] = {{JOB_COMPLEX128, JOB_COMPLEX64},
+                                             {JOB_FLOAT64, JOB_FLOAT32}};
   return (job_array){.name = "c",
-                     .element = p->single ? JOB_COMPLEX64 : JOB_COMPLEX128,
+                     .element = elements[p->real][p->single],
                      .rank = 2,
                      .shape = {p->ragged ? 1 : p->vectors, p->points},
                      .output = output};
@@ -117,7 +122,7 @@ job_array nufft_job_modes_array(const nufft_parameters *p, const char *name, int
                      .shape = {vectors, p->targets},
                      .output = output};
   for (int axis = 0; p->type != 3 && axis < p->dim; axis++)
-    array.shape[p->dim - axis] = p->modes[axis];
+    array.shape[p->dim - axis] = nufft_axis_entries(p, axis);
   return array;
 }
 
@@ -166,6 +171,7 @@ int nufft_job_make(job *job, job_verb verb, const nufft_parameters *p, job_error
   job_set_integer(job, NUFFT_JOB_MODEORD, p->modeord);
   job_set_integer(job, NUFFT_JOB_ADJOINT, p->adjoint);
   if (p->ragged) job_set_integer(job, NUFFT_JOB_RAGGED, 1);
+  if (p->real) job_set_integer(job, NUFFT_JOB_REAL, 1);
   if (p->spread_only && p->type != 3) {
     job_set_integer(job, NUFFT_JOB_SPREAD_ONLY, p->spread_only);
     job_set_real(job, NUFFT_JOB_UPSAMPFAC, p->upsampfac);
@@ -202,6 +208,7 @@ nufft_parameters nufft_job_parameters(const job *job) {
                         .modeord = (int)values[NUFFT_JOB_MODEORD].integer,
                         .adjoint = values[NUFFT_JOB_ADJOINT].integer != 0,
                         .ragged = values[NUFFT_JOB_RAGGED].integer != 0};
+  p.real = p.halved = values[NUFFT_JOB_REAL].integer != 0;
   p.spread_only = p.type == 3 ? 0 : (int)values[NUFFT_JOB_SPREAD_ONLY].integer;
   p.upsampfac = values[NUFFT_JOB_UPSAMPFAC].real ? values[NUFFT_JOB_UPSAMPFAC].real : 2;
   double floor = p.single ? NUFFT_FLOOR_SINGLE : NUFFT_FLOOR_DOUBLE;

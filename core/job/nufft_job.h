@@ -7,6 +7,8 @@
 // If `ragged`, each vector has its own points: bind adds offsets [vectors + 1], and c is
 // [1][points].
 //
+// If `real`, c holds reals, and f only the modes from 0 up to n1 / 2 on its fastest axis.
+//
 // c is the input of types 1 and 3, and f of type 2. The adjoint swaps them. An `action` other than
 // the transform has other arrays in their place: see solver_job.h.
 #ifndef NUFFT_JOB_NUFFT_JOB_H
@@ -37,6 +39,7 @@ enum {
   NUFFT_JOB_SPREAD_ONLY, // 0, or NUFFT_SPREAD_AS_*
   NUFFT_JOB_UPSAMPFAC,
   NUFFT_JOB_RAGGED,
+  NUFFT_JOB_REAL,
   NUFFT_JOB_ACTION,
   NUFFT_JOB_WEIGHTED,
   NUFFT_JOB_COILS,
@@ -59,7 +62,15 @@ typedef struct nufft_parameters {
   int spread_only; // unused by type 3
   double upsampfac;
   bool ragged;
+  bool real;
+  bool halved; // f has half of its first axis; nufft_job_parameters sets it as `real`
 } nufft_parameters;
+
+// The length of an axis of f.
+static inline int64_t nufft_axis_entries(const nufft_parameters *parameters, int axis) {
+  int64_t modes = parameters->modes[axis];
+  return axis == 0 && parameters->halved && modes > 0 ? modes / 2 + 1 : modes;
+}
 
 // job_init, all the parameters, and job_check.
 int nufft_job_make(job *job, job_verb verb, const nufft_parameters *parameters, job_error *error);

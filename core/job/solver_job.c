@@ -64,6 +64,9 @@ int solver_job_check(const job *job, job_error *error) {
   if (job->values[NUFFT_JOB_RAGGED].integer)
     return job_fail(error, NUFFT_ERROR_ARGUMENT,
                     "the points are a ragged batch, which the least-squares calls do not take");
+  if (job->values[NUFFT_JOB_REAL].integer)
+    return job_fail(error, NUFFT_ERROR_ARGUMENT,
+                    "the plan is for real data, which the least-squares calls do not take");
   int type = (int)job->values[NUFFT_JOB_TYPE].integer;
   if (action == SOLVER_DENSITY ? type == 3 : type != 2)
     return job_fail(error, NUFFT_ERROR_ARGUMENT, "the plan is of type %d, but must be of type %s",

@@ -66,10 +66,30 @@ static int create_spectrum(const backend_call *call, const void *recipe, void **
       call, &plan->spectrum, &plan->outer.design->kernel, spectrum, bytes);
 }
 
+static int create_plain(const backend_call *call, const void *shape, void **spectrum,
+                        int64_t *bytes) {
+  static const nufft_kernel flat = {.transform = {.band = 1, .terms = {1}}};
+  return call->engine->backend->nufft->spectrum_create(call, shape, &flat, spectrum, bytes);
+}
+
+// Other keys have a transform's type where this has 0.
+int transform_acquire_plain(const backend_call *call, const spectrum_shape *shape,
+                            cache_entry **plan) {
+  const int64_t *modes = shape->modes, *cells = shape->cells;
+  cache_key key = {.integers = {JOB_OPERATOR_NUFFT, shape->dim, 0, shape->single, modes[0],
+                                modes[1], modes[2], cells[0], cells[1], cells[2]}};
+  cache_maker maker = {create_plain, call->engine->backend->nufft->spectrum_destroy, shape};
+  return cache_acquire(call->engine->cache, call, &key, &maker, plan);
+}
+
 // The best grid depends on the number of points, so the grid and its kernel extend the key.
 static int acquire_plan(const backend_call *call, const job *job, transform *transform) {
   nufft_parameters problem = nufft_job_parameters(job);
   const planned *plan = &transform->choice.best;
+  if (problem.real) {
+    int status = half_acquire(call, plan, &transform->half);
+    return status ? status : transform_acquire_plain(call, &plan->spectrum, &transform->plan);
+  }
   const int64_t *modes = plan->spectrum.modes, *cells = plan->spectrum.cells;
   cache_key key = {{JOB_OPERATOR_NUFFT, problem.dim, problem.type, plan->spectrum.single, modes[0],
                     modes[1], modes[2], cells[0], cells[1], cells[2],
@@ -108,6 +128,7 @@ static int bind_periodic(const backend_call *call, const job *job, nufft_paramet
     add_coordinate(&points, &job->arrays[axis]);
   }
   problem->dim = points.dim;
+  transform->half.halved = problem->halved = problem->halved && transform->axes[0] == 0;
   int status = choose_periodic(planner, transform, call->error);
   if (!status && unused.dim)
     status = measure(call, problem, problem->points, &unused, &(points_bounds){0});
@@ -185,6 +206,7 @@ void transform_unbind(const backend_call *call, void *state) {
   if (transform->inner) stages->points_destroy(call, transform->inner);
   if (transform->outer) stages->points_destroy(call, transform->outer);
   if (transform->plan) cache_release(call->engine->cache, call, transform->plan);
+  half_release(call, &transform->half);
   direct_destroy(call, &transform->direct);
   ragged_destroy(call, transform->ragged);
   free(transform);

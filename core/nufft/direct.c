@@ -4,12 +4,14 @@
 
 direct_shape direct_shape_of(const nufft_parameters *problem) {
   const int64_t *modes = problem->modes;
+  int64_t entries = nufft_axis_entries(problem, 0) * modes[1] * modes[2];
   return (direct_shape){.dim = problem->dim,
                         .single = problem->single,
+                        .real = problem->real,
+                        .halved = problem->halved,
                         .modes = {modes[0], modes[1], modes[2]},
                         .points.count = problem->points,
-                        .frequencies.count =
-                            problem->type == 3 ? problem->targets : stage_volume(modes)};
+                        .frequencies.count = problem->type == 3 ? problem->targets : entries};
 }
 
 static int64_t axis_bytes(const direct_shape *shape, const direct_side *side) {

@@ -5,8 +5,8 @@
 #include "core/nufft/vectors.h"
 #include "core/solver/loop.h"
 
-// The workspace holds a slice's grids, then type 3's inner grids, then a widened plan's values,
-// then the stages' scratch.
+// The workspace holds a slice's grids, then the FFT's modes unless they are the caller's (type 3's
+// inner grids, or those of packed reals), then a widened plan's values, then the stages' scratch.
 typedef struct workspace_map {
   int64_t inner, values, scratch;
 } workspace_map;
@@ -16,8 +16,8 @@ static workspace_map map_workspace(const transform *transform, int64_t slice) {
   const spectrum_shape *shape = &plan->spectrum;
   int64_t bytes = slice * stage_complex_bytes(shape->single);
   workspace_map map = {.inner = backend_align(bytes * stage_volume(shape->cells))};
-  map.values =
-      map.inner + (transform->inner ? backend_align(bytes * stage_volume(shape->modes)) : 0);
+  bool own_modes = transform->inner || transform->half.tables;
+  map.values = map.inner + (own_modes ? backend_align(bytes * stage_volume(shape->modes)) : 0);
   int64_t values = plan->widened ? larger(plan->inner.shape.count, plan->outer.shape.count) : 0;
   map.scratch = map.values + backend_align(bytes * values);
   return map;
@@ -91,6 +91,18 @@ static int run_widened(const backend_call *call, const void *points, bool spread
   return spreading ? stages->spread(call, points, &arguments) : stages->vectors->run(call, &work);
 }
 
+// The FFT stage for real data, by way of the packed grid's modes.
+static int run_halved(const backend_call *call, const transform *transform, bool analysing,
+                      void *packed, const stage_arguments *arguments) {
+  const nufft_stages *stages = call->engine->backend->nufft;
+  stage_arguments fft = *arguments;
+  fft.values = packed;
+  fft.fft_order = true;
+  int status = analysing ? stages->analyse(call, transform->plan->value, &fft) : NUFFT_OK;
+  if (!status) status = half_run(call, &transform->half, analysing, packed, arguments);
+  return status || analysing ? status : stages->synthesise(call, transform->plan->value, &fft);
+}
+
 int transform_step(const backend_call *call, const void *state, const job *job,
                    const operator_schedule *schedule, void *workspace, int64_t step) {
   const transform *transform = state;
@@ -125,6 +137,8 @@ int transform_step(const backend_call *call, const void *state, const job *job,
   const nufft_stages *stages = backend->nufft;
   if (stage == 1 && problem.spread_only)
     return stages->periods(call, &transform->choice.best.spectrum, inwards, &arguments);
+  if (stage == 1 && problem.real)
+    return run_halved(call, transform, inwards, inner_grid, &arguments);
   if (stage == 1) {
     if (transform->inner) arguments.values = inner_grid;
     return (inwards ? stages->analyse : stages->synthesise)(call, transform->plan->value,

@@ -16,7 +16,7 @@ static fold_pair divide(fold_pair pair, double divisor) {
 static points_layout start_layout(const planned_points *points) {
   points_layout layout = {.shape = points->shape, .kernel = &points->design->kernel};
   for (int axis = 0; axis < 3; axis++) {
-    double cells = (double)points->shape.cells[axis];
+    double cells = (double)stage_unpacked_cells(&points->shape, axis);
     layout.axes[axis] = (fold_axis){.limit = DBL_MAX, .cells = cells, .inverse_cells = 1 / cells};
   }
   return layout;
@@ -26,7 +26,7 @@ points_layout geometry_periodic(const planned *plan) {
   points_layout layout = start_layout(&plan->outer);
   for (int axis = 0; axis < layout.shape.dim; axis++) {
     layout.axes[axis].to_cells.scale = fold_turns_per_radian(layout.axes[axis].cells);
-    double modes = (double)plan->spectrum.modes[axis];
+    double modes = (double)plan->modes[axis];
     // The caller's own grid starts at -pi.
     if (plan->spread_only)
       layout.axes[axis].to_cells = (fold_map){-M_PI, fold_turns_per_radian(modes)};

@@ -18,7 +18,8 @@ int nufft_core_plan_create(nufft_core_engine *engine, const nufft_core_spec *giv
                               .modes = {spec.modes[0], spec.modes[1], spec.modes[2]},
                               .vectors = spec.vectors,
                               .sign = spec.sign,
-                              .modeord = spec.modeord};
+                              .modeord = spec.modeord,
+                              .real = spec.real != 0};
   job job;
   int checked = nufft_job_make(&job, JOB_APPLY, &problem, last_error());
   if (job_failed(checked)) return checked;

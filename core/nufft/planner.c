@@ -1,6 +1,7 @@
 #include "core/nufft/planner.h"
 
 #include "core/nufft/direct.h"
+#include "core/nufft/half.h"
 
 #include <math.h>
 #include <string.h>
@@ -41,6 +42,7 @@ points_shape planner_shape_points(const planner *planner, const planned *candida
   return (points_shape){.dim = problem->dim,
                         .width = design->kernel.width,
                         .single = problem->single,
+                        .real = problem->real,
                         .interpolating = problem->type == 2,
                         .count = problem->points,
                         .cells = {cells[0], cells[1], cells[2]},
@@ -69,10 +71,11 @@ static void consider(search *search, planned *candidate, const double modes[3], 
   double cells[3] = {1, 1, 1}, bytes = 2.0 * (double)stage_complex_bytes(problem->single);
   bool numbered = true;
   for (int axis = 0; axis < problem->dim && axis < 3; axis++) {
+    int packing = stage_packing(&(points_shape){.dim = problem->dim, .real = problem->real}, axis);
     // The product is rounded down a little, or 4/3 of 3 could come to more than 4.
-    cells[axis] = planner_axis_cells(
-        fmax(modes[axis] * design_oversampling[level] * (1 - 1e-12), least_cells(planner, axis)));
-    numbered = numbered && cells[axis] <= PLANNER_MAX_AXIS_CELLS;
+    double wanted = modes[axis] * design_oversampling[level] * (1 - 1e-12) / packing;
+    cells[axis] = planner_axis_cells(fmax(wanted, fmax(2, least_cells(planner, axis))));
+    numbered = numbered && packing * cells[axis] <= PLANNER_MAX_AXIS_CELLS;
     bytes *= cells[axis]; // the grid, and as much again for the FFT
   }
   search->least_bytes = fmin(search->least_bytes, bytes);
@@ -81,9 +84,10 @@ static void consider(search *search, planned *candidate, const double modes[3], 
   spectrum_shape *spectrum = &candidate->spectrum;
   *spectrum = (spectrum_shape){.dim = problem->dim, .single = problem->single};
   for (int axis = 0; axis < 3; axis++) {
-    spectrum->modes[axis] = (int64_t)modes[axis];
+    spectrum->modes[axis] = candidate->modes[axis] = (int64_t)modes[axis];
     spectrum->cells[axis] = (int64_t)cells[axis];
   }
+  if (problem->real) half_keep_modes(spectrum);
   points_shape *outer = &candidate->outer.shape;
   *outer = planner_shape_points(planner, candidate, candidate->outer.design, spectrum->cells);
   candidate->seconds = planner->stages->spectrum_cost(planner->device, spectrum, problem->vectors);

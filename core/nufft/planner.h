@@ -25,9 +25,10 @@ typedef struct planned_points {
 } planned_points;
 
 typedef struct planned {
-  spectrum_shape spectrum;
-  planned_points outer; // on the FFT's grid: the points of types 1 and 2, the targets of type 3
-  planned_points inner; // type 3's sources, on the grid that the FFT takes as its modes
+  int64_t modes[3];        // wanted of the grid
+  spectrum_shape spectrum; // for real data, that of the packed grid
+  planned_points outer;    // on the FFT's grid: the points of types 1 and 2, the targets of type 3
+  planned_points inner;    // type 3's sources, on the grid that the FFT takes as its modes
   accuracy accuracy;
   double seconds;
   bool spread_only; // no FFT: the modes are the cells of the caller's grid

@@ -13,7 +13,7 @@ static plan_text describe(const planned *plan) {
   int length = 0;
   for (int axis = 0; axis < plan->spectrum.dim; axis++)
     length += snprintf(grid + length, sizeof grid - (size_t)length, "%s%d", axis ? " x " : "",
-                       (int)plan->spectrum.cells[axis]);
+                       (int)stage_unpacked_cells(&plan->outer.shape, axis));
   plan_text out;
   snprintf(out.text, sizeof out.text, "%s at width %d%s (%.3g ms)", grid, plan->outer.shape.width,
            plan->widened ? " in double" : "", 1e3 * plan->seconds);
@@ -53,9 +53,9 @@ void transform_report(const nufft_core_engine *engine, const void *state,
                                 .error = plan->accuracy.error,
                                 .seconds = plan->seconds};
   for (int axis = 0; axis < plan->spectrum.dim; axis++) {
-    int64_t cells = report->grid[transform->axes[axis]] = plan->spectrum.cells[axis];
-    report->oversampling =
-        fmin(report->oversampling, (double)cells / (double)plan->spectrum.modes[axis]);
+    int64_t cells = stage_unpacked_cells(&plan->outer.shape, axis);
+    report->grid[transform->axes[axis]] = cells;
+    report->oversampling = fmin(report->oversampling, (double)cells / (double)plan->modes[axis]);
   }
   snprintf(report->method, sizeof report->method, "%s; %s", stages->points_method(transform->outer),
            stages->spectrum_method(transform->plan->value));

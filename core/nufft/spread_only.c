@@ -90,7 +90,7 @@ int spread_only_choose(const planner *planner, kernel_design *design, planner_ch
                     .spread_only = true};
   const int *least = planner->stages->least_cells[problem->dim - 1];
   for (int axis = 0; axis < 3; axis++) {
-    int64_t size = plan->spectrum.modes[axis] = problem->modes[axis];
+    int64_t size = plan->spectrum.modes[axis] = plan->modes[axis] = problem->modes[axis];
     plan->spectrum.cells[axis] = axis < problem->dim ? count_cells(size, least[axis]) : 1;
   }
   plan->outer =

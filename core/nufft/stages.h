@@ -15,9 +15,12 @@
 
 // Points meeting a periodic grid. An axis has an even number of cells, possibly fewer than the
 // kernel's width; axes beyond `dim` have 1.
+//
+// If `real`, so are the values, and the grid is packed: on the last of its `dim` axes, the points
+// meet twice `cells` real cells, of which 2 m and 2 m + 1 are the two parts of cell m.
 typedef struct points_shape {
   int dim, width;
-  bool single;
+  bool single, real;
   bool interpolating; // the direction to favour; both must work
   int64_t count;
   int64_t cells[3];
@@ -72,6 +75,7 @@ typedef struct direct_side {
 typedef struct direct_shape {
   int dim;
   bool single;
+  bool real, halved; // as in nufft_parameters
   int64_t modes[3];
   direct_side points, frequencies;
 } direct_shape;
@@ -83,6 +87,8 @@ typedef struct direct_arguments {
   const void *input;
   void *output;
 } direct_arguments;
+
+struct half_work;
 
 typedef struct nufft_stages {
   // The fewest cells that each axis may have, in 1, 2 and 3 dimensions.
@@ -139,6 +145,7 @@ typedef struct nufft_stages {
 
   const struct vector_stages *vectors;
   const struct ragged_stages *ragged;
+  int (*half)(const backend_call *call, const struct half_work *work);
 
   // The whole transform with no grid. A back end that never gains by that leaves both NULL.
   double (*direct_cost)(const void *device, const direct_shape *shape, int64_t vectors);
@@ -149,6 +156,19 @@ typedef struct nufft_stages {
 NUFFT_SHARED int64_t stage_volume(const int64_t sizes[3]) { return sizes[0] * sizes[1] * sizes[2]; }
 
 NUFFT_SHARED int64_t stage_complex_bytes(bool single) { return single ? 8 : 16; }
+
+NUFFT_SHARED int64_t stage_value_bytes(const points_shape *shape) {
+  return stage_complex_bytes(shape->single) / (shape->real ? 2 : 1);
+}
+
+// How many of the cells that the points meet on an axis make one cell of the grid.
+NUFFT_SHARED int stage_packing(const points_shape *shape, int axis) {
+  return shape->real && axis == shape->dim - 1 ? 2 : 1;
+}
+
+NUFFT_SHARED int64_t stage_unpacked_cells(const points_shape *shape, int axis) {
+  return shape->cells[axis] * stage_packing(shape, axis);
+}
 
 // For the `periods` stage: where a cell of a stack of grids falls in the stack of values.
 NUFFT_SHARED int64_t stage_period_index(const spectrum_shape *shape, int64_t cell) {
@@ -172,6 +192,11 @@ NUFFT_SHARED int32_t stage_mode_index(int32_t mode, int32_t modes, bool fft_orde
   if (mode < -(modes / 2) || mode >= modes - modes / 2) return -1;
   if (!fft_order) return mode + modes / 2;
   return mode < 0 ? mode + modes : mode;
+}
+
+// How many modes of the whole spectrum an entry of a halved axis stands for.
+NUFFT_SHARED int stage_multiplicity(int32_t mode, int32_t modes) {
+  return mode == 0 || mode == modes - mode ? 1 : 2;
 }
 
 #endif

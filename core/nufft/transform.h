@@ -4,6 +4,7 @@
 
 #include "core/cache.h"
 #include "core/nufft/direct.h"
+#include "core/nufft/half.h"
 #include "core/nufft/planner.h"
 #include "core/nufft/ragged.h"
 #include "core/operator.h"
@@ -14,8 +15,9 @@
 // there is nothing to transform, and all of this is zero.
 typedef struct transform {
   planner_choice choice;
-  int axes[3];       // the caller's axis for each of the plan's, which leaves out axes of one mode
-  cache_entry *plan; // its value is the back end's spectrum; NULL in spread-only mode
+  int axes[3];        // the caller's axis for each of the plan's, which leaves out axes of one mode
+  cache_entry *plan;  // its value is the back end's spectrum; NULL in spread-only mode
+  half_spectrum half; // for real data
   void *outer, *inner; // the back end's point sets, as in `planned`
   kernel_design spread_only_design;
   direct_points direct;        // in place of the plan and the point sets
@@ -27,6 +29,10 @@ typedef struct transform {
 static inline bool transform_has_grid(const transform *transform) {
   return transform->outer || (transform->ragged && transform->ragged->resident_offsets);
 }
+
+// A spectrum from the cache that leaves its modes uncorrected.
+int transform_acquire_plain(const backend_call *call, const spectrum_shape *shape,
+                            cache_entry **plan);
 
 // How many slices a stack is cut into, if each vector takes this much of the workspace.
 int64_t transform_count_slices(const backend_call *call, int64_t vectors, int64_t bytes_each);

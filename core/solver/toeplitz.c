@@ -61,21 +61,10 @@ int64_t toeplitz_kernel_bytes(const nufft_core_engine *engine, const transform *
   return choose(engine, transform, &shape) ? kernel_bytes(&shape) : 0;
 }
 
-// A kernel whose transform is 1 leaves the modes uncorrected.
-static int create_spectrum(const backend_call *call, const void *shape, void **spectrum,
-                           int64_t *bytes) {
-  static const nufft_kernel flat = {.transform = {.band = 1, .terms = {1}}};
-  return call->engine->backend->nufft->spectrum_create(call, shape, &flat, spectrum, bytes);
-}
-
 int toeplitz_create(const backend_call *call, const transform *transform, toeplitz *embedding) {
   spectrum_shape *shape = &embedding->shape;
   if (!choose(call->engine, transform, shape)) return NUFFT_OK;
-  // A transform's key has its type where this has 0.
-  cache_key key = {.integers = {JOB_OPERATOR_NUFFT, shape->dim, 0, shape->single, shape->modes[0],
-                                shape->modes[1], shape->modes[2]}};
-  cache_maker maker = {create_spectrum, call->engine->backend->nufft->spectrum_destroy, shape};
-  int status = cache_acquire(call->engine->cache, call, &key, &maker, &embedding->plan);
+  int status = transform_acquire_plain(call, shape, &embedding->plan);
   return status ? status : call->allocate(call, kernel_bytes(shape), &embedding->kernel);
 }
 

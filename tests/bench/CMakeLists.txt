@@ -8,13 +8,16 @@ add_subdirectory(service)
 
 if(NUFFT_CUDA)
   add_subdirectory(grid)
-  add_executable(nufft_bench
-    floor.c footprint.c library.c main.c measure.c options.c table.c timer.c workload.c
-    draw.cu samples.cu)
-  target_link_libraries(nufft_bench PRIVATE
-    nufft_bench_cases nufft_test_support nufft_core CUDA::cufft ${CMAKE_DL_LIBS})
+  add_library(nufft_bench_workload STATIC timer.c workload.c draw.cu samples.cu)
+  target_link_libraries(nufft_bench_workload PUBLIC nufft_bench_cases nufft_test_support nufft_core)
+  set_target_properties(nufft_bench_workload PROPERTIES CUDA_STANDARD 17)
+
+  add_executable(nufft_bench floor.c footprint.c library.c main.c measure.c options.c table.c)
+  target_link_libraries(nufft_bench PRIVATE nufft_bench_workload CUDA::cufft ${CMAKE_DL_LIBS})
   add_dependencies(nufft_bench cufinufft)
-  set_target_properties(nufft_bench PROPERTIES
-    CUDA_STANDARD 17 INSTALL_RPATH "$ORIGIN/../lib;${CUDAToolkit_LIBRARY_DIR}"
+  add_executable(nufft_variants_bench variants.c)
+  target_link_libraries(nufft_variants_bench PRIVATE nufft_bench_workload)
+  set_target_properties(nufft_bench nufft_variants_bench PROPERTIES
+    INSTALL_RPATH "$ORIGIN/../lib;${CUDAToolkit_LIBRARY_DIR}"
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 endif()

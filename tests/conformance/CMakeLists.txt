@@ -1,11 +1,12 @@
 nufft_add_test(conformance_test NO_REGISTER LIBRARIES nufft Threads::Threads SOURCES
-  calls.c check.c hard_points.c hard_sizes.c hard_use.c hard_values.c main.c real_data.c regimes.c
-  run.c sweeps.c)
+  calls.c check.c halves.c hard_points.c hard_sizes.c hard_use.c hard_values.c main.c real_data.c
+  regimes.c run.c sweeps.c)
 target_compile_definitions(conformance_test PRIVATE
   TEST_DATA_FOLDER="${PROJECT_SOURCE_DIR}/../shared/data")
 
 nufft_register_test(conformance_cpu_embedded COMMAND conformance_test TIMEOUT 1800)
 nufft_register_test(conformance_cpu_daemon COMMAND conformance_test --daemon TIMEOUT 1800)
+nufft_register_test(conformance_cpu_real COMMAND conformance_test --real TIMEOUT 1800)
 
 # On its own as well, so that CTest shows a skip where the data is absent.
 nufft_register_test(conformance_real_data COMMAND conformance_test --daemon "real_data_*")
@@ -19,3 +20,5 @@ foreach(way embedded daemon gpu-arrays)
 endforeach()
 nufft_register_test(conformance_cuda_no-direct-sums LABELS gpu
   COMMAND conformance_test --device cuda:0 --gpu-arrays --no-direct-sums --no-large)
+nufft_register_test(conformance_cuda_real LABELS gpu
+  COMMAND conformance_test --device cuda:0 --gpu-arrays --no-direct-sums --real)

@@ -107,6 +107,7 @@ static void input_may_be_the_output(void) {
   for (int kind = 0; kind < KINDS; kind++) {
     test_problem p = kind_parameters(kind);
     p.points = p.targets = p.modes[0] * (p.dim > 1 ? p.modes[1] : 1) * (p.dim > 2 ? p.modes[2] : 1);
+    if (suite.real && p.type != 3) p.points = p.points / p.modes[0] * (p.modes[0] / 2 + 1) * 2;
     p.vectors = 3;
     p = make_problem(p);
     test_values input = test_problem_input(&p);

@@ -54,40 +54,37 @@ bool check_execute(test_plan plan, test_problem *problem, input_kind kind) {
   return execute(plan, problem) && check_output(problem, kind);
 }
 
-// The sum of conj(a) b over `count` values from `first`.
-static double complex inner(const void *a, const void *b, bool single, int64_t first,
-                            int64_t count) {
+// The sum of conj(a) b over one vector. For real data, it is that of the whole spectra.
+static double complex inner(const test_problem *p, test_values a, test_values b, int64_t vector) {
   enum { RUN = 64 };
   long double complex total = 0;
-  for (int64_t start = first; start < first + count; start += RUN) {
+  for (int64_t start = vector * a.length, end = start + a.length; start < end; start += RUN) {
     double complex run = 0;
-    for (int64_t i = start; i < start + RUN && i < first + count; i++)
-      run += conj(test_get(a, single, i)) * test_get(b, single, i);
+    for (int64_t i = start; i < start + RUN && i < end; i++)
+      run += test_problem_multiplicity(p, a, i) * conj(test_value(a, i)) * test_value(b, i);
     total += run;
   }
-  return (double complex)total;
+  return (double complex)(p->real ? creall(total) : total);
 }
 
-static double norm(test_values values, bool single, int64_t vector) {
-  return sqrt(
-      creal(inner(values.data, values.data, single, vector * values.length, values.length)));
+static double norm(const test_problem *p, test_values values, int64_t vector) {
+  return sqrt(creal(inner(p, values, values, vector)));
 }
 
 // The right side of the first bound, with the computed output in place of the exact one.
 static double error_bound(const test_problem *p, int64_t vector) {
   test_values input = test_problem_input(p), output = test_problem_output(p);
   return test_promised_tolerance(p) *
-         fmax(norm(output, p->single, vector),
-              sqrt((double)output.length) * norm(input, p->single, vector));
+         fmax(norm(p, output, vector), sqrt((double)output.length) * norm(p, input, vector));
 }
 
 bool check_agreement(const test_problem *p, const void *other_output) {
-  test_values output = test_problem_output(p);
+  test_values output = test_problem_output(p), other = output;
+  other.data = (void *)other_output;
   for (int64_t v = 0; v < p->vectors; v++) {
     double gap = 0, bound = 2 * error_bound(p, v);
     for (int64_t i = v * output.length; i < (v + 1) * output.length; i++)
-      gap = hypot(gap,
-                  cabs(test_get(output.data, p->single, i) - test_get(other_output, p->single, i)));
+      gap = hypot(gap, cabs(test_value(output, i) - test_value(other, i)));
     if (!(gap <= bound))
       return expect(false, "%s: two ways to compute vector %lld differ by %.3g (bound %.3g)",
                     test_problem_describe(p).text, (long long)v, gap, bound);
@@ -101,13 +98,11 @@ static void check_identity(const test_problem *forward, const test_problem *back
   const double chance = 10;
   test_values u = test_problem_input(forward), au = test_problem_output(forward);
   test_values v = test_problem_input(backward), av = test_problem_output(backward);
-  bool single = forward->single;
   for (int64_t k = 0; k < forward->vectors && u.length > 0 && v.length > 0; k++) {
-    double gap = cabs(inner(au.data, v.data, single, k * v.length, v.length) -
-                      inner(u.data, av.data, single, k * u.length, u.length));
+    double gap = cabs(inner(forward, au, v, k) - inner(forward, u, av, k));
     double bound =
-        chance * fmax(error_bound(forward, k) * norm(v, single, k) / sqrt((double)v.length),
-                      error_bound(backward, k) * norm(u, single, k) / sqrt((double)u.length));
+        chance * fmax(error_bound(forward, k) * norm(forward, v, k) / sqrt((double)v.length),
+                      error_bound(backward, k) * norm(forward, u, k) / sqrt((double)u.length));
     if (gap <= bound) continue;
     expect(false, "%s: the adjoint identity is off by %.3g in vector %lld (bound %.3g)",
            test_problem_describe(forward).text, gap, (long long)k, bound);
@@ -153,6 +148,7 @@ void check_both_ways(test_problem *problem, decades range) {
 void check_case(test_problem parameters) { check_case_down_to_floor(parameters, 100); }
 
 void check_case_down_to_floor(test_problem parameters, double step) {
+  if (suite.real && parameters.type == 3) return;
   test_problem problem = make_problem(parameters);
   check_both_ways(&problem, down_to_floor(&problem, step));
   test_problem_destroy(&problem);

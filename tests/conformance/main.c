@@ -18,6 +18,7 @@ static const char usage[] =
     "  --daemon             through a private nufftd, not the embedded engine\n"
     "  --gpu-arrays         pass arrays in GPU memory\n"
     "  --no-direct-sums     keep a GPU to its grids, however small the case\n"
+    "  --real               the calls, sweeps and regimes, with real strengths\n"
     "  --small              only the few tests that touch every kernel\n"
     "  --large, --no-large  only, or without, the tests that need many GiB\n"
     "                       (default: with them on a GPU)\n"
@@ -72,11 +73,19 @@ static void run_and_count(void **state) {
 }
 
 static bool parse(int count, char **arguments, options *chosen) {
-  static const struct option known[] = {
-      {"device", 1, NULL, 'd'},         {"daemon", 0, NULL, 'D'},   {"gpu-arrays", 0, NULL, 'g'},
-      {"no-direct-sums", 0, NULL, 'G'}, {"small", 0, NULL, 's'},    {"large", 0, NULL, 'l'},
-      {"no-large", 0, NULL, 'n'},       {"seed", 1, NULL, 'r'},     {"cases", 1, NULL, 'c'},
-      {"list", 0, NULL, 'L'},           {"thorough", 0, NULL, 't'}, {0}};
+  static const struct option known[] = {{"device", 1, NULL, 'd'},
+                                        {"daemon", 0, NULL, 'D'},
+                                        {"gpu-arrays", 0, NULL, 'g'},
+                                        {"no-direct-sums", 0, NULL, 'G'},
+                                        {"small", 0, NULL, 's'},
+                                        {"large", 0, NULL, 'l'},
+                                        {"no-large", 0, NULL, 'n'},
+                                        {"seed", 1, NULL, 'r'},
+                                        {"cases", 1, NULL, 'c'},
+                                        {"list", 0, NULL, 'L'},
+                                        {"thorough", 0, NULL, 't'},
+                                        {"real", 0, NULL, 'R'},
+                                        {0}};
   int size = 0;
   for (int option; (option = getopt_long(count, arguments, "", known, NULL)) != -1;) {
     char *rest = "";
@@ -84,6 +93,7 @@ static bool parse(int count, char **arguments, options *chosen) {
     if (option == 'D') chosen->daemon = true;
     if (option == 'G') setenv("NUFFT_DIRECT_SUMS", "off", 1);
     if (option == 't') suite.thorough = true;
+    if (option == 'R') suite.real = true;
     if (option == 'L') chosen->list = true;
     if (option == 'g') suite.placement = TEST_ALL_ON_GPU;
     if (option == 'r') suite.seed = strtoull(optarg, &rest, 10);
@@ -110,11 +120,11 @@ static bool wanted(const suite_test *test, const options *chosen) {
 }
 
 static int select_tests(const options *chosen, struct CMUnitTest *tests) {
-  static const suite_test *const lists[] = {call_tests,       sweep_tests,      regime_tests,
-                                            hard_point_tests, hard_value_tests, hard_use_tests,
-                                            real_data_tests,  hard_size_tests,  NULL};
+  static const suite_test *const lists[] = {
+      call_tests,       sweep_tests,    regime_tests,    half_tests,      hard_point_tests,
+      hard_value_tests, hard_use_tests, real_data_tests, hard_size_tests, NULL};
   int count = 0;
-  for (int i = 0; lists[i]; i++)
+  for (int i = 0; lists[i] != (suite.real ? half_tests : NULL); i++)
     for (const suite_test *test = lists[i]; test->name; test++) {
       if (count == MAX_TESTS) abort();
       if (wanted(test, chosen))

@@ -4,6 +4,7 @@
 
 test_problem make_problem(test_problem problem) {
   problem.random.state += suite.seed << 32;
+  problem.real |= suite.real && problem.type != 3;
   if (problem.tol == 0) problem.tol = problem.single ? 1e-6 : 1e-13;
   test_problem_create(&problem);
   return problem;

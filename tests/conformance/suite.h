@@ -10,6 +10,7 @@
 typedef struct suite_configuration {
   bool gpu;
   bool thorough;    // the larger cases and finer tolerance steps that a GPU has time for
+  bool real;        // types 1 and 2 take real data
   int placement;    // of the arrays
   nufft_opts opts;  // names the server
   pid_t daemon;     // 0 when embedded
@@ -35,7 +36,7 @@ typedef struct suite_test {
 
 // One list for each file, ending with {0}.
 extern const suite_test sweep_tests[], regime_tests[], call_tests[], hard_point_tests[],
-    hard_value_tests[], hard_size_tests[], hard_use_tests[], real_data_tests[];
+    hard_value_tests[], hard_size_tests[], hard_use_tests[], half_tests[], real_data_tests[];
 
 // Unless `holds`, prints the message and fails the current test. Returns `holds`.
 bool expect(bool holds, const char *format, ...) __attribute__((format(printf, 2, 3)));

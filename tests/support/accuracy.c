@@ -21,8 +21,9 @@ static double power(double complex value) {
 static int64_t corner_index(const test_problem *p, bool highest) {
   int64_t index = 0;
   for (int axis = p->dim - 1; axis >= 0; axis--) {
-    int64_t size = p->modes[axis];
-    index = index * size + ((highest ? size - 1 : 0) + (p->modeord ? size - size / 2 : 0)) % size;
+    int64_t size = test_problem_entries(p, axis);
+    bool rotated = p->modeord && !(p->real && axis == 0);
+    index = index * size + ((highest ? size - 1 : 0) + (rotated ? size - size / 2 : 0)) % size;
   }
   return index;
 }
@@ -58,9 +59,10 @@ test_reference test_reference_create(test_problem *problem) {
   test_values input = test_problem_input(problem);
   for (int64_t v = 0; v < problem->vectors; v++)
     for (int64_t i = 0; i < input.length; i++) {
-      double square = power(test_get(input.data, problem->single, v * input.length + i));
-      reference.input_sum[v] += sqrt(square);
-      reference.input_power[v] += square;
+      double square = power(test_value(input, v * input.length + i));
+      int times = test_problem_multiplicity(problem, input, i);
+      reference.input_sum[v] += times * sqrt(square);
+      reference.input_power[v] += times * square;
     }
   return reference;
 }
@@ -81,17 +83,18 @@ static void note_worst(test_errors *errors, double error, int64_t index) {
 void test_errors_add(test_errors *errors, const test_problem *problem,
                      const test_reference *reference) {
   test_values output = test_problem_output(problem);
-  int64_t reals = 2 * output.length * problem->vectors, first_bad = reals;
+  int64_t parts = output.real ? 1 : 2, reals = parts * output.length * problem->vectors,
+          first_bad = reals;
 #pragma omp parallel for reduction(min : first_bad) if (reals > 1 << 22)
   for (int64_t i = 0; i < reals; i++)
     if (!isfinite(test_get_real(output.data, problem->single, i)) && i < first_bad) first_bad = i;
-  if (first_bad < reals) note_worst(errors, INFINITY, first_bad / 2);
+  if (first_bad < reals) note_worst(errors, INFINITY, first_bad / parts);
   for (int64_t v = 0; v < problem->vectors; v++) {
     double exact_power = 0;
     for (int64_t i = 0; i < reference->count; i++) {
       int64_t index = v * output.length + reference->indices[i];
       double complex exact = reference->exact[v * reference->count + i];
-      double square = power(test_get(output.data, problem->single, index) - exact);
+      double square = power(test_value(output, index) - exact);
       if (square > 0) note_worst(errors, sqrt(square) / reference->input_sum[v], index);
       if (i >= reference->fair) continue;
       errors->error_power += square;

@@ -4,6 +4,7 @@
 //                            square over draws; each vector of a stack is a draw
 //   any input                no output is off by more than 10 tol sum|input|
 //
+// A half spectrum counts as the whole that it stands for, where it is the input.
 // A reference belongs to one thread. Nothing here asserts, so any thread may use it.
 #ifndef NUFFT_TESTS_ACCURACY_H
 #define NUFFT_TESTS_ACCURACY_H

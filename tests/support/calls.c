@@ -2,6 +2,7 @@
 
 int test_makeplan(test_plan *plan, const test_problem *p, nufft_opts opts) {
   opts.modeord = p->modeord;
+  opts.real = p->real;
   int vectors = (int)p->vectors;
   if (p->single)
     return nufftf_makeplan(p->type, p->dim, p->modes, p->sign, vectors, (float)p->tol,
@@ -36,6 +37,7 @@ int test_destroy(test_plan plan) {
 
 int test_one_shot(const test_problem *p, const test_placed *arrays, bool many, nufft_opts opts) {
   opts.modeord = p->modeord;
+  opts.real = p->real;
   void *const *x = arrays->coordinates, *c = arrays->c, *f = arrays->f;
   const int64_t *n = p->modes;
   switch (10 * p->dim + p->type) {

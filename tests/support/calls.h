@@ -16,7 +16,7 @@ typedef struct test_plan {
   nufftf_plan singles;
 } test_plan;
 
-// The mode order is the problem's, whatever `opts` says.
+// The mode order and `real` are the problem's, whatever `opts` says.
 int test_makeplan(test_plan *plan, const test_problem *problem, nufft_opts opts);
 int test_setpts(test_plan plan, const test_problem *problem, const test_placed *arrays);
 int test_execute(test_plan plan, const test_problem *problem, const test_placed *arrays);

@@ -19,7 +19,8 @@ nufft_core_spec test_core_spec(const test_problem *p) {
                            .modeord = p->modeord,
                            .modes = {p->modes[0], p->modes[1], p->modes[2]},
                            .vectors = p->vectors,
-                           .tol = p->tol};
+                           .tol = p->tol,
+                           .real = p->real};
 }
 
 test_core_plan test_core_create(nufft_core_engine *engine, test_problem parameters,

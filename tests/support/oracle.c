@@ -43,6 +43,8 @@ static double complex exact_phase(const double a[3], const double b[3]) {
 
 static int exponent_sign(const test_problem *p) { return (p->sign >= 0) != p->adjoint ? 1 : -1; }
 
+static bool is_halved(const test_problem *p, int axis) { return p->real && axis == 0; }
+
 static void read_point(const test_problem *p, int first, int64_t index, int sign, double out[3]) {
   for (int axis = 0; axis < 3; axis++)
     out[axis] =
@@ -76,7 +78,8 @@ static phase_table *table_create(const test_problem *p) {
 static void table_load(phase_table *table, const test_problem *p, const int64_t *indices,
                        int64_t first, int used) {
   double lowest[3];
-  for (int axis = 0; axis < 3; axis++) lowest[axis] = -floor(0.5 * (double)p->modes[axis]);
+  for (int axis = 0; axis < 3; axis++)
+    lowest[axis] = is_halved(p, axis) ? 0 : -floor(0.5 * (double)p->modes[axis]);
   for (int lane = 0; lane < used; lane++) {
     double x[3] = {0};
     read_point(p, 0, indices ? indices[first + lane] : first + lane, exponent_sign(p), x);
@@ -98,8 +101,8 @@ static void table_load(phase_table *table, const test_problem *p, const int64_t 
 static const lanes *table_phases(phase_table *table, const test_problem *p, int64_t index) {
   int64_t mode[3] = {0};
   for (int axis = 0; axis < p->dim; axis++) {
-    int64_t size = p->modes[axis];
-    mode[axis] = index % size + (p->modeord ? size / 2 : 0);
+    int64_t size = test_problem_entries(p, axis);
+    mode[axis] = index % size + (p->modeord && !is_halved(p, axis) ? size / 2 : 0);
     if (mode[axis] >= size) mode[axis] -= size;
     index /= size;
   }
@@ -133,6 +136,7 @@ static double complex dot(const lanes *a, const lanes *b) {
 
 static void points_to_modes(const test_problem *p, int64_t count, const int64_t *indices,
                             long double complex *total) {
+  test_values c = test_problem_c(p);
 #pragma omp parallel if (worth_threads(p, count))
   {
     phase_table *table = table_create(p);
@@ -145,7 +149,7 @@ static void points_to_modes(const test_problem *p, int64_t count, const int64_t 
       for (int64_t v = 0; v < p->vectors; v++)
         for (int lane = 0; lane < LANES; lane++)
           set_lane(&strengths[v], lane,
-                   lane < used ? test_get(p->c, p->single, v * p->points + first + lane) : 0);
+                   lane < used ? test_value(c, v * p->points + first + lane) : 0);
       for (int64_t i = 0; i < count; i++) {
         const lanes *phases = table_phases(table, p, indices[i]);
         for (int64_t v = 0; v < p->vectors; v++) sums[v * count + i] += dot(phases, &strengths[v]);
@@ -171,12 +175,13 @@ static void add_modes(phase_table *table, const test_problem *p, int64_t start, 
                       long double complex *sums) {
   // A run of modes is summed in double, and is short enough to lose little by it.
   enum { RUN = 256 };
-  int64_t modes = test_problem_f(p).length;
+  test_values f = test_problem_f(p);
   lanes *runs = test_allocate(p->vectors, sizeof *runs);
   for (int64_t mode = start; mode < end; mode++) {
     const lanes *phases = table_phases(table, p, mode);
     for (int64_t v = 0; v < p->vectors; v++) {
-      add_scaled(&runs[v], phases, test_get(p->f, p->single, v * modes + mode));
+      add_scaled(&runs[v], phases,
+                 test_problem_multiplicity(p, f, mode) * test_value(f, v * f.length + mode));
       if ((mode + 1) % RUN && mode + 1 < end) continue;
       for (int lane = 0; lane < LANES; lane++)
         sums[v * LANES + lane] += CMPLX(runs[v].re[lane], runs[v].im[lane]);
@@ -241,6 +246,8 @@ void test_direct_sum(const test_problem *problem, int64_t count, const int64_t *
     modes_to_points(problem, count, indices, total);
   else
     points_to_modes(problem, count, indices, total);
-  for (int64_t i = 0; i < problem->vectors * count; i++) exact[i] = (double complex)total[i];
+  bool real = test_problem_output(problem).real;
+  for (int64_t i = 0; i < problem->vectors * count; i++)
+    exact[i] = (double complex)(real ? creall(total[i]) : total[i]);
   free(total);
 }

@@ -80,12 +80,15 @@ void test_problem_destroy_twin(test_problem *twin) {
 void test_problem_fill(test_problem *problem, double complex value) {
   test_values input = test_problem_input(problem);
   for (int64_t i = 0; i < input.length * problem->vectors; i++)
-    test_set(input.data, problem->single, i, value);
+    if (input.real)
+      test_set_real(input.data, problem->single, i, creal(value));
+    else
+      test_set(input.data, problem->single, i, value);
 }
 
 void test_problem_draw(test_problem *problem) {
   test_values input = test_problem_input(problem);
-  for (int64_t i = 0; i < 2 * input.length * problem->vectors; i++)
+  for (int64_t i = 0; i < input.bytes / real_bytes(problem); i++)
     test_set_real(input.data, problem->single, i, test_random_real(&problem->random, -1, 1));
   test_problem_clear_output(problem);
 }
@@ -100,18 +103,29 @@ void test_problem_set_direction(test_problem *problem, bool adjoint) {
   test_problem_draw(problem);
 }
 
-static test_values values(const test_problem *problem, void *data, int64_t length) {
-  return (test_values){data, length, 2 * real_bytes(problem) * length * problem->vectors};
+static test_values values(const test_problem *problem, void *data, int64_t length, bool real) {
+  int64_t bytes = (real ? 1 : 2) * real_bytes(problem) * length * problem->vectors;
+  return (test_values){data, length, bytes, problem->single, real};
 }
 
 test_values test_problem_c(const test_problem *problem) {
-  return values(problem, problem->c, problem->points);
+  return values(problem, problem->c, problem->points, problem->real);
+}
+
+int64_t test_problem_entries(const test_problem *problem, int axis) {
+  int64_t modes = problem->modes[axis];
+  return problem->real && axis == 0 && modes > 0 ? modes / 2 + 1 : modes;
+}
+
+int test_problem_multiplicity(const test_problem *problem, test_values values, int64_t index) {
+  if (!problem->real || values.real) return 1;
+  int64_t mode = index % test_problem_entries(problem, 0);
+  return mode > 0 && 2 * mode < problem->modes[0] ? 2 : 1;
 }
 
 test_values test_problem_f(const test_problem *problem) {
-  const int64_t *modes = problem->modes;
-  return values(problem, problem->f,
-                problem->type == 3 ? problem->targets : modes[0] * modes[1] * modes[2]);
+  int64_t modes = test_problem_entries(problem, 0) * problem->modes[1] * problem->modes[2];
+  return values(problem, problem->f, problem->type == 3 ? problem->targets : modes, false);
 }
 
 bool test_problem_writes_c(const test_problem *problem) {
@@ -138,11 +152,11 @@ test_text test_problem_describe(const test_problem *p) {
     (void)snprintf(targets, sizeof targets, "box of %lld targets", (long long)p->targets);
   test_text out;
   (void)snprintf(out.text, sizeof out.text,
-                 "%dD type %d%s %s, tol %g, %lldx%lldx%lld %s, %lld %s points, %lld vectors, "
+                 "%dD type %d%s %s%s, tol %g, %lldx%lldx%lld %s, %lld %s points, %lld vectors, "
                  "sign %d, modeord %d",
-                 p->dim, p->type, p->adjoint ? " adjoint" : "", p->single ? "single" : "double",
-                 p->tol, (long long)p->modes[0], (long long)p->modes[1], (long long)p->modes[2],
-                 targets, (long long)p->points, layouts[p->layout], (long long)p->vectors, p->sign,
-                 p->modeord);
+                 p->dim, p->type, p->adjoint ? " adjoint" : "", p->real ? "real " : "",
+                 p->single ? "single" : "double", p->tol, (long long)p->modes[0],
+                 (long long)p->modes[1], (long long)p->modes[2], targets, (long long)p->points,
+                 layouts[p->layout], (long long)p->vectors, p->sign, p->modeord);
   return out;
 }

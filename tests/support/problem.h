@@ -20,6 +20,7 @@ typedef enum test_layout {
 typedef struct test_problem {
   int type, dim;
   bool single;
+  bool real;    // c is, and f is half a spectrum
   bool adjoint; // the direction to run; change it with test_problem_set_direction
   int sign, modeord;
   test_layout layout; // of the points, in [-pi, pi], and of the targets
@@ -57,12 +58,20 @@ void test_problem_set_direction(test_problem *problem, bool adjoint);
 typedef struct test_values {
   void *data;
   int64_t length, bytes; // bytes: of all the vectors
+  bool single, real;
 } test_values;
 test_values test_problem_c(const test_problem *problem);
 test_values test_problem_f(const test_problem *problem);
 test_values test_problem_input(const test_problem *problem);
 test_values test_problem_output(const test_problem *problem);
 bool test_problem_writes_c(const test_problem *problem);
+
+// The length of an axis of f.
+int64_t test_problem_entries(const test_problem *problem, int axis);
+
+// How many values of the whole c or f the one at this index stands for: 2 in most of a half
+// spectrum.
+int test_problem_multiplicity(const test_problem *problem, test_values values, int64_t index);
 
 // Of one of the six coordinate arrays; 0 where unused.
 int64_t test_problem_coordinate_bytes(const test_problem *problem, int coordinate);
@@ -89,6 +98,10 @@ static inline double complex test_get(const void *array, bool single, int64_t in
 static inline void test_set(void *array, bool single, int64_t index, double complex value) {
   test_set_real(array, single, 2 * index, creal(value));
   test_set_real(array, single, 2 * index + 1, cimag(value));
+}
+static inline double complex test_value(test_values values, int64_t index) {
+  return values.real ? test_get_real(values.data, values.single, index)
+                     : test_get(values.data, values.single, index);
 }
 
 #endif

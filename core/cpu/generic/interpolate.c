@@ -2,51 +2,69 @@
 // registers and the first axis is reduced last, so loads bound the speed.
 #include "core/cpu/generic/weights.h"
 
+SPECIALISED complex_pair add_quad(quad cells) {
+  complex_pair low = {cells[0], cells[1]};
+  return VARIANT_SINGLE ? low + (complex_pair){cells[QUAD_LANES - 2], cells[QUAD_LANES - 1]} : low;
+}
+
 SPECIALISED complex_pair add_cells(vector cells) {
   quad half;
   for (int lane = 0; lane < QUAD_LANES; lane++)
     half[lane] =
         VECTOR_BYTES == 16 ? cells[lane] : cells[lane] + cells[(lane + QUAD_LANES) % LANES];
-  complex_pair low = {half[0], half[1]};
-  return VARIANT_SINGLE ? low + (complex_pair){half[QUAD_LANES - 2], half[QUAD_LANES - 1]} : low;
+  return add_quad(half);
 }
 
-// The sum of `width` rows, each times its weight.
-SPECIALISED void sum_rows(const vector *cells, int64_t stride, const real *weights, int width,
-                          int vectors, vector *sum) {
+// One point, and the constants that shape its loops.
+typedef struct reading {
+  real *weights;
+  int point, width, dim;
+  bool packed;
+  point_record record;
+} reading;
+
+// The sum of a plane's rows, each times its weight.
+SPECIALISED void sum_rows(reading own, const vector *cells, int64_t stride, vector *sum) {
+  const int vectors = row_vectors(own.width), rows = axis_reach(own.width, own.dim, own.packed, 1);
+  const bool packed = own.packed && own.dim == 2;
   UNROLL(17)
-  for (int k = 0; k < vectors; k++) sum[k] = cells[k] * weights[0];
+  for (int k = 0; k < vectors; k++)
+    sum[k] = cells[k] * cell_weight(own.weights, own.width, 1, packed, own.point, own.record, 0);
   UNROLL(7)
-  for (int64_t j = 1; j < width; j++) {
+  for (int64_t j = 1; j < rows; j++) {
     cells += stride;
     UNROLL(17)
-    for (int k = 0; k < vectors; k++) sum[k] += cells[k] * weights[j * BLOCK_POINTS];
+    for (int k = 0; k < vectors; k++)
+      sum[k] += cells[k] * cell_weight(own.weights, own.width, 1, packed, own.point, own.record, j);
   }
 }
 
+// On a packed grid, a point's value is the sum of its result's two parts.
 SPECIALISED void interpolate_points(const chunk_work *work, const point_block *block,
-                                    const real *buffer, real *results, int dim, int width) {
+                                    const real *buffer, real *results, int dim, bool packed,
+                                    int width) {
   const int vectors = row_vectors(width), count = block->count;
   const int64_t row_stride = work->points->tiling.stride[1] / VECTOR_CELLS;
   const int64_t plane_stride = work->points->tiling.stride[2] / VECTOR_CELLS;
   const int64_t record_bytes = work->points->record_bytes;
-  const int planes = dim == 3 ? width : 0;
-  const char *record = block->records;
-  const real *weights = block->weights, *y = axis_weights(block->weights, width, 1);
-  const real *z = axis_weights(block->weights, width, 2);
-  for (int point = 0; point < count; point++, record += record_bytes) {
-    uint32_t cell = ((const point_record *)record)->cell;
+  const int planes = dim == 3 ? axis_reach(width, dim, packed, 2) : 0;
+  const char *next = block->records;
+  real *weights = block->weights;
+  for (int point = 0; point < count; point++, next += record_bytes) {
+    reading own = {weights, point, width, dim, packed, *(const point_record *)next};
+    uint32_t cell = own.record.cell;
     const vector *cells = (const vector *)buffer + cell / VECTOR_CELLS;
     vector row[MOST_VECTORS];
     UNROLL(17)
     for (int k = 0; k < vectors; k++) row[k] = dim == 1 ? cells[k] : (vector){0};
-    if (dim == 2) sum_rows(cells, row_stride, y + point, width, vectors, row);
+    if (dim == 2) sum_rows(own, cells, row_stride, row);
     UNROLL(1)
     for (int l = 0; l < planes; l++, cells += plane_stride) {
       vector plane[MOST_VECTORS];
-      sum_rows(cells, row_stride, y + point, width, vectors, plane);
+      sum_rows(own, cells, row_stride, plane);
       UNROLL(17)
-      for (int k = 0; k < vectors; k++) row[k] += plane[k] * z[l * BLOCK_POINTS + point];
+      for (int k = 0; k < vectors; k++)
+        row[k] += plane[k] * cell_weight(weights, width, 2, packed, point, own.record, l);
     }
     vector total = row[0] * row_weights(weights, width, point, cell, 0);
     UNROLL(17)
@@ -55,19 +73,44 @@ SPECIALISED void interpolate_points(const chunk_work *work, const point_block *b
   }
 }
 
+SPECIALISED void interpolate_line(const chunk_work *work, const point_block *block,
+                                  const real *buffer, real *results, int width) {
+  for (int point = 0; point < block->count; point++) {
+    const real *weights = NULL;
+    const quad *cells =
+        (const quad *)buffer +
+        line_start(block, width, point, block_record(work->points, block, point), &weights);
+    quad total = {0};
+    UNROLL(9)
+    for (int64_t k = 0; k < line_quads(width); k++)
+      total += cells[k] * quad_load(weights + k * QUAD_LANES);
+    pair_store(results + 2 * (int64_t)point, add_quad(total));
+  }
+}
+
 SPECIALISED void interpolate_width(const chunk_work *work, const point_block *block,
-                                   const real *buffer, real *results, int width) {
+                                   const real *buffer, real *results, bool packed, int width) {
   int dim = work->points->layout.shape.dim;
-  if (dim == 1) interpolate_points(work, block, buffer, results, 1, width);
-  if (dim == 2) interpolate_points(work, block, buffer, results, 2, width);
-  if (dim == 3) interpolate_points(work, block, buffer, results, 3, width);
+  if (dim == 1 && packed) interpolate_line(work, block, buffer, results, width);
+  if (dim == 1 && !packed) interpolate_points(work, block, buffer, results, 1, false, width);
+  if (dim == 2) interpolate_points(work, block, buffer, results, 2, packed, width);
+  if (dim == 3) interpolate_points(work, block, buffer, results, 3, packed, width);
+}
+
+static void interpolate_reals(const chunk_work *work, const point_block *block, real *buffer,
+                              real *values) {
+  const cpu_points *points = work->points;
+  _Alignas(64) real results[2 * BLOCK_POINTS];
+  WITH_WIDTH(points->layout.shape.width, interpolate_width, work, block, buffer, results, true);
+  for (int64_t i = 0; i < block->count; i++)
+    values[block_record(points, block, (int)i)->index] = results[2 * i] + results[2 * i + 1];
 }
 
 static void interpolate_block(const chunk_work *work, const point_block *block, real *buffer,
                               real *values) {
   const cpu_points *points = work->points;
   _Alignas(64) real results[2 * BLOCK_POINTS];
-  WITH_WIDTH(points->layout.shape.width, interpolate_width, work, block, buffer, results);
+  WITH_WIDTH(points->layout.shape.width, interpolate_width, work, block, buffer, results, false);
   for (int64_t i = 0; i < block->count; i++) {
     const point_record *record = block_record(points, block, (int)i);
     complex_pair value = pair_load(results + 2 * i);
@@ -89,5 +132,6 @@ void VARIANT(interpolate)(const chunk_work *work) {
       round_up(work->box.extent[0] - halo, VECTOR_CELLS) + round_up(halo, VECTOR_CELLS);
   for (int index = 0; index < work->vectors; index++)
     visit_strips(work, index, row_cells, NULL, copy_strip);
-  VARIANT(visit_blocks)(work, interpolate_block);
+  VARIANT(visit_blocks)
+  (work, work->points->layout.shape.real ? interpolate_reals : interpolate_block);
 }

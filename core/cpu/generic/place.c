@@ -7,7 +7,7 @@ enum { BATCH = 128 };
 typedef struct point_batch {
   int count;
   double x[3][BATCH];
-  uint32_t tile[BATCH], cell[BATCH];
+  uint32_t tile[BATCH], cell[BATCH], odd[BATCH];
   real tail[5][BATCH]; // a record's reals
 } point_batch;
 
@@ -55,15 +55,17 @@ SPECIALISED bool fold_batch(const point_run *run, int64_t begin, point_batch *re
             ? !load_batch(x, true, begin, count, fold.limit, batch->x[axis])
             : !load_batch(x, false, begin, count, fold.limit, batch->x[axis]))
       return false;
-    int shift = tiling->shift[axis];
+    int shift = tiling->shift[axis], packed = stage_packing(&layout->shape, axis) - 1;
     // Zero for the first axis taken, which discards the last batch's values.
     uint32_t kept = axis < layout->shape.dim - 1 ? UINT32_MAX : 0;
     uint32_t tiles = tiling->tiles[axis] & kept, stride = tiling->stride[axis];
     for (int i = 0; i < count; i++) {
       fold_place place = fold_coordinate(&fold, width, batch->x[axis][i]);
-      batch->tile[i] = batch->tile[i] * tiles + (place.first >> shift);
+      int32_t first = place.first >> packed;
+      batch->tile[i] = batch->tile[i] * tiles + (first >> shift);
       if (!placing) continue;
-      batch->cell[i] = (batch->cell[i] & kept) + (place.first & ((1 << shift) - 1)) * stride;
+      batch->cell[i] = (batch->cell[i] & kept) + (first & ((1 << shift) - 1)) * stride;
+      batch->odd[i] = (batch->odd[i] & kept) | (place.first & packed);
       batch->tail[axis][i] = (real)(1 - 2 * place.fraction);
     }
   }
@@ -138,7 +140,7 @@ SPECIALISED void write_records(const point_run *run, int64_t begin, const point_
   }
   for (int i = 0; i < count; i++) {
     point_record *record = (point_record *)(records + slots[i] * record_bytes);
-    *record = (point_record){(uint32_t)(begin + i), batch->cell[i]};
+    *record = (point_record){(uint32_t)(begin + i), batch->cell[i], batch->odd[i]};
     for (int k = 0; k < reals; k++) ((real *)(record + 1))[k] = batch->tail[k][i];
   }
 }

@@ -11,7 +11,7 @@
   } while (0)
 
 // `errors` is the distance to the buffer of errors, or 0 for plain sums.
-SPECIALISED void add_row(vector *cells, const vector *row, real weight, int vectors,
+SPECIALISED void add_row(vector *cells, const vector *row, vector weight, int vectors,
                          int64_t errors) {
   UNROLL(17)
   for (int k = 0; k < vectors; k++) {
@@ -20,49 +20,81 @@ SPECIALISED void add_row(vector *cells, const vector *row, real weight, int vect
   }
 }
 
+// On a packed grid a strength fills both parts, and the last axis weighs each part on its own.
 SPECIALISED void spread_points(const chunk_work *work, const point_block *block, real *buffer,
-                               const real *strengths, int dim, int width, int64_t errors) {
+                               const real *strengths, int dim, bool packed, int width,
+                               int64_t errors) {
   const int vectors = row_vectors(width), count = block->count;
   const int64_t row_stride = work->points->tiling.stride[1] / VECTOR_CELLS;
   const int64_t plane_stride = work->points->tiling.stride[2] / VECTOR_CELLS;
   const int64_t record_bytes = work->points->record_bytes;
-  const int planes = dim == 3 ? width : dim - 1; // of `width` rows
-  const char *record = block->records;
-  const real *weights = block->weights, *y = axis_weights(block->weights, width, 1);
-  const real *z = axis_weights(block->weights, width, 2);
-  for (int point = 0; point < count; point++, record += record_bytes) {
-    uint32_t cell = ((const point_record *)record)->cell;
-    vector *cells = (vector *)buffer + cell / VECTOR_CELLS, row[MOST_VECTORS];
+  const int planes = dim == 3 ? axis_reach(width, dim, packed, 2) : dim - 1;
+  const int rows = axis_reach(width, dim, packed, 1);
+  const char *next = block->records;
+  real *weights = block->weights;
+  for (int point = 0; point < count; point++, next += record_bytes) {
+    point_record record = *(const point_record *)next;
+    vector *cells = (vector *)buffer + record.cell / VECTOR_CELLS, row[MOST_VECTORS];
     vector strength = vector_repeat(strengths + 2 * (int64_t)point);
     UNROLL(17)
     for (int k = 0; k < vectors; k++)
-      row[k] = strength * row_weights(weights, width, point, cell, k);
-    if (dim == 1) add_row(cells, row, 1, vectors, errors);
+      row[k] = strength * row_weights(weights, width, point, record.cell, k);
+    if (dim == 1) add_row(cells, row, 1 - (vector){0}, vectors, errors);
     UNROLL(1)
     for (int l = 0; l < planes; l++, cells += plane_stride) {
       vector scaled[MOST_VECTORS], *line = cells;
       UNROLL(17)
       for (int k = 0; k < vectors; k++)
-        scaled[k] = dim == 3 ? row[k] * z[l * BLOCK_POINTS + point] : row[k];
+        scaled[k] =
+            dim == 3 ? row[k] * cell_weight(weights, width, 2, packed, point, record, l) : row[k];
       UNROLL(4)
-      for (int j = 0; j < width; j++, line += row_stride)
-        add_row(line, scaled, y[j * BLOCK_POINTS + point], vectors, errors);
+      for (int j = 0; j < rows; j++, line += row_stride)
+        add_row(line, scaled, cell_weight(weights, width, 1, packed && dim == 2, point, record, j),
+                vectors, errors);
+    }
+  }
+}
+
+SPECIALISED void spread_line(const chunk_work *work, const point_block *block, real *buffer,
+                             const real *strengths, int width, int64_t errors) {
+  for (int point = 0; point < block->count; point++) {
+    const real *weights = NULL;
+    quad *cells = (quad *)buffer + line_start(block, width, point,
+                                              block_record(work->points, block, point), &weights);
+    UNROLL(9)
+    for (int64_t k = 0; k < line_quads(width); k++) {
+      quad term = quad_load(weights + k * QUAD_LANES) * strengths[2 * (int64_t)point];
+      if (errors) ADD_COMPENSATED(quad, cells[k], cells[errors * (LANES / QUAD_LANES) + k], term);
+      if (!errors) cells[k] += term;
     }
   }
 }
 
 SPECIALISED void spread_width(const chunk_work *work, const point_block *block, real *buffer,
-                              const real *strengths, int width) {
+                              const real *strengths, bool packed, int width) {
   int dim = work->points->layout.shape.dim;
-  if (work->chunk->crowded) {
-    int64_t errors = work->vectors * work->points->tiling.buffer_cells / VECTOR_CELLS;
-    if (errors == 0) __builtin_unreachable();
-    spread_points(work, block, buffer, strengths, dim, width, errors);
-    return;
+  int64_t errors = work->vectors * work->points->tiling.buffer_cells / VECTOR_CELLS;
+  if (errors == 0) __builtin_unreachable();
+  if (packed && dim == 1)
+    spread_line(work, block, buffer, strengths, width, work->chunk->crowded ? errors : 0);
+  else if (work->chunk->crowded)
+    spread_points(work, block, buffer, strengths, dim, packed, width, errors);
+  else if (dim == 1)
+    spread_points(work, block, buffer, strengths, 1, packed, width, 0);
+  else if (dim == 2)
+    spread_points(work, block, buffer, strengths, 2, packed, width, 0);
+  else
+    spread_points(work, block, buffer, strengths, 3, packed, width, 0);
+}
+
+static void spread_reals(const chunk_work *work, const point_block *block, real *buffer,
+                         real *values) {
+  _Alignas(64) real strengths[2 * BLOCK_POINTS];
+  for (int64_t i = 0; i < block->count; i++) {
+    real value = values[block_record(work->points, block, (int)i)->index];
+    pair_store(strengths + 2 * i, (complex_pair){value, value});
   }
-  if (dim == 1) spread_points(work, block, buffer, strengths, 1, width, 0);
-  if (dim == 2) spread_points(work, block, buffer, strengths, 2, width, 0);
-  if (dim == 3) spread_points(work, block, buffer, strengths, 3, width, 0);
+  WITH_WIDTH(work->points->layout.shape.width, spread_width, work, block, buffer, strengths, true);
 }
 
 static void spread_block(const chunk_work *work, const point_block *block, real *buffer,
@@ -75,13 +107,13 @@ static void spread_block(const chunk_work *work, const point_block *block, real 
     if (points->factored) value = pair_multiply(value, record_factor(work, record));
     pair_store(strengths + 2 * i, value);
   }
-  WITH_WIDTH(points->layout.shape.width, spread_width, work, block, buffer, strengths);
+  WITH_WIDTH(points->layout.shape.width, spread_width, work, block, buffer, strengths, false);
 }
 
 void VARIANT(spread)(const chunk_work *work) {
   int64_t buffers = (int64_t)work->vectors * (1 + work->chunk->crowded);
   memset(work->buffers, 0, buffers * work->points->tiling.buffer_cells * sizeof(complex_pair));
-  VARIANT(visit_blocks)(work, spread_block);
+  VARIANT(visit_blocks)(work, work->points->layout.shape.real ? spread_reals : spread_block);
 }
 
 SPECIALISED void add_strip(real *restrict buffer, real *restrict grid, real *restrict carry,

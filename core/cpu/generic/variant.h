@@ -70,6 +70,12 @@ SPECIALISED vector vector_load(const real *from) {
 
 SPECIALISED void vector_store(real *to, vector value) { memcpy(to, &value, sizeof value); }
 
+SPECIALISED quad quad_load(const real *from) {
+  quad value;
+  memcpy(&value, from, sizeof value);
+  return value;
+}
+
 SPECIALISED complex_pair pair_load(const real *from) {
   complex_pair value;
   memcpy(&value, from, sizeof value);

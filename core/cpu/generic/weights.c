@@ -1,5 +1,5 @@
 // Evaluates the kernel's polynomials with one point in each lane, so that no lane is wasted at any
-// width. The first axis is then transposed into one row per point.
+// width. The first axis, and a packed one, are then transposed into one row per point.
 #include "core/cpu/generic/weights.h"
 
 // Two vectors of points share each load of a coefficient.
@@ -72,13 +72,30 @@ SPECIALISED void make_rows(int width, const real *columns, int count, real *rest
   }
 }
 
-SPECIALISED void weigh_width(const polynomials *kernel, int dim, real offsets[3][BLOCK_POINTS],
-                             const point_block *block, int width) {
+// Where an axis's rows go, or NULL if it has none.
+SPECIALISED real *rows_of(const points_shape *shape, const point_block *block, int axis) {
+  if (axis == 0) return block->weights;
+  return stage_packing(shape, axis) == 2 ? axis_weights(block->weights, shape->width, axis) : NULL;
+}
+
+SPECIALISED void weigh_width(const polynomials *kernel, const points_shape *shape,
+                             real offsets[3][BLOCK_POINTS], const point_block *block, int width) {
   _Alignas(64) real columns[KERNEL_MAX_WIDTH * BLOCK_POINTS];
-  for (int axis = 0; axis < dim; axis++)
+  for (int axis = 0; axis < shape->dim; axis++) {
+    real *rows = rows_of(shape, block, axis);
     evaluate(kernel, width, offsets[axis], block->count,
-             axis == 0 ? columns : axis_weights(block->weights, width, axis));
-  make_rows(width, columns, block->count, block->weights);
+             rows ? columns : axis_weights(block->weights, width, axis));
+    if (rows) make_rows(width, columns, block->count, rows);
+  }
+}
+
+// The zeros between rows are written once.
+static void clear_gaps(const points_shape *shape, const point_block *block) {
+  for (int axis = 0; axis < shape->dim; axis++) {
+    real *rows = rows_of(shape, block, axis);
+    for (int point = 0; rows && point <= block->count; point++)
+      memset(rows + point * row_reals(shape->width), 0, sizeof(quad));
+  }
 }
 
 static void weigh(const cpu_points *points, const polynomials *kernel, const point_block *block) {
@@ -90,7 +107,8 @@ static void weigh(const cpu_points *points, const polynomials *kernel, const poi
       offsets[axis][i] = ((const real *)(block_record(points, block, i) + 1))[axis];
     for (int i = block->count; i % STEP != 0; i++) offsets[axis][i] = 0;
   }
-  WITH_WIDTH(points->layout.shape.width, weigh_width, kernel, dim, offsets, block);
+  WITH_WIDTH(points->layout.shape.width, weigh_width, kernel, &points->layout.shape, offsets,
+             block);
 }
 
 // Block `index` of the run that starts at the chunk's point `begin`. It may be empty.
@@ -102,16 +120,19 @@ static point_block block_at(const chunk_work *work, int64_t begin, int64_t index
                        (real *)work->weights + index % work->blocks * BLOCK_REALS};
 }
 
+static int64_t value_parts(const cpu_points *points) { return points->layout.shape.real ? 1 : 2; }
+
 static void prefetch_values(const cpu_points *points, point_block block, const real *values) {
   if (points->tiling.count == 1) return;
+  int64_t parts = value_parts(points);
   UNROLL(4)
   for (int i = 0; i < block.count; i++)
-    __builtin_prefetch(values + 2 * (int64_t)block_record(points, &block, i)->index);
+    __builtin_prefetch(values + parts * block_record(points, &block, i)->index);
 }
 
 void VARIANT(visit_blocks)(const chunk_work *work, block_visitor *visit) {
   const cpu_points *points = work->points;
-  int width = points->layout.shape.width, pairs = (width + 1) / 2;
+  int pairs = (points->layout.shape.width + 1) / 2;
   polynomials kernel;
   for (int pair = 0; pair < pairs; pair++)
     for (int k = 0; k <= pairs; k++) {
@@ -124,12 +145,12 @@ void VARIANT(visit_blocks)(const chunk_work *work, block_visitor *visit) {
     int64_t blocks = divide_up(smaller(run, count - begin), BLOCK_POINTS);
     for (int64_t index = 0; index < work->vectors; index++) {
       real *buffer = (real *)work->buffers + 2 * points->tiling.buffer_cells * index;
-      real *values = (real *)work->values + 2 * points->layout.shape.count * index;
+      real *values =
+          (real *)work->values + value_parts(points) * points->layout.shape.count * index;
       for (int64_t i = 0; i < blocks; i++) {
         point_block block = block_at(work, begin, i);
         prefetch_values(points, block_at(work, begin, i + 1), values);
-        for (int point = 0; begin == 0 && index == 0 && point <= block.count; point++)
-          memset(block.weights + point * row_reals(width), 0, sizeof(quad));
+        if (begin == 0 && index == 0) clear_gaps(&points->layout.shape, &block);
         if (index == 0) weigh(points, &kernel, &block);
         visit(work, &block, buffer, values);
       }

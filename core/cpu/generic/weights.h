@@ -52,15 +52,43 @@ SPECIALISED real *axis_weights(real *weights, int width, int axis) {
   return weights + (row_reals(width) + 1 + (int64_t)(axis - 1) * width) * BLOCK_POINTS;
 }
 
+// A packed axis is the last, and has rows as the first does. This is where a point's weights start,
+// if they are to be taken in pairs, one for each cell of the grid.
+SPECIALISED const real *packed_weights(real *weights, int width, int dim, int point, int odd) {
+  const real *rows = dim == 1 ? weights : axis_weights(weights, width, dim - 1);
+  return rows + point * row_reals(width) + QUAD_LANES - odd;
+}
+
+// How many cells of the grid a point takes along an axis, as tiling_reach has it.
+SPECIALISED int axis_reach(int width, int dim, bool packed, int axis) {
+  return packed && axis == dim - 1 ? width / 2 + 1 : width;
+}
+
+// The weight of a point's `index`-th cell along y or z, in every lane.
+SPECIALISED vector cell_weight(real *weights, int width, int axis, bool packed, int point,
+                               point_record record, int64_t index) {
+  if (!packed)
+    return axis_weights(weights, width, axis)[index * BLOCK_POINTS + point] - (vector){0};
+  return vector_repeat(packed_weights(weights, width, axis + 1, point, record.odd) + 2 * index);
+}
+
 // The weights of the `index`-th vector of a point's row, each twice.
 SPECIALISED vector row_weights(const real *weights, int width, int point, uint32_t cell,
                                int index) {
-  quad cells;
-  memcpy(&cells,
-         weights + point * row_reals(width) + QUAD_LANES - cell % VECTOR_CELLS +
-             (int64_t)index * VECTOR_CELLS,
-         sizeof cells);
+  quad cells = quad_load(weights + point * row_reals(width) + QUAD_LANES - cell % VECTOR_CELLS +
+                         (int64_t)index * VECTOR_CELLS);
   return __builtin_shufflevector(cells, cells, LANES_TWICE);
+}
+
+// A packed 1D grid is a plain row of reals, which is taken in aligned quads. Returns the first
+// one's place in the buffer, and its weights.
+SPECIALISED int64_t line_quads(int width) { return (width + 2 * QUAD_LANES - 2) / QUAD_LANES; }
+
+SPECIALISED int64_t line_start(const point_block *block, int width, int point,
+                               const point_record *record, const real **weights) {
+  uint32_t first = 2 * record->cell + record->odd;
+  *weights = packed_weights(block->weights, width, 1, point, (int)(first % QUAD_LANES));
+  return first / QUAD_LANES;
 }
 
 SPECIALISED const point_record *block_record(const cpu_points *points, const point_block *block,

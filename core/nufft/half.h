@@ -1,0 +1,26 @@
+// Real data. The points meet a packed grid of half the size, the ordinary FFT takes that to its
+// modes, and one more pass turns those into the half spectrum and corrects it. Or all in reverse.
+#ifndef NUFFT_CORE_NUFFT_HALF_H
+#define NUFFT_CORE_NUFFT_HALF_H
+
+#include "core/cache.h"
+#include "core/nufft/planner.h"
+
+// That last pass. All zero, it is unused.
+typedef struct half_spectrum {
+  bool halved;         // as in nufft_parameters
+  cache_entry *tables; // shared, and never changed
+} half_spectrum;
+
+// Replaces the wanted modes of a packed grid with those that its FFT must keep.
+void half_keep_modes(spectrum_shape *shape);
+
+// Blocks if the cache does not have the tables.
+int half_acquire(const backend_call *call, const planned *plan, half_spectrum *half);
+void half_release(const backend_call *call, const half_spectrum *half);
+
+// Between the FFT's modes at `packed` and the arguments' values.
+int half_run(const backend_call *call, const half_spectrum *half, bool analysing, void *packed,
+             const stage_arguments *arguments);
+
+#endif
