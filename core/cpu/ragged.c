@@ -1,34 +1,59 @@
 // The loops round core/nufft/ragged_point.h. A task is one set, so no two threads share a grid.
 #include "core/cpu/ragged.h"
 
+#include "core/cpu/cost.h"
 #include "core/cpu/device.h"
 #include "core/cpu/threads.h"
 
-static double cost(const void *device, double cells, double bytes) {
+#include <string.h>
+
+// As the other costs, for one thread.
+static double cost(const void *device, const ragged_shape *shape) {
   (void)device;
-  return 2e-9 * cells + 0.05e-9 * bytes;
+  const points_shape *points = &shape->points;
+  double cell_bytes = (double)stage_complex_bytes(points->single);
+  if (shape->carried && !points->interpolating) cell_bytes += 2 * sizeof(vector_value);
+  return 2e-9 * ragged_point_cells(points) * (double)points->count +
+         0.05e-9 * cell_bytes * (double)points->vectors * (double)stage_volume(points->cells);
+}
+
+// Sorted sets run one after another, so threads that one cannot keep busy are lost.
+static double sorting_cost(const void *device, const points_shape *shape) {
+  int threads = ((const cpu_device *)device)->threads;
+  double sorting = 2e-6 + 3e-9 * shape->dim * (double)shape->count, running = cost_points(shape);
+  return (sorting + running) * threads / threads_workers(threads, threads, running) - running;
 }
 
 static void spread_set(const void *context, int64_t set, int worker) {
   (void)worker;
   const ragged_work *work = context;
+  if (ragged_skips(work, set)) return;
+  ragged_grid grid = ragged_grid_of(work, set);
+  vector_work carrying = ragged_carrying(work, grid, 1);
+  memset(grid.cells, 0, carrying.count * stage_complex_bytes(carrying.single));
+  if (grid.carries) memset(grid.carries, 0, carrying.count * sizeof(vector_value));
   for (int64_t point = work->offsets[set]; point < work->offsets[set + 1]; point++)
-    ragged_point(work, true, set, point);
+    ragged_point(work, true, grid, point);
+  for (int64_t cell = 0; grid.carries && cell < carrying.count; cell++)
+    vector_carry(&carrying, carrying.single, cell);
 }
 
 static void interpolate_set(const void *context, int64_t set, int worker) {
   (void)worker;
   const ragged_work *work = context;
+  if (ragged_skips(work, set)) return;
   for (int64_t point = work->offsets[set]; point < work->offsets[set + 1]; point++)
-    ragged_point(work, false, set, point);
+    ragged_point(work, false, ragged_grid_of(work, set), point);
 }
 
 static int run(const backend_call *call, const ragged_work *work, bool spreading) {
   const cpu_device *device = call->device;
-  double cells = (double)(work->end - work->begin) * pow(work->kernel.width, work->dim);
-  threads_run(threads_workers(device->threads, work->sets, cost(device, cells, 0)), work->sets,
+  ragged_shape slice = work->shape;
+  slice.points.count = smaller(slice.points.count, work->end - work->begin);
+  slice.points.vectors = work->sets;
+  threads_run(threads_workers(device->threads, work->sets, cost(device, &slice)), work->sets,
               spreading ? spread_set : interpolate_set, work);
   return NUFFT_OK;
 }
 
-const ragged_stages cpu_ragged_stages = {.cost = cost, .run = run};
+const ragged_stages cpu_ragged_stages = {.cost = cost, .sorting_cost = sorting_cost, .run = run};

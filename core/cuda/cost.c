@@ -144,9 +144,45 @@ double cuda_spectrum_cost(const void *device, const spectrum_shape *shape, int64
   return (double)vectors * spectrum_seconds(device, shape) + shape->dim * launch_seconds;
 }
 
-// An estimate: a cell takes two atomic additions, which the points of a warp do not share.
-double cuda_ragged_cost(const void *device, double cells, double bytes) {
-  return seconds_for(device, true, 4 * cells, 0) + seconds_for(device, true, 0, bytes);
+static double ragged_grid_bytes(const points_shape *shape) {
+  return (double)shape->vectors *
+         (double)(stage_volume(shape->cells) * stage_complex_bytes(shape->single));
+}
+
+// A cell takes two atomic additions, which the points of a warp do not share.
+static double scattered_seconds(const cuda_device *device, const ragged_shape *shape) {
+  const points_shape *points = &shape->points;
+  double cells = ragged_point_cells(points) * (double)points->count;
+  if (points->interpolating) return seconds_for(device, true, cells, ragged_grid_bytes(points));
+  double passes = !shape->carried ? 2 : points->single ? 9 : 7;
+  return seconds_for(device, true, 4 * cells, 0) +
+         seconds_for(device, true, 0, passes * ragged_grid_bytes(points));
+}
+
+// The largest set keeps to one multiprocessor.
+static double whole_set_seconds(const cuda_device *device, const ragged_shape *shape) {
+  if (ragged_whole_bytes(shape) > device->shared_bytes) return INFINITY;
+  const points_shape *points = &shape->points;
+  double count = fmax((double)points->count, (double)shape->largest * device->multiprocessors);
+  return seconds_for(device, true, ragged_point_cells(points) * count, ragged_grid_bytes(points));
+}
+
+bool cuda_ragged_is_whole(const cuda_device *device, const ragged_shape *shape) {
+  ragged_shape spreading = *shape;
+  spreading.points.interpolating = false;
+  return whole_set_seconds(device, &spreading) < scattered_seconds(device, &spreading);
+}
+
+double cuda_ragged_cost(const void *device, const ragged_shape *shape) {
+  bool whole = !shape->points.interpolating && cuda_ragged_is_whole(device, shape);
+  return (whole ? whole_set_seconds : scattered_seconds)(device, shape);
+}
+
+// Each sort ends with a wait.
+double cuda_sorting_cost(const void *device, const points_shape *shape) {
+  double bytes =
+      2 * (double)shape->count * (double)(24 + shape->dim * stage_complex_bytes(shape->single));
+  return 8 * launch_seconds + seconds_for(device, true, 0, bytes);
 }
 
 double cuda_direct_cost(const void *opened, const direct_shape *shape, int64_t vectors) {

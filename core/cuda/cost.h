@@ -4,6 +4,7 @@
 #ifndef NUFFT_CORE_CUDA_COST_H
 #define NUFFT_CORE_CUDA_COST_H
 
+#include "core/cuda/ragged.h"
 #include "core/cuda/tiling.h"
 
 // Fills `choice`, and returns its seconds for one vector, or INFINITY if there is no tiling.
@@ -13,7 +14,11 @@ double cuda_cheapest_tiling(const cuda_device *device, const points_shape *shape
 double cuda_points_cost(const void *device, const points_shape *shape);
 double cuda_spectrum_cost(const void *device, const spectrum_shape *shape, int64_t vectors);
 
-double cuda_ragged_cost(const void *device, double cells, double bytes);
+// Whether small sets are spread quicker with a block for each.
+bool cuda_ragged_is_whole(const cuda_device *device, const ragged_shape *shape);
+double cuda_ragged_cost(const void *device, const ragged_shape *shape);
+double cuda_sorting_cost(const void *device, const points_shape *shape);
+
 double cuda_direct_cost(const void *opened, const direct_shape *shape, int64_t vectors);
 
 #endif

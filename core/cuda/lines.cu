@@ -2,6 +2,9 @@
 // them in frequency, in place in shared memory, one butterfly a thread. The first stage reads
 // global memory and the last writes it, both in natural order, so a pass is bound by that traffic.
 //
+// A convolution turns round in the last stage, and runs the transposes of the others in reverse. So
+// its cells never leave the block.
+//
 // Neighbouring lanes take the block's lines, and then neighbouring positions. Whichever of the two
 // is contiguous, a warp then covers whole sectors.
 #include "core/cuda/butterfly.cuh"
@@ -46,13 +49,13 @@ template <class T> struct Span {
   Complex<T> *start;
   int first_cell, cell_step; // offset, and reversed for the sign +, so as to count modes upwards
 
-  __device__ Span(const Pass &pass, const line_array &array, Line line)
+  __device__ Span(const Pass &pass, const line_array &array, Line line, int sign)
       : pass(pass), array(array),
         start(settled(static_cast<Complex<T> *>(array.data) + line.outer * array.outer +
                       line.inner * array.inner)),
-        first_cell(pass.modes / 2 + (pass.sign > 0 ? pass.cells - line.inner * array.cell_inner
-                                                   : line.inner * array.cell_inner)),
-        cell_step(pass.sign > 0 ? -array.cell_step : array.cell_step) {}
+        first_cell(pass.modes / 2 + (sign > 0 ? pass.cells - line.inner * array.cell_inner
+                                              : line.inner * array.cell_inner)),
+        cell_step(sign > 0 ? -array.cell_step : array.cell_step) {}
 
   __device__ Complex<T> *at(uint32_t index) const { return start + index * array.step; }
 
@@ -112,7 +115,19 @@ __device__ void join(Complex<T> (&v)[RADIX], const Pass &pass, Line line, int in
     v[j] = v[j] * (shared_turn * load_constant(joins + (butterflies + j) * pass.inner));
 }
 
-template <class T, int RADIX, bool first, bool last>
+// Of a stage: in a plain transform or on a convolution's way out, at its turn, or on its way back.
+enum class Way { OUT, TURN, BACK };
+
+template <class T, int RADIX>
+__device__ void multiply(Complex<T> (&v)[RADIX], const Pass &pass, Line line, int index,
+                         int butterflies) {
+  const T *row = settled(static_cast<const T *>(pass.kernel) +
+                         (uint32_t)line.outer % pass.kernel_rows * pass.plan.length + index);
+#pragma unroll
+  for (int j = 0; j < RADIX; j++) v[j] = v[j] * __ldg(row + j * butterflies);
+}
+
+template <class T, int RADIX, bool first, bool last, Way WAY>
 __device__ void run_butterflies(const Pass &pass, const Stage &stage, Line line,
                                 Complex<T> *shared) {
   int butterflies = stage.butterflies, stride = stage.stride.value;
@@ -130,40 +145,47 @@ __device__ void run_butterflies(const Pass &pass, const Stage &stage, Line line,
       position = (index - within * pass.parts.value) * pass.pitch + span * stride * RADIX + turn;
     }
     Complex<T> v[RADIX], *cells = shared + (position << pass.line_bits);
-    if (first) {
-      Span<T>(pass, pass.input, line).read(v, index, butterflies);
-    } else {
-#pragma unroll
-      for (int j = 0; j < RADIX; j++) v[j] = cells[j * step];
-    }
-    butterfly(v);
-    if (last) {
-      if (pass.joins) join(v, pass, line, index, butterflies);
-      Span<T>(pass, pass.output, line).write(v, index, butterflies);
-      continue;
-    }
     const Complex<T> *twiddles = static_cast<const Complex<T> *>(pass.plan.twiddles) +
                                  (uint32_t)(stage.twiddles + line_twiddle_index(RADIX, turn, 1));
-    cells[0] = v[0];
+    auto twiddled = [&](int j, Complex<T> value) {
+      return j ? value * load_constant(twiddles + line_twiddle_index(RADIX, 0, j)) : value;
+    };
+    if (first && WAY == Way::OUT) {
+      Span<T>(pass, pass.input, line, pass.sign).read(v, index, butterflies);
+    } else {
 #pragma unroll
-    for (int j = 1; j < RADIX; j++)
-      cells[j * step] = v[j] * load_constant(twiddles + line_twiddle_index(RADIX, 0, j));
+      for (int j = 0; j < RADIX; j++)
+        v[j] = WAY == Way::BACK ? twiddled(j, cells[j * step]) : cells[j * step];
+    }
+    butterfly(v);
+    if (WAY == Way::TURN) {
+      multiply(v, pass, line, index, butterflies);
+      butterfly(v);
+    }
+    if (WAY == Way::OUT && last && pass.joins) join(v, pass, line, index, butterflies);
+    if constexpr (WAY == Way::OUT ? last : first) {
+      Span<T>(pass, pass.output, line, WAY == Way::OUT ? pass.sign : -pass.sign)
+          .write(v, index, butterflies);
+    } else {
+#pragma unroll
+      for (int j = 0; j < RADIX; j++) cells[j * step] = WAY == Way::OUT ? twiddled(j, v[j]) : v[j];
+    }
   }
 }
 
-template <class T, int LARGEST, bool FIRST, bool LAST>
+template <class T, int LARGEST, bool FIRST, bool LAST, Way WAY = Way::OUT>
 __device__ void run_stage(const Pass &pass, const Stage &stage, bool exists, Line line,
                           Complex<T> *shared) {
-  if (!FIRST) __syncthreads();
+  if (!FIRST || WAY == Way::BACK) __syncthreads();
   repeat<LARGEST + 1, FIRST && !LAST ? 4 : 2>([&](auto radix) {
     constexpr int RADIX = decltype(radix)::value;
     if constexpr (720 % RADIX == 0) // no factor above 5
       if (stage.radix == RADIX && exists)
-        run_butterflies<T, RADIX, FIRST, LAST>(pass, stage, line, shared);
+        run_butterflies<T, RADIX, FIRST, LAST, WAY>(pass, stage, line, shared);
   });
 }
 
-template <class T, int LARGEST>
+template <class T, int LARGEST, bool CONVOLVING>
 __global__ void __maxnreg__(line_registers(sizeof(T) == 4, LARGEST))
     transform(const __grid_constant__ Pass pass) {
   extern __shared__ uint4 shared[];
@@ -174,7 +196,7 @@ __global__ void __maxnreg__(line_registers(sizeof(T) == 4, LARGEST))
   Line line(pass, number);
   await_earlier_kernels();
   if (last == 0) {
-    if constexpr (LARGEST == LINE_SMALL_RADIX)
+    if constexpr (LARGEST == LINE_SMALL_RADIX && !CONVOLVING)
       run_stage<T, LARGEST, true, true>(pass, pass.stage[0], exists, line, cells);
     return;
   }
@@ -182,7 +204,19 @@ __global__ void __maxnreg__(line_registers(sizeof(T) == 4, LARGEST))
 #pragma unroll 1
   for (int stage = 1; stage < last; stage++)
     run_stage<T, LARGEST, false, false>(pass, pass.stage[stage], exists, line, cells);
-  run_stage<T, LARGEST, false, true>(pass, pass.stage[last], exists, line, cells);
+  run_stage<T, LARGEST, false, true, CONVOLVING ? Way::TURN : Way::OUT>(pass, pass.stage[last],
+                                                                        exists, line, cells);
+  if constexpr (CONVOLVING) {
+#pragma unroll 1
+    for (int stage = last - 1; stage > 0; stage--)
+      run_stage<T, LARGEST, false, false, Way::BACK>(pass, pass.stage[stage], exists, line, cells);
+    run_stage<T, LARGEST, true, false, Way::BACK>(pass, pass.stage[0], exists, line, cells);
+  }
+}
+
+template <class T, bool CONVOLVING> auto kernel_for(const line_plan &plan) {
+  return plan.radices[0] <= LINE_SMALL_RADIX ? transform<T, LINE_SMALL_RADIX, CONVOLVING>
+                                             : transform<T, LINE_MAX_RADIX, CONVOLVING>;
 }
 
 template <class T>
@@ -224,8 +258,7 @@ cudaError_t lines_transform(const line_pass *given, cuda_queue queue) {
   }
   return with_precision(pass.single, [&](auto real) {
     using T = decltype(real);
-    auto kernel = plan.radices[0] <= LINE_SMALL_RADIX ? transform<T, LINE_SMALL_RADIX>
-                                                      : transform<T, LINE_MAX_RADIX>;
+    auto kernel = pass.kernel ? kernel_for<T, true>(plan) : kernel_for<T, false>(plan);
     size_t bytes = line_shared_bytes(&plan, pass.single) * pass.lines;
     cudaError_t result =
         bytes > 48 << 10 ? allow_shared_bytes(kernel, pass.shared_limit) : cudaSuccess;

@@ -11,7 +11,7 @@ extern "C" {
 #endif
 
 enum {
-  LINE_MAX_LENGTH = 8192,
+  LINE_MAX_LENGTH = 16384,
   LINE_MAX_STAGES = 4,
   LINE_MAX_RADIX = 16,
   LINE_SMALL_RADIX = 10, // up to this, a kernel with fewer registers serves
@@ -52,9 +52,13 @@ typedef struct line_pass {
   // passes into one long FFT. See lines_fill_joins.
   const void *joins;
 
+  // If not NULL, each line of modes goes to its cells, is multiplied by these reals, and comes back
+  // with the other sign. Line (o, 0) has the kernel's row o modulo `kernel_rows`.
+  const void *kernel;
+  uint32_t kernel_rows;
+
   int lines; // that a block takes; a power of two
   int threads, shared_limit;
-
 } line_pass;
 
 // After the first stage a line is `radices[0]` separate parts. An odd pitch puts them in different

@@ -5,6 +5,9 @@
 // A block that reads across lines must cover whole sectors of memory.
 enum { SECTOR_BYTES = 32 };
 
+// A longer 1D grid would keep one multiprocessor too long while the others idle.
+enum { LONE_CELLS = 8192 };
+
 static bool fits(const cuda_device *device, int64_t length, int64_t row_bytes) {
   return length <= LINE_MAX_LENGTH && (length + LINE_MAX_RADIX) * row_bytes <= device->shared_bytes;
 }
@@ -20,7 +23,7 @@ static void split_axis(int64_t cells, int64_t lengths[2]) {
 int pruned_lengths(const cuda_device *device, const spectrum_shape *shape, int64_t lengths[3]) {
   for (int axis = 0; axis < 3; axis++) lengths[axis] = shape->cells[axis];
   bool first_fits = fits(device, lengths[0], stage_complex_bytes(shape->single));
-  if (shape->dim == 1 && !first_fits) {
+  if (shape->dim == 1 && (!first_fits || lengths[0] > LONE_CELLS)) {
     split_axis(shape->cells[0], lengths);
     first_fits = fits(device, lengths[0], SECTOR_BYTES);
   }
@@ -28,6 +31,12 @@ int pruned_lengths(const cuda_device *device, const spectrum_shape *shape, int64
       !fits(device, lengths[1], SECTOR_BYTES) || !fits(device, lengths[2], SECTOR_BYTES))
     return 0;
   return shape->dim == 1 && lengths[1] > 1 ? 2 : shape->dim;
+}
+
+bool pruned_joins(const cuda_device *device, const spectrum_shape *shape, int64_t vectors) {
+  int64_t cells = shape->cells[0];
+  return shape->dim == 1 && (!fits(device, cells, stage_complex_bytes(shape->single)) ||
+                             (cells > LONE_CELLS && vectors < device->multiprocessors * 3 / 4));
 }
 
 // While an axis is transformed, earlier axes hold modes and later ones cells.
@@ -52,6 +61,10 @@ int64_t pruned_plan(const cuda_device *device, const spectrum_shape *shape, prun
     bytes += radices_table_bytes(&fft->lines[pass], shape->single);
   }
   if (!joined(shape, fft)) return bytes;
+  if (!pruned_joins(device, shape, INT32_MAX)) {
+    fft->unjoined = radices_choose((int32_t)shape->cells[0], false);
+    bytes += radices_table_bytes(&fft->unjoined, shape->single);
+  }
   return bytes + line_join_rows(&fft->lines[0]) * lengths[1] * stage_complex_bytes(shape->single);
 }
 
@@ -61,6 +74,10 @@ int pruned_fill(const backend_call *call, const spectrum_shape *shape, pruned_ff
   for (int pass = 0; pass < fft->passes && !status; pass++) {
     status = radices_fill(call, &fft->lines[pass], shape->single, memory);
     memory = (char *)memory + radices_table_bytes(&fft->lines[pass], shape->single);
+  }
+  if (!status && fft->unjoined.length) {
+    status = radices_fill(call, &fft->unjoined, shape->single, memory);
+    memory = (char *)memory + radices_table_bytes(&fft->unjoined, shape->single);
   }
   if (status || !joined(shape, fft)) return status;
   fft->joins = memory;
@@ -154,28 +171,76 @@ static void aim_at_matrix(const spectrum_shape *shape, const pruned_fft *fft, bo
   pass->output = second ? end : (line_array){middle, cells, .inner = 1, .step = lines};
 }
 
+// What one call's passes share.
+typedef struct running {
+  const backend_call *call;
+  const spectrum_shape *shape;
+  const pruned_fft *fft;
+  void *const *corrections;
+} running;
+
+static line_pass start_pass(running job, line_plan plan, int axis,
+                            const stage_arguments *arguments) {
+  return (line_pass){.plan = plan,
+                     .single = job.shape->single,
+                     .cells = (int32_t)job.shape->cells[axis],
+                     .modes = (int32_t)job.shape->modes[axis],
+                     .fft_order = arguments->fft_order,
+                     .sign = arguments->sign,
+                     .corrections = job.corrections[axis],
+                     .shared_limit = ((const cuda_device *)job.call->device)->shared_bytes};
+}
+
+static line_pass pass_along(running job, int axis, bool analysing,
+                            const stage_arguments *arguments) {
+  line_plan plan = joined(job.shape, job.fft) ? job.fft->unjoined : job.fft->lines[axis];
+  line_pass pass = start_pass(job, plan, axis, arguments);
+  aim_at_axis(job.shape, axis, analysing, arguments, &pass);
+  return pass;
+}
+
+static int run_pass(const backend_call *call, line_pass pass) {
+  pass.lines = choose_lines(call->device, pass);
+  pass.threads = choose_threads(call->device, &pass);
+  return cuda_check(call, lines_transform(&pass, cuda_queue_of(call)), "running the FFT");
+}
+
+// The passes along the axes from `first` up, or down to it.
+static int run_axes(running job, int first, bool analysing, const stage_arguments *arguments) {
+  int status = NUFFT_OK;
+  for (int step = first; step < job.shape->dim && !status; step++) {
+    int axis = analysing ? step : job.shape->dim - 1 + first - step;
+    status = run_pass(job.call, pass_along(job, axis, analysing, arguments));
+  }
+  return status;
+}
+
 int pruned_run(const backend_call *call, const spectrum_shape *shape, const pruned_fft *fft,
                void *const corrections[3], bool analysing, const stage_arguments *arguments) {
-  const cuda_device *device = call->device;
-  cudaError_t result = cudaSuccess;
-  for (int step = 0; step < fft->passes && !result; step++) {
-    int number = analysing || joined(shape, fft) ? step : fft->passes - 1 - step;
-    int axis = joined(shape, fft) ? 0 : number;
-    line_pass pass = {.plan = fft->lines[number],
-                      .single = shape->single,
-                      .cells = (int32_t)shape->cells[axis],
-                      .modes = (int32_t)shape->modes[axis],
-                      .fft_order = arguments->fft_order,
-                      .sign = arguments->sign,
-                      .corrections = corrections[axis],
-                      .shared_limit = device->shared_bytes};
-    if (joined(shape, fft))
-      aim_at_matrix(shape, fft, number == 1, analysing, arguments, &pass);
-    else
-      aim_at_axis(shape, axis, analysing, arguments, &pass);
-    pass.lines = choose_lines(device, pass);
-    pass.threads = choose_threads(device, &pass);
-    result = lines_transform(&pass, cuda_queue_of(call));
+  running job = {call, shape, fft, corrections};
+  if (!pruned_joins(call->device, shape, arguments->vectors))
+    return run_axes(job, 0, analysing, arguments);
+  int status = NUFFT_OK;
+  for (int number = 0; number < 2 && !status; number++) {
+    line_pass pass = start_pass(job, fft->lines[number], 0, arguments);
+    aim_at_matrix(shape, fft, number == 1, analysing, arguments, &pass);
+    status = run_pass(call, pass);
   }
-  return cuda_check(call, result, "running the FFT");
+  return status;
+}
+
+int pruned_convolve(const backend_call *call, const spectrum_shape *shape, const pruned_fft *fft,
+                    void *const corrections[3], const void *input, const void *kernel,
+                    const stage_arguments *arguments) {
+  running job = {call, shape, fft, corrections};
+  stage_arguments out = *arguments, back = *arguments;
+  out.values = (void *)input;
+  back.sign = -out.sign;
+  line_pass middle = pass_along(job, 0, false, &out);
+  middle.output = pass_along(job, 0, true, &back).output;
+  middle.kernel = kernel;
+  middle.kernel_rows = (uint32_t)outer_lines(shape, 0);
+  int status = run_axes(job, 1, false, &out);
+  if (!status) status = run_pass(call, middle);
+  return status ? status : run_axes(job, 1, true, &back);
 }

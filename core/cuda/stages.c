@@ -120,6 +120,17 @@ static int synthesise(const backend_call *call, void *opened, const stage_argume
   return status ? status : whole_run(call, spectrum->whole, arguments);
 }
 
+static bool convolves(const void *device, const spectrum_shape *shape) {
+  return pruned_lengths(device, shape, (int64_t[3]){0}) == shape->dim;
+}
+
+static int convolve(const backend_call *call, void *opened, const void *input, const void *kernel,
+                    const stage_arguments *arguments) {
+  const spectrum *spectrum = opened;
+  return pruned_convolve(call, &spectrum->shape, &spectrum->pruned, spectrum->corrections, input,
+                         kernel, arguments);
+}
+
 static int periods(const backend_call *call, const spectrum_shape *shape, bool summing,
                    const stage_arguments *arguments) {
   return cuda_check(call, periods_run(shape, summing, arguments, call->stream), "copying the grid");
@@ -154,11 +165,17 @@ static const vector_stages cuda_vector_stages = {
     .run = run_vectors, .dots = sum_vectors, .settle = settle};
 
 static int run_ragged(const backend_call *call, const ragged_work *work, bool spreading) {
-  return cuda_check(call, ragged_launch(work, spreading, call->stream),
-                    spreading ? "spreading" : "interpolating");
+  const cuda_device *device = call->device;
+  if (!spreading) return cuda_check(call, ragged_interpolate(work, call->stream), "interpolating");
+  return cuda_check(call,
+                    cuda_ragged_is_whole(device, &work->shape)
+                        ? ragged_spread_whole(work, device->shared_bytes, call->stream)
+                        : ragged_spread(work, call->stream),
+                    "spreading");
 }
 
-static const ragged_stages cuda_ragged_stages = {.cost = cuda_ragged_cost, .run = run_ragged};
+static const ragged_stages cuda_ragged_stages = {
+    .cost = cuda_ragged_cost, .sorting_cost = cuda_sorting_cost, .run = run_ragged};
 
 const nufft_stages cuda_nufft_stages = {
     // A tile wraps round the grid once at most, except through its planes.
@@ -181,6 +198,8 @@ const nufft_stages cuda_nufft_stages = {
     .spectrum_prepare = spectrum_prepare,
     .analyse = analyse,
     .synthesise = synthesise,
+    .convolves = convolves,
+    .convolve = convolve,
     .periods = periods,
     .vectors = &cuda_vector_stages,
     .ragged = &cuda_ragged_stages,

@@ -134,16 +134,18 @@ static int bind_periodic(const backend_call *call, const job *job, nufft_paramet
     status = measure(call, problem, problem->points, &unused, &(points_bounds){0});
   if (status) return status;
   points_layout layout = geometry_periodic(&transform->choice.best);
-  if (transform->choice.direct || transform->ragged) {
-    points_bounds bounds;
-    direct_shape shape = direct_shape_of(problem);
-    status = transform->ragged ? ragged_take_points(call, &layout, points.data, transform->ragged)
-                               : direct_create(call, &shape, points.data, NULL, &transform->direct);
-    if (!status) status = measure(call, problem, problem->points, &points, &bounds);
-    // Past a limit, folding finds the point to blame.
-    if (status || within_limits(&layout, &bounds)) return status;
-  }
-  return create_points(call, &layout, &points, &transform->outer);
+  if (!transform->choice.direct && !transform->ragged)
+    return create_points(call, &layout, &points, &transform->outer);
+  points_bounds bounds;
+  direct_shape shape = direct_shape_of(problem);
+  if (!transform->ragged)
+    status = direct_create(call, &shape, points.data, NULL, &transform->direct);
+  if (!status) status = measure(call, problem, problem->points, &points, &bounds);
+  // Past a limit, folding finds the point to blame.
+  if (!status && !within_limits(&layout, &bounds))
+    status = create_points(call, &layout, &points, &transform->outer);
+  if (status || !transform->ragged) return status;
+  return ragged_take_points(call, &layout, points.data, transform->ragged);
 }
 
 static int bind_scaled(const backend_call *call, const job *job, planner *planner,

@@ -25,18 +25,28 @@ static workspace_map map_workspace(const transform *transform, int64_t slice) {
 
 static int64_t points_scratch(const nufft_stages *stages, const transform *transform,
                               int64_t slice) {
-  if (transform->ragged) return ragged_scratch(transform->ragged, slice);
+  if (transform->ragged) return ragged_scratch(stages, transform->ragged, slice);
   return larger(stages->points_scratch(transform->outer, slice),
                 transform->inner ? stages->points_scratch(transform->inner, slice) : 0);
 }
 
 static int stage_count(const transform *transform) { return transform->inner ? 3 : 2; }
 
-int64_t transform_count_slices(const backend_call *call, int64_t vectors, int64_t bytes_each) {
+int transform_slice(const backend_call *call, const cache_entry *plan, int64_t vectors,
+                    int64_t bytes_each, int stages, operator_schedule *schedule,
+                    int64_t *scratch_bytes) {
+  const nufft_stages *table = call->engine->backend->nufft;
   // A quarter of the free memory leaves room for the FFT's scratch, and for other jobs.
-  int64_t room = context_free_bytes(call->engine) / 4;
-  int64_t wanted = call->engine->backend->nufft->slice_bytes(call->device);
-  return divide_up(vectors, larger(1, (wanted < room ? wanted : room) / bytes_each));
+  int64_t room = smaller(context_free_bytes(call->engine) / 4, table->slice_bytes(call->device));
+  int64_t slices = divide_up(vectors, larger(1, room / bytes_each));
+  int64_t slice = divide_up(vectors, slices), last = vectors - (slices - 1) * slice;
+  *schedule = (operator_schedule){.steps = slices * stages, .slice = slice};
+  int64_t full_bytes = 0, last_bytes = 0;
+  int status = plan ? table->spectrum_prepare(call, plan->value, slice, &full_bytes) : NUFFT_OK;
+  if (!status && plan && last != slice)
+    status = table->spectrum_prepare(call, plan->value, last, &last_bytes);
+  *scratch_bytes = larger(full_bytes, last_bytes);
+  return status;
 }
 
 int transform_schedule(const backend_call *call, const void *state, const job *job,
@@ -52,21 +62,12 @@ int transform_schedule(const backend_call *call, const void *state, const job *j
 
   const nufft_stages *stages = call->engine->backend->nufft;
   int64_t each = map_workspace(transform, 1).scratch + points_scratch(stages, transform, 1);
-  int64_t slices = transform_count_slices(call, vectors, each);
-  int64_t slice = divide_up(vectors, slices), last = vectors - (slices - 1) * slice;
-
-  int64_t full_bytes = 0, last_bytes = 0;
-  int status = NUFFT_OK;
-  if (transform->plan)
-    status = stages->spectrum_prepare(call, transform->plan->value, slice, &full_bytes);
-  if (!status && transform->plan && last != slice)
-    status = stages->spectrum_prepare(call, transform->plan->value, last, &last_bytes);
-  int64_t scratch =
-      larger(larger(full_bytes, last_bytes), points_scratch(stages, transform, slice));
-  *schedule = (operator_schedule){.workspace_bytes = map_workspace(transform, slice).scratch +
-                                                     backend_align(scratch),
-                                  .steps = slices * stage_count(transform),
-                                  .slice = slice};
+  int64_t scratch = 0;
+  int status = transform_slice(call, transform->plan, vectors, each, stage_count(transform),
+                               schedule, &scratch);
+  scratch = larger(scratch, points_scratch(stages, transform, schedule->slice));
+  schedule->workspace_bytes =
+      map_workspace(transform, schedule->slice).scratch + backend_align(scratch);
   return status;
 }
 

@@ -138,6 +138,12 @@ typedef struct nufft_stages {
   // grid[l] = sum over k of values[k] exp(sign i phase) / T(k).
   int (*synthesise)(const backend_call *call, void *spectrum, const stage_arguments *arguments);
 
+  // Synthesises `input`, multiplies by a real for each cell, and analyses with the other sign into
+  // the values, which may be the input. Only for shapes that it `convolves`. Both may be NULL.
+  bool (*convolves)(const void *device, const spectrum_shape *shape);
+  int (*convolve)(const backend_call *call, void *spectrum, const void *input, const void *kernel,
+                  const stage_arguments *arguments);
+
   // Takes the FFT's place in spread-only mode, where each axis's cells are a multiple of its modes.
   // If `summing`, values[k] = sum of grid[l] over l = k modulo modes; else grid[l] = values[k].
   int (*periods)(const backend_call *call, const spectrum_shape *shape, bool summing,

@@ -34,8 +34,11 @@ static inline bool transform_has_grid(const transform *transform) {
 int transform_acquire_plain(const backend_call *call, const spectrum_shape *shape,
                             cache_entry **plan);
 
-// How many slices a stack is cut into, if each vector takes this much of the workspace.
-int64_t transform_count_slices(const backend_call *call, int64_t vectors, int64_t bytes_each);
+// Cuts a stack into slices of `stages` steps, if each vector takes `bytes_each` of the workspace.
+// Readies the plan's FFTs for them, if there is a plan, and gives their scratch size.
+int transform_slice(const backend_call *call, const cache_entry *plan, int64_t vectors,
+                    int64_t bytes_each, int stages, operator_schedule *schedule,
+                    int64_t *scratch_bytes);
 
 // The columns of operator_row.
 int transform_bind(const backend_call *call, const job *job, void **state);

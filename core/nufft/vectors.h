@@ -13,7 +13,7 @@
 
 typedef enum vector_operation {
   VECTOR_SCALE,     // output = input reals, with one row of reals for all
-  VECTOR_COMBINE,   // output = a output + b input, with a pair (a, b) of `scalars` for each row
+  VECTOR_COMBINE,   // output = a output + b input, with a pair (a, b) for each row
   VECTOR_EXPAND,    // a row for each coil of each image: output = other[coil] input[image]
   VECTOR_COLLECT,   // its adjoint, with a row for each image
   VECTOR_CORRELATE, // reals += factor Re(input conj(other))
@@ -24,13 +24,16 @@ typedef enum vector_operation {
   VECTOR_OPERATION_COUNT
 } vector_operation;
 
+enum { VECTOR_PAIRS = 8 };
+
 typedef struct vector_work {
   vector_operation operation;
   bool single;
   int64_t rows, count;
   const void *input, *other;
   void *output, *reals;
-  const double *scalars;
+  const double *scalars; // the pairs; if NULL, the first few rows' are in `pairs`
+  double pairs[VECTOR_PAIRS][2];
   double factor;
   // The coils' side is a slice of a stack, from vector `first` up to `end`, in which image i has
   // the vectors from i coils on. The images' side starts at the image of `first`.
@@ -67,7 +70,8 @@ NUFFT_SHARED void vector_scale(const vector_work *work, bool single, const void 
 }
 
 NUFFT_SHARED void vector_combine(const vector_work *work, bool single, int64_t row, int64_t index) {
-  double a = work->scalars[2 * row], b = work->scalars[2 * row + 1];
+  double a = work->scalars ? work->scalars[2 * row] : work->pairs[row][0];
+  double b = work->scalars ? work->scalars[2 * row + 1] : work->pairs[row][1];
   vector_value x = vector_load(single, work->output, index);
   vector_value y = vector_load(single, work->input, index);
   vector_store(single, work->output, index, a * x.re + b * y.re, a * x.im + b * y.im);

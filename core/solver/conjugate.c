@@ -4,6 +4,7 @@
 #include "core/solver/faults.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 // The search direction is kept divided by the residual's norm. Its length is then near 1, so that
 // single precision neither overflows nor underflows, whatever the scale of the data.
@@ -104,9 +105,13 @@ static int combine(const frame *frame, void *output, int input) {
   vector_work work = whole_stack(frame->solver, frame->vectors[input]);
   work.operation = VECTOR_COMBINE;
   work.output = output;
+  int64_t bytes = work.rows * (int64_t)sizeof *work.pairs;
+  if (work.rows <= VECTOR_PAIRS) {
+    memcpy(work.pairs, frame->solver->scalars, bytes);
+    return solver_run(call, &work);
+  }
   work.scalars = frame->scalars;
-  int status = call->engine->backend->copy(call, frame->scalars, frame->solver->scalars,
-                                           2 * work.rows * (int64_t)sizeof(double));
+  int status = call->engine->backend->copy(call, frame->scalars, frame->solver->scalars, bytes);
   return status ? status : solver_run(call, &work);
 }
 

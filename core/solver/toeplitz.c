@@ -3,8 +3,9 @@
 #include "core/solver/common.h"
 #include "core/solver/corners.h"
 
-// The product with the kernel costs about half as much as each of the two FFTs.
-static const double cost_in_ffts = 2.5;
+// The product with the kernel costs about half as much as each of the two FFTs. A back end that
+// fuses the three spares most of their largest passes.
+static const double cost_in_ffts = 2.5, fused_cost_in_ffts = 1.3;
 
 // A state keeps its kernel, which should not dwarf its points.
 static const double most_cells_per_point = 32;
@@ -38,6 +39,11 @@ static bool find_shape(const nufft_core_engine *engine, const planned *plan,
              (double)engine->memory_limit;
 }
 
+static bool is_fused(const nufft_core_engine *engine, const spectrum_shape *shape) {
+  const nufft_stages *stages = engine->backend->nufft;
+  return stages->convolves && stages->convolves(engine->device, shape);
+}
+
 static bool is_faster(const nufft_core_engine *engine, const planned *plan,
                       const spectrum_shape *shape) {
   const nufft_stages *stages = engine->backend->nufft;
@@ -46,7 +52,8 @@ static bool is_faster(const nufft_core_engine *engine, const planned *plan,
   double adjoint_seconds =
       stages->points_cost(engine->device, &spreading) +
       stages->spectrum_cost(engine->device, &plan->spectrum, spreading.vectors);
-  return cost_in_ffts * stages->spectrum_cost(engine->device, shape, spreading.vectors) <
+  double ffts = is_fused(engine, shape) ? fused_cost_in_ffts : cost_in_ffts;
+  return ffts * stages->spectrum_cost(engine->device, shape, spreading.vectors) <
          plan->seconds + adjoint_seconds;
 }
 
@@ -73,12 +80,6 @@ void toeplitz_destroy(const backend_call *call, const toeplitz *embedding) {
   if (embedding->plan) cache_release(call->engine->cache, call, embedding->plan);
 }
 
-static int prepare(const backend_call *call, const toeplitz *embedding, int64_t vectors,
-                   int64_t *scratch_bytes) {
-  return call->engine->backend->nufft->spectrum_prepare(call, embedding->plan->value, vectors,
-                                                        scratch_bytes);
-}
-
 static int synthesise(const backend_call *call, const toeplitz *embedding,
                       const stage_arguments *arguments) {
   return call->engine->backend->nufft->synthesise(call, embedding->plan->value, arguments);
@@ -88,7 +89,8 @@ static int synthesise(const backend_call *call, const toeplitz *embedding,
 
 int toeplitz_fill_bytes(const backend_call *call, const toeplitz *embedding, int64_t *bytes) {
   int64_t scratch_bytes = 0;
-  int status = prepare(call, embedding, 1, &scratch_bytes);
+  int status = call->engine->backend->nufft->spectrum_prepare(call, embedding->plan->value, 1,
+                                                              &scratch_bytes);
   *bytes = 2 * grid_bytes(&embedding->shape, 1) + backend_align(scratch_bytes);
   return status;
 }
@@ -125,15 +127,11 @@ int toeplitz_add_column(const backend_call *call, const toeplitz *embedding, int
 
 int toeplitz_schedule(const backend_call *call, const toeplitz *embedding, int64_t vectors,
                       operator_schedule *schedule) {
-  int64_t slices = transform_count_slices(call, vectors, grid_bytes(&embedding->shape, 1));
-  int64_t slice = divide_up(vectors, slices), last = vectors - (slices - 1) * slice;
-  int64_t full_bytes = 0, last_bytes = 0;
-  int status = prepare(call, embedding, slice, &full_bytes);
-  if (!status) status = prepare(call, embedding, last, &last_bytes);
-  *schedule = (operator_schedule){.workspace_bytes = grid_bytes(&embedding->shape, slice) +
-                                                     larger(full_bytes, last_bytes),
-                                  .steps = 2 * slices,
-                                  .slice = slice};
+  const spectrum_shape *shape = &embedding->shape;
+  int64_t scratch_bytes = 0;
+  int status = transform_slice(call, embedding->plan, vectors, grid_bytes(shape, 1),
+                               is_fused(call->engine, shape) ? 1 : 2, schedule, &scratch_bytes);
+  schedule->workspace_bytes = grid_bytes(shape, schedule->slice) + scratch_bytes;
   return status;
 }
 
@@ -148,6 +146,11 @@ int toeplitz_step(const backend_call *call, const toeplitz *embedding, const toe
                                .grid = workspace,
                                .values = step == 0 ? (void *)stack->input : stack->output,
                                .scratch = (char *)workspace + grid_bytes(shape, stack->vectors)};
+  if (is_fused(call->engine, shape)) {
+    arguments.values = stack->output;
+    return call->engine->backend->nufft->convolve(call, embedding->plan->value, stack->input,
+                                                  embedding->kernel, &arguments);
+  }
   if (step == 0) return synthesise(call, embedding, &arguments);
   int status = solver_run(call, &(vector_work){.operation = VECTOR_SCALE,
                                                .single = shape->single,

@@ -31,7 +31,7 @@ int toeplitz_add_column(const backend_call *call, const toeplitz *embedding, int
 
 // ---- Applying ----
 
-// A slice takes two steps. Blocks if an FFT must be readied.
+// A slice takes one step or two. Blocks if an FFT must be readied.
 int toeplitz_schedule(const backend_call *call, const toeplitz *embedding, int64_t vectors,
                       operator_schedule *schedule);
 

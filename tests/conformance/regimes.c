@@ -114,6 +114,17 @@ static void regime_stack_slices(void) {
   }
 }
 
+// With a vector for each multiprocessor, a GPU takes a 1D grid of this length in one pass.
+static void regime_stack_of_lines(void) {
+  for (int number = 0; number < (suite.thorough ? 12 : 1); number++) {
+    test_problem p = kind_parameters(3 * number % KINDS_WITH_MODES);
+    p.modes[0] = (suite.real ? 2 : 1) * (7001 + 450 * number);
+    p.points = 4000;
+    p.vectors = 150;
+    check_case_down_to_floor(p, 3);
+  }
+}
+
 static void regime_type_3(void) {
   regime shape = {{{20000}, {120, 90}, {20, 16, 24}}, .type_3 = true};
   if (!suite.thorough) shape.points[0] = shape.points[1] = shape.points[2] = 10007;
@@ -145,20 +156,13 @@ static void regime_fft_lengths(void) {
   }
 }
 
-const suite_test regime_tests[] = {SUITE_TEST(kernels_few_points, SMALL),
-                                   SUITE_TEST(kernels_many_points, SMALL),
-                                   SUITE_TEST(kernels_radix_sorted, SMALL),
-                                   SUITE_TEST(kernels_other, SMALL),
-                                   SUITE_TEST(regime_few_points, STANDARD),
-                                   SUITE_TEST(regime_uniform, STANDARD),
-                                   SUITE_TEST(regime_clustered, STANDARD),
-                                   SUITE_TEST(regime_radial, STANDARD),
-                                   SUITE_TEST(regime_dense, STANDARD),
-                                   SUITE_TEST(regime_thin, STANDARD),
-                                   SUITE_TEST(regime_sparse, STANDARD),
-                                   SUITE_TEST(regime_radix_sorted, STANDARD),
-                                   SUITE_TEST(regime_stacks, STANDARD),
-                                   SUITE_TEST(regime_stack_slices, STANDARD),
-                                   SUITE_TEST(regime_type_3, STANDARD),
-                                   SUITE_TEST(regime_fft_lengths, STANDARD),
-                                   {0}};
+const suite_test regime_tests[] = {
+    SUITE_TEST(kernels_few_points, SMALL),       SUITE_TEST(kernels_many_points, SMALL),
+    SUITE_TEST(kernels_radix_sorted, SMALL),     SUITE_TEST(kernels_other, SMALL),
+    SUITE_TEST(regime_few_points, STANDARD),     SUITE_TEST(regime_uniform, STANDARD),
+    SUITE_TEST(regime_clustered, STANDARD),      SUITE_TEST(regime_radial, STANDARD),
+    SUITE_TEST(regime_dense, STANDARD),          SUITE_TEST(regime_thin, STANDARD),
+    SUITE_TEST(regime_sparse, STANDARD),         SUITE_TEST(regime_radix_sorted, STANDARD),
+    SUITE_TEST(regime_stacks, STANDARD),         SUITE_TEST(regime_stack_slices, STANDARD),
+    SUITE_TEST(regime_stack_of_lines, STANDARD), SUITE_TEST(regime_type_3, STANDARD),
+    SUITE_TEST(regime_fft_lengths, STANDARD),    {0}};

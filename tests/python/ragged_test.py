@@ -14,6 +14,14 @@ def test_both_ways(kind, modes, dtype):
     problem.check(problem.plan(kind), kind)
 
 
+@pytest.mark.parametrize("dtype", [np.complex64, np.complex128])
+@pytest.mark.parametrize("modes", [(40,), (9, 6), (4, 5, 3)])
+@pytest.mark.parametrize("counts", [[30_000, 21_000], [3, 0, 40_000, *[20] * 200, 25_000, 0]])
+def test_large_sets_are_sorted_among_small_ones(counts, modes, dtype):
+    problem = Ragged(modes, counts, dtype)
+    problem.check(problem.plan(), 1)
+
+
 @pytest.mark.parametrize("eps", [1e-2, 1e-6, 1e-9, 1e-13])
 def test_tolerances_through_a_daemon(daemon, eps):
     problem = Ragged((20, 11), RANDOM.integers(0, 90, 30), "F" if eps >= 1e-6 else "D", eps)

@@ -94,7 +94,7 @@ static void assert_within(const problem *p, const char *what, double error, doub
            p->single ? "single" : "double", (int)p->a.points, error, bound);
 }
 
-static void open_problem(problem *p, int type, const nufft_opts *given) {
+static void open_plan(problem *p, int type, const nufft_opts *given) {
   dense *a = &p->a;
   nufft_opts opts = *given;
   opts.modeord = a->modeord;
@@ -104,7 +104,6 @@ static void open_problem(problem *p, int type, const nufft_opts *given) {
     a->axes[axis] = draw(p, a->points, -3, 3);
     axes[axis] = place(p, a->axes[axis], a->points);
   }
-  dense_fill(a);
   nufft_plan plan = NULL;
   nufftf_plan single = NULL;
   assert_ok(p->single ? nufftf_makeplan(type, a->dim, a->modes, a->sign, p->vectors, (float)p->tol,
@@ -113,6 +112,11 @@ static void open_problem(problem *p, int type, const nufft_opts *given) {
                                        &opts));
   p->plan = p->single ? (void *)single : plan;
   assert_ok(CALL(p, setpts, a->points, axes[0], axes[1], axes[2], 0, NULL, NULL, NULL));
+}
+
+static void open_problem(problem *p, int type, const nufft_opts *given) {
+  open_plan(p, type, given);
+  dense_fill(&p->a);
 }
 
 static void close_problem(problem *p) {
@@ -166,6 +170,31 @@ static void normal_follows_the_weights(void **state) {
   }
 }
 
+// The embedding's FFTs change with their length. These are too long for a matrix.
+static void normal_matches_the_transforms(void **state) {
+  (void)state;
+  for (int64_t length = 8, number = 0; length < (strcmp(device, "cpu") ? 9000 : 900);
+       length += 1 + length / 6, number++) {
+    problem p = {.a = {.dim = 1 + (int)(number % 3), .sign = 1, .modes = {length, 1, 1}},
+                 .single = number % 2,
+                 .vectors = 2};
+    // A GPU keeps its largest radices for large grids.
+    if (p.a.dim > 1) p.a.modes[1] = gpu_arrays && p.a.dim == 2 ? 3 + 150000 / length : 3;
+    if (p.a.dim > 2) p.a.modes[2] = 2;
+    p.a.points = 12 * length * p.a.modes[1] * p.a.modes[2];
+    open_plan(&p, 2, &route);
+    int64_t reals = p.a.points / 6 * p.vectors;
+    void *f = place(&p, draw(&p, reals, -1, 1), reals), *c = blank(&p, 12 * reals);
+    void *got = blank(&p, reals), *exact = blank(&p, reals);
+    assert_ok(CALL(&p, normal, f, got));
+    assert_ok(CALL(&p, execute, c, f));
+    assert_ok(CALL(&p, execute_adjoint, c, exact));
+    assert_within(&p, "normal", distance(fetch(&p, got, reals), fetch(&p, exact, reals), reals),
+                  4 * p.tol);
+    close_problem(&p);
+  }
+}
+
 // Each image must meet its own normal equations, although their scales differ by far.
 static nufft_solve_report check_solve(problem *p, int coils, bool weighted) {
   int64_t modes = p->a.columns, points = p->a.points, group = coils ? coils : 1;
@@ -206,7 +235,7 @@ static nufft_solve_report check_solve(problem *p, int coils, bool weighted) {
 static void solves_meet_the_normal_equations(void **state) {
   (void)state;
   for (int number = 0; number < CASES; number++) {
-    problem p = numbered(number, 4);
+    problem p = numbered(number, number % 5 ? 4 : 10);
     open_problem(&p, 2, &route);
     check_solve(&p, 2, true);
     nufft_solve_report report = check_solve(&p, 0, false);
@@ -310,6 +339,7 @@ int main(int count, char **arguments) {
     cmocka_set_skip_filter("coils_span_slices");
   }
   const struct CMUnitTest tests[] = {cmocka_unit_test(normal_follows_the_weights),
+                                     cmocka_unit_test(normal_matches_the_transforms),
                                      cmocka_unit_test(solves_meet_the_normal_equations),
                                      cmocka_unit_test(density_weights_are_those_of_the_matrix),
                                      cmocka_unit_test(refusals_name_their_causes),
