@@ -4,15 +4,35 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/queue.h>
 
 struct dropin_plan {
   nufft_plan in_double; // one of these two is NULL
   nufftf_plan in_single;
   int type;
   dropin_points points;
-  bool resend; // the daemon has lost the points
+  bool resend; // the daemon has lost the points, or they are on their way
   pthread_mutex_t lock;
+  LIST_ENTRY(dropin_plan) link;
 };
+
+static LIST_HEAD(, dropin_plan) all_plans;
+static pthread_mutex_t list_mutex = PTHREAD_MUTEX_INITIALIZER;
+
+static void lock_list(void) { pthread_mutex_lock(&list_mutex); }
+
+static void unlock_list(void) { pthread_mutex_unlock(&list_mutex); }
+
+// A child has none of the threads that held the plans' locks.
+static void enter_child(void) {
+  dropin_plan *plan;
+  LIST_FOREACH (plan, &all_plans, link) pthread_mutex_init(&plan->lock, NULL);
+  unlock_list();
+}
+
+__attribute__((constructor)) static void watch_forks(void) {
+  pthread_atfork(lock_list, unlock_list, enter_child);
+}
 
 int dropin_plan_create(bool single, int type, int dim, const int64_t *modes, int sign, int vectors,
                        double tol, const dropin_opts *theirs, dropin_plan **made) {
@@ -27,10 +47,14 @@ int dropin_plan_create(bool single, int type, int dim, const int64_t *modes, int
   int status =
       single ? nufftf_makeplan(type, dim, modes, sign, vectors, (float)tol, &plan->in_single, &opts)
              : nufft_makeplan(type, dim, modes, sign, vectors, tol, &plan->in_double, &opts);
-  if (status > NUFFT_WARNING_TOLERANCE)
+  if (status > NUFFT_WARNING_TOLERANCE) {
     free(plan);
-  else
+  } else {
+    lock_list();
+    LIST_INSERT_HEAD(&all_plans, plan, link);
+    unlock_list();
     *made = plan;
+  }
   return dropin_finish(status, dropin_blame_plan(type, dim, modes, vectors));
 }
 
@@ -51,9 +75,10 @@ int dropin_plan_set_points(dropin_plan *plan, dropin_points points) {
   if (plan->type != 3) points.targets = 0;
   pthread_mutex_lock(&plan->lock);
   plan->points = points;
-  plan->resend = false;
+  plan->resend = true; // for a child that is forked meanwhile
   int status = send_points(plan);
   if (status == NUFFT_ERROR_CONNECTION) status = send_points(plan);
+  plan->resend = false;
   pthread_mutex_unlock(&plan->lock);
   return dropin_finish(status,
                        dropin_blame_points(points.points, points.targets, DROPIN_BAD_ARGUMENT));
@@ -85,6 +110,9 @@ int dropin_plan_execute(dropin_plan *plan, void *c, void *f, bool adjoint) {
 
 int dropin_plan_destroy(dropin_plan *plan) {
   if (!plan) return dropin_refuse(DROPIN_DESTROY_NULL_CODE, "the plan to destroy is NULL");
+  lock_list();
+  LIST_REMOVE(plan, link);
+  unlock_list();
   nufft_destroy(plan->in_double);
   nufftf_destroy(plan->in_single);
   free(plan);

@@ -1,7 +1,12 @@
 // libfinufft.so. tests/python/switch_test.py compares it with FINUFFT itself.
 #include "tests/compat/dropin.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum {
   MODE_ORDER,
@@ -63,12 +68,53 @@ static void below_the_floor_it_gives_the_warning_code(void **state) {
   test_problem_destroy(&p);
 }
 
+typedef struct busy_plan {
+  test_problem problem;
+  void *plan;
+  atomic_bool done;
+} busy_plan;
+
+static void *keep_busy(void *argument) {
+  busy_plan *busy = argument;
+  while (!busy->done)
+    if (setpts(&busy->problem, busy->plan) || execute(&busy->problem, busy->plan)) return busy;
+  return NULL;
+}
+
+static void a_child_can_use_a_plan_that_another_thread_held(void **state) {
+  (void)state;
+  setenv("NUFFT_DEVICE", "cpu", 1);
+  busy_plan busy = {.problem = make_problem(1, 2, false, 1)};
+  assert_int_equal(makeplan(&busy.problem, &busy.plan, NULL), 0);
+  assert_int_equal(setpts(&busy.problem, busy.plan), 0);
+  pthread_t thread;
+  assert_int_equal(pthread_create(&thread, NULL, keep_busy, &busy), 0);
+  int outcome = 0;
+  for (int i = 0; i < 50 && !outcome; i++) {
+    pid_t child = fork();
+    if (child == 0) {
+      alarm(60);
+      _exit(execute(&busy.problem, busy.plan) || !test_output_is_exact(&busy.problem));
+    }
+    if (child < 0 || waitpid(child, &outcome, 0) != child) outcome = -1;
+  }
+  busy.done = true;
+  void *failed = NULL;
+  assert_int_equal(pthread_join(thread, &failed), 0);
+  assert_null(failed);
+  assert_int_equal(outcome, 0);
+  assert_int_equal(destroy(&busy.problem, busy.plan), 0);
+  test_problem_destroy(&busy.problem);
+}
+
 int main(void) {
   if (!load_dropin("finufft")) return 1;
-  const struct CMUnitTest tests[] = {cmocka_unit_test(all_36_one_shots_and_their_plans_are_exact),
-                                     cmocka_unit_test(a_plan_outlives_a_restart_of_the_daemon),
-                                     cmocka_unit_test(the_adjoint_is_exact_in_fft_order),
-                                     cmocka_unit_test(errors_have_finuffts_codes_and_our_messages),
-                                     cmocka_unit_test(below_the_floor_it_gives_the_warning_code)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(all_36_one_shots_and_their_plans_are_exact),
+      cmocka_unit_test(a_plan_outlives_a_restart_of_the_daemon),
+      cmocka_unit_test(the_adjoint_is_exact_in_fft_order),
+      cmocka_unit_test(errors_have_finuffts_codes_and_our_messages),
+      cmocka_unit_test(below_the_floor_it_gives_the_warning_code),
+      cmocka_unit_test(a_child_can_use_a_plan_that_another_thread_held)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
