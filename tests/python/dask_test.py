@@ -8,7 +8,7 @@ import time
 
 import numpy as np
 import pytest
-from problems import EVERY_TRANSFORM, Problem, require
+from problems import EVERY_TRANSFORM, Problem, Real, require
 
 da, distributed = require("dask.array"), require("distributed")
 package = require("nufftd.dask")
@@ -42,6 +42,27 @@ def test_numpy_arrays_options_and_unlike_chunks():
 def test_unlike_lengths_are_refused(count):
     with pytest.raises(ValueError, match=f"c has {count} entries"):
         package.nufft1d1(da.ones(4, chunks=1), np.ones(count), 8).compute()
+
+
+@pytest.mark.parametrize("modes", [(12,), (6, 9)], ids=str)
+@pytest.mark.parametrize("kind", [1, 2])
+def test_real_data(kind, modes):
+    problem = Real(modes, kind, stack=(3,))
+    lazy = problem.one_shot(in_chunks, package)
+    assert (lazy.shape, lazy.dtype) == (problem.exact.shape, problem.exact.dtype)
+    problem.check(lazy.compute())
+
+
+def test_bad_parameters_are_refused_before_compute():
+    x = da.ones(4, chunks=1)
+    with pytest.raises(ValueError, match="tol is -1"):
+        package.nufft1d3(x, x, x, eps=-1)
+    with pytest.raises(TypeError, match="'tol'"):
+        package.nufft1d2(x, x, tol=1e-3)
+    with pytest.raises(TypeError, match="must be real"):
+        package.nufft1d1(x, x * 1j, 4, real=True)
+    with pytest.raises(ValueError, match="n_modes asks for"):
+        package.nufft1d2(x, x, real=True, n_modes=4)
 
 
 @pytest.fixture

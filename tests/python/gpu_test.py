@@ -3,7 +3,7 @@
 import nufftd
 import numpy as np
 import pytest
-from problems import EVERY_TRANSFORM, LeastSquares, Problem, Ragged, assert_close, require
+from problems import EVERY_TRANSFORM, LeastSquares, Problem, Ragged, Real, assert_close, require
 
 DELAY_CYCLES = 100_000_000
 
@@ -133,6 +133,27 @@ def test_least_squares(gpu):
 def test_ragged_batch(gpu):
     problem = Ragged((24, 19), [300, 0, 1, 70])
     problem.check(problem.plan(convert=gpu.upload), upload=gpu.upload, download=gpu.download)
+
+
+@pytest.mark.parametrize("kind", [1, 2])
+def test_real_data(gpu, kind):
+    problem = Real((6, 9), kind, stack=(2,))
+    problem.check(gpu.download(problem.one_shot(gpu.upload)))
+    problem.check(gpu.download(problem.plan(gpu.upload).execute(gpu.upload(problem.data))))
+
+
+def test_jax_with_another_library(gpu):
+    jax, problem = pytest.importorskip("jax"), Problem(dtype=np.complex64)
+    if jax.default_backend() != "gpu":
+        pytest.skip("JAX sees no GPU")
+    x, c = problem.points[0], problem.data
+    to_jax = jax.numpy.asarray
+    problem.check(gpu.download(nufftd.nufft1d1(to_jax(x), gpu.upload(c), 12, eps=problem.eps)))
+    problem.check(np.asarray(nufftd.nufft1d1(gpu.upload(x), to_jax(c), 12, eps=problem.eps)))
+    with problem.plan(gpu.upload) as plan, gpu.new_stream():
+        results = plan.execute(to_jax(c)), plan.execute(gpu.upload(c))
+    problem.check(np.asarray(results[0]))
+    problem.check(gpu.download(results[1]))
 
 
 def test_gradients():

@@ -3,7 +3,7 @@
 import nufftd
 import numpy as np
 import pytest
-from problems import Problem, assert_close, random_values, require
+from problems import Problem, Real, assert_close, random_values, require
 
 torch = require("torch")
 differentiable = require("nufftd.torch")
@@ -47,6 +47,21 @@ def test_gradients_are_those_of_the_matrix(dim, kind, dtype):
     for got, given, exact in zip(gradients, leaves, [*points.grad, values.grad], strict=True):
         assert got.dtype == given.dtype
         assert_close(got.numpy(), exact.numpy(), problem.eps)
+
+
+@pytest.mark.parametrize("modes", [(4,), (5,), (3, 4), (2, 3, 3)], ids=str)
+@pytest.mark.parametrize("kind", [1, 2])
+def test_real_data(kind, modes):
+    problem = Real(modes, kind, stack=(2,), points=3, modeord=len(modes) % 2)
+    problem.check(problem.one_shot(leaf, differentiable).detach().numpy())
+    function = getattr(differentiable, f"nufft{len(modes)}d{kind}")
+    arrays = [leaf(array) for array in (*problem.points, problem.data)]
+
+    def run(*arrays):
+        return function(*arrays, n_modes=modes, **{**problem.options, "eps": 1e-13})
+
+    assert torch.autograd.gradcheck(run, arrays)
+    assert torch.autograd.gradgradcheck(run, arrays, fast_mode=True)
 
 
 def test_each_gradient_has_its_arguments_type():

@@ -125,3 +125,38 @@ class Ragged:
         to_f, to_c = (plan.execute, plan.execute_adjoint)[:: 1 if kind == 1 else -1]
         assert_close(download(to_f(upload(self.c))), self.to_f, self.eps)
         assert_close(download(to_c(upload(self.f))), self.to_c, self.eps)
+
+
+class Real:
+    """A transform of real data, which keeps the modes 0 to n//2 of the last axis."""
+
+    def __init__(self, modes, kind=1, dtype=np.complex128, stack=(), points=60, modeord=0):
+        self.modes, self.kind, self.dtype, self.stack = modes, kind, np.dtype(dtype), stack
+        self.eps = 1e-5 if self.dtype == np.complex64 else 1e-10
+        self.options = {"real": True, "modeord": modeord, "eps": self.eps}
+        real = np.finfo(dtype).dtype
+        self.points = list(RANDOM.uniform(-np.pi, np.pi, (len(modes), points)).astype(real))
+        whole = [np.roll(np.arange(n) - n // 2, -(n // 2) * modeord) for n in modes[:-1]]
+        k = np.array(np.meshgrid(*whole, np.arange(modes[-1] // 2 + 1), indexing="ij"))
+        waves = np.exp(1j * np.tensordot(k, np.array(self.points, float), (0, 0)))
+        weights = np.where((k[-1] == 0) | (2 * k[-1] == modes[-1]), 1, 2)
+        c = RANDOM.normal(size=(*stack, points)).astype(real)
+        f = random_values(*stack, *k.shape[1:], dtype=dtype)
+        to_f = c, np.tensordot(c, waves, (-1, -1)).astype(dtype)
+        to_c = f, np.tensordot(f * weights, waves.conj(), len(modes)).real.astype(real)
+        (self.data, self.exact), self.adjoint = (to_f, to_c) if kind == 1 else (to_c, to_f)
+
+    def one_shot(self, convert=np.asarray, package=nufftd, **options):
+        function = getattr(package, f"nufft{len(self.modes)}d{self.kind}")
+        arrays = map(convert, (*self.points, self.data))
+        return function(*arrays, **{"n_modes": self.modes, **self.options, **options})
+
+    def plan(self, convert=np.asarray):
+        vectors = int(np.prod(self.stack))
+        plan = nufftd.Plan(self.kind, self.modes, vectors, dtype=self.dtype, **self.options)
+        plan.setpts(*map(convert, self.points))
+        return plan
+
+    def check(self, result):
+        assert result.dtype == self.exact.dtype
+        assert_close(result, self.exact, self.eps)

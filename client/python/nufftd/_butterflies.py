@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from . import _grid, _native
-from ._arrays import Array, DType, TorchArray, wrap
-from ._call import Call
+from . import _grid
+from ._arrays import Array, DType, TorchArray
 from ._errors import ArgumentError
+from ._native import wrap
 
 _REAL_TYPES = {
     "e": _grid.FLOAT16,
@@ -26,13 +26,11 @@ def _run(array: Array, spec: _grid.Spec, dtype: DType, out: Any, options: Mappin
     if not array.shape or not array.shape[-1]:
         raise ArgumentError(f"a has shape {array.shape}, but its last axis must be a power of two")
     spec.shape, spec.batch = (array.shape[-1],), math.prod(array.shape[:-1])
-    call = Call([array], options)
-    source, target = array.address(dtype), call.output(array.shape, dtype, out)
+    offsets: tuple[int, ...] = (0,)
     if dtype.kind == "c":  # the imaginary parts first, and then the real ones
         spec.input_strides = spec.output_strides = (0, 2)
-        offset = dtype.itemsize // 2
-        call.run(_grid.transform, spec, source + offset, target + offset)
-    return call.run(_grid.transform, spec, source, target)
+        offsets = (dtype.itemsize // 2, 0)
+    return _grid.transform(spec, array, (dtype, dtype), array.shape, out, options, offsets)
 
 
 def _is_bfloat16(data: Any) -> bool:
@@ -87,7 +85,7 @@ def butterfly(
         raise ArgumentError(f"matrix has shape {matrices.shape}, not (2, 2) or (stages, 2, 2)")
     matrices = np.array(matrices, np.float64, order="C")
     spec = _grid.new_spec(_grid.BUTTERFLY, _grid.FLOAT64, inverse)
-    spec.matrices, spec.matrix_count = _native.address(matrices), matrices.size // 4
+    spec.matrices, spec.matrix_count = matrices.ctypes.data, matrices.size // 4
     return _run_reals(a, spec, out, options)
 
 

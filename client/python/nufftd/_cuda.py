@@ -6,6 +6,9 @@ from typing import Any
 
 from ._errors import DeviceError
 
+# Its GPU, its address, and the object, if any, that keeps it alive.
+Stream = tuple[int, int, object]
+
 
 @functools.cache
 def _driver() -> ctypes.CDLL:
@@ -24,15 +27,17 @@ def _context(gpu: int) -> ctypes.c_void_p:
     return context
 
 
-class Stream:
-    """A CUDA stream, and the object, if any, that keeps it alive."""
+def _call_on(gpu: int, name: str, *arguments: Any) -> None:
+    _call("cuCtxPushCurrent_v2", _context(gpu))
+    try:
+        _call(name, *arguments)
+    finally:
+        _call("cuCtxPopCurrent_v2", None)
 
-    def __init__(self, gpu: int | None, handle: int, owner: object = None) -> None:
-        self.gpu, self.handle, self.owner = gpu, handle, owner
 
-    def synchronize(self) -> None:
-        _call("cuCtxPushCurrent_v2", _context(self.gpu))
-        try:
-            _call("cuStreamSynchronize", ctypes.c_void_p(self.handle))
-        finally:
-            _call("cuCtxPopCurrent_v2", None)
+def synchronize(stream: Stream) -> None:
+    _call_on(stream[0], "cuStreamSynchronize", ctypes.c_void_p(stream[1]))
+
+
+def synchronize_device(gpu: int) -> None:
+    _call_on(gpu, "cuCtxSynchronize")

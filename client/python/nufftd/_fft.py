@@ -2,17 +2,16 @@
 
 import math
 import operator
-import sys
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import _grid
-from ._arrays import Array, JaxArray, TorchArray, is_single, wrap
-from ._call import Call
+from ._arrays import Array
 from ._errors import ArgumentError
 from ._library import integer
+from ._native import is_single, wrap
 
 Sizes = Sequence[int] | None
 
@@ -57,11 +56,7 @@ def _resize(array: Array, shape: list[int]) -> Any:
     """The data, cut short or padded with zeros at the end of each axis."""
     kept = array.data[tuple(map(slice, shape))]
     widths = [(0, size - found) for size, found in zip(shape, kept.shape, strict=True)]
-    if tuple(shape) == kept.shape:
-        return kept
-    if isinstance(array, TorchArray):
-        return sys.modules["torch"].nn.functional.pad(kept, sum(reversed(widths), ()))
-    return (sys.modules["jax"].numpy if isinstance(array, JaxArray) else np).pad(kept, widths)
+    return kept if tuple(shape) == kept.shape else array.pad(kept, widths)
 
 
 def _find_groups(sizes: dict[int, int], real: bool) -> list[_Group]:
@@ -91,11 +86,9 @@ def _run_group(
     halves = group.real and not spec.inverse
     last = group.sizes[-1] // 2 + 1 if halves else group.sizes[-1]
 
-    call = Call([array], options)
-    source = array.address(real if halves else pair)
     shape = (*before, *group.sizes[:-1], last, *after)
-    target = call.output(shape, real if group.real and spec.inverse else pair, out)
-    return call.run(_grid.transform, spec, source, target)
+    dtypes = real if group.real and spec.inverse else pair, real if halves else pair
+    return _grid.transform(spec, array, dtypes, shape, out, options)
 
 
 def _transform(

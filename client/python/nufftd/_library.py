@@ -1,4 +1,4 @@
-"""Calls into libnufft. ctypes releases the GIL around each."""
+"""The rarer calls into libnufft, and every status. ctypes releases the GIL around a call."""
 
 import ctypes
 import operator
@@ -18,7 +18,7 @@ FOLDER = Path(__file__).parent  # holds bin/ and lib/
 
 # The extension is linked to libnufft, so its handle also finds that library's functions.
 _library = ctypes.CDLL(_native.__file__)
-_library.nufft_last_error.restype = _library.nufft_version.restype = ctypes.c_char_p
+_library.nufft_version.restype = ctypes.c_char_p
 
 
 def declare(name: str, *parameters: Any) -> Function:
@@ -29,17 +29,17 @@ def declare(name: str, *parameters: Any) -> Function:
 
 
 def call(
-    function: Function, *arguments: Any, expected: int = 0, progress: Progress | None = None
+    function: Function, *arguments: Any, dim: int = 0, progress: Progress | None = None
 ) -> None:
-    """Calls a declared function, and turns its status into an exception or a warning."""
+    """Calls a declared function, and raises its error. A warning is the caller's to report."""
     status = _native.call(function, arguments, progress)
-    if status and status != expected:
-        report(status)
+    if status > TOLERANCE_STATUS:
+        report(status, dim)
 
 
-def report(status: int, warning: type[Warning] = ToleranceWarning) -> None:
-    """Raises, or warns of, this thread's last nonzero status."""
-    message = _library.nufft_last_error().decode(errors="replace")
+def report(status: int, dim: int = 0, warning: type[Warning] = ToleranceWarning) -> None:
+    """Raises, or warns of, this thread's last nonzero status. `dim` is that of a NUFFT."""
+    message = _native.last_error(status, dim)
     if status != TOLERANCE_STATUS:
         raise ERROR_OF_STATUS.get(status, Error)(message)
     warnings.warn(message, warning, stacklevel=_depth_of_user_code())

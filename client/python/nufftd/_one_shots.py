@@ -18,6 +18,8 @@ _COMMON_HELP = """
     out      An array to fill and return.
     eps      The relative error allowed: from 1e-6 up in single precision, 1e-13 in double.
     isign    The sign in the exponent.
+    real     Types 1 and 2: c is real, and f has only the modes 0 to n//2 on its last axis. As in
+             irfftn, a type 2 transform needs `n_modes` if that n is odd.
     options  `modeord=1` for modes in FFT order; `server` to name a daemon or "embedded".
     """
 
@@ -35,10 +37,12 @@ def nufft1d1(
     out: ArrayLike | None = None,
     eps: float = 1e-6,
     isign: int = 1,
+    *,
+    real: bool = False,
     **options: Any,
 ) -> Any:
     """Points to modes: f[k] = sum_j c[j] exp(+-i k x[j])."""
-    return transform(1, (x,), c, out, eps, isign, options, n_modes)
+    return transform(1, (x,), c, out, eps, isign, options, n_modes, real)
 
 
 @_documented
@@ -50,10 +54,12 @@ def nufft2d1(
     out: ArrayLike | None = None,
     eps: float = 1e-6,
     isign: int = 1,
+    *,
+    real: bool = False,
     **options: Any,
 ) -> Any:
     """Points to modes: f[k1, k2] = sum_j c[j] exp(+-i (k1 x[j] + k2 y[j]))."""
-    return transform(1, (x, y), c, out, eps, isign, options, n_modes)
+    return transform(1, (x, y), c, out, eps, isign, options, n_modes, real)
 
 
 @_documented
@@ -66,10 +72,12 @@ def nufft3d1(
     out: ArrayLike | None = None,
     eps: float = 1e-6,
     isign: int = 1,
+    *,
+    real: bool = False,
     **options: Any,
 ) -> Any:
     """Points to modes: f[k1, k2, k3] = sum_j c[j] exp(+-i (k1 x[j] + k2 y[j] + k3 z[j]))."""
-    return transform(1, (x, y, z), c, out, eps, isign, options, n_modes)
+    return transform(1, (x, y, z), c, out, eps, isign, options, n_modes, real)
 
 
 @_documented
@@ -79,10 +87,13 @@ def nufft1d2(
     out: ArrayLike | None = None,
     eps: float = 1e-6,
     isign: int = -1,
+    *,
+    real: bool = False,
+    n_modes: Modes | None = None,
     **options: Any,
 ) -> Any:
     """Modes to points: c[j] = sum_k f[k] exp(+-i k x[j])."""
-    return transform(2, (x,), f, out, eps, isign, options)
+    return transform(2, (x,), f, out, eps, isign, options, n_modes, real)
 
 
 @_documented
@@ -93,10 +104,13 @@ def nufft2d2(
     out: ArrayLike | None = None,
     eps: float = 1e-6,
     isign: int = -1,
+    *,
+    real: bool = False,
+    n_modes: Modes | None = None,
     **options: Any,
 ) -> Any:
     """Modes to points: c[j] = sum_k f[k1, k2] exp(+-i (k1 x[j] + k2 y[j]))."""
-    return transform(2, (x, y), f, out, eps, isign, options)
+    return transform(2, (x, y), f, out, eps, isign, options, n_modes, real)
 
 
 @_documented
@@ -108,10 +122,13 @@ def nufft3d2(
     out: ArrayLike | None = None,
     eps: float = 1e-6,
     isign: int = -1,
+    *,
+    real: bool = False,
+    n_modes: Modes | None = None,
     **options: Any,
 ) -> Any:
     """Modes to points: c[j] = sum_k f[k1, k2, k3] exp(+-i (k1 x[j] + k2 y[j] + k3 z[j]))."""
-    return transform(2, (x, y, z), f, out, eps, isign, options)
+    return transform(2, (x, y, z), f, out, eps, isign, options, n_modes, real)
 
 
 @_documented

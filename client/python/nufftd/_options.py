@@ -27,15 +27,17 @@ _IGNORED = frozenset(
 )
 _KNOWN = _IGNORED | {"server", "modeord", "spreadinterponly", "upsampfac"}
 
-_DEFAULTS = _native.options(0, True, None, 0, False, 0)
+_DEFAULTS = [_native.options(0, True, None, 0, False, 0, real) for real in (False, True)]
 
 
-def pack_options(options: Mapping[str, Any], stream: int | None = None) -> bytes:
+def pack_options(
+    options: Mapping[str, Any], stream: int | None = None, real: bool = False
+) -> bytes:
     """A nufft_opts. A call on a stream only queues work, so it does not watch for Ctrl-C."""
     if not options and stream is None:
-        return _DEFAULTS
-    if unknown := options.keys() - _KNOWN:
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+        return _DEFAULTS[1 if real else 0]
+    if not _KNOWN.issuperset(options):
+        raise TypeError(f"unexpected keyword argument {min(options.keys() - _KNOWN)!r}")
     if options.get("spreadinterponly") and options.get("spread_kerformula"):
         raise ArgumentError("with spreadinterponly, spread_kerformula must be 0")
     try:
@@ -46,6 +48,7 @@ def pack_options(options: Mapping[str, Any], stream: int | None = None) -> bytes
             options.get("modeord", 0),
             options.get("spreadinterponly", False),
             options.get("upsampfac", 0),
+            real,
         )
     except (TypeError, OverflowError):
         raise TypeError(

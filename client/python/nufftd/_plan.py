@@ -1,8 +1,7 @@
 """Many transforms on the same points."""
 
 import functools
-import os
-import threading
+import math
 import weakref
 from ctypes import byref, c_int, c_int64, c_void_p, sizeof
 from typing import Any, NamedTuple, Self
@@ -10,11 +9,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ._arrays import Array, DType, Shape, wrap
-from ._call import Call
-from ._cuda import Stream
+from ._arrays import Array, DType, Shape, read_result
 from ._errors import TOLERANCE_STATUS, ArgumentError, ConvergenceWarning, StateError
+from ._handle import ADJOINT, EXECUTE, NORMAL, Handle
 from ._library import Function, Progress, call, declare, integer, report
+from ._native import pack_problem, perform, read_coordinates, wrap
 from ._one_shots import ArrayLike
 from ._options import pack_options
 from ._shapes import (
@@ -22,78 +21,40 @@ from ._shapes import (
     SINGLE,
     Modes,
     Precision,
-    read_coordinates,
+    halve,
     read_modes,
     read_offsets,
     read_sign,
     read_stack,
+    require_real,
     require_shape,
-    restore_axis_names,
 )
 from ._solver import Solution, SolveOptions, SolveReport, read_maps, read_weights
 
-# A plan keeps alive the streams that it has used, up to this many.
-_MOST_STREAMS = 64
-
 
 class _Functions(NamedTuple):
-    makeplan: Function
-    set_stream: Function
     setpts: Function
     setpts_ragged: Function
-    execute: Function
-    execute_adjoint: Function
     density_weights: Function
     set_weights: Function
-    normal: Function
     solve: Function
-    destroy: Function
 
 
 @functools.cache
 def _declare(precision: Precision) -> _Functions:
     prefix, pointer = precision.prefix, c_void_p
-    shape = [c_int, c_int, pointer, c_int, c_int, precision.c_real]
     coordinates = [c_int64, pointer, pointer, pointer]
     return _Functions(
-        declare(f"{prefix}_makeplan", *shape, pointer, pointer),
-        declare(f"{prefix}_set_stream", pointer, pointer),
         declare(f"{prefix}_setpts", pointer, *coordinates, *coordinates),
         declare(f"{prefix}_setpts_ragged", pointer, *coordinates, pointer),
-        declare(f"{prefix}_execute", pointer, pointer, pointer),
-        declare(f"{prefix}_execute_adjoint", pointer, pointer, pointer),
         declare(f"{prefix}_density_weights", pointer, c_int, pointer),
         declare(f"{prefix}_set_weights", pointer, pointer),
-        declare(f"{prefix}_normal", pointer, pointer, pointer),
         declare(f"{prefix}_solve", pointer, pointer, pointer, pointer, pointer),
-        declare(f"{prefix}_destroy", pointer),
     )
 
 
-_locks: "weakref.WeakSet[threading.Lock]" = weakref.WeakSet()  # of all plans
-
-
-def _release_locks() -> None:
-    """A forked child has none of the threads that held them."""
-    for lock in _locks:
-        if lock.locked():
-            lock.release()
-
-
-os.register_at_fork(after_in_child=_release_locks)
-
-
-def _settle(streams: dict[int, Stream]) -> None:
-    """libnufft frees points in the order of one stream, so any others must have finished."""
-    if len(streams) > 1:
-        for stream in streams.values():
-            stream.synchronize()
-
-
-def _destroy(destroy: Function, handle: c_void_p, lock: Any, streams: dict[int, Stream]) -> None:
-    with lock:
-        _settle(streams)
-        destroy(handle)
+def _pack_axes(arrays: list[Array], addresses: tuple[int, ...]) -> list[int]:
+    return [arrays[0].shape[0] if arrays else 0, *addresses, *[0] * (3 - len(arrays))]
 
 
 class Plan:
@@ -105,6 +66,7 @@ class Plan:
     eps             The relative error allowed.
     isign           The sign in the exponent: by default -1 for type 2, and otherwise +1.
     dtype           complex128 or complex64.
+    real            The values at the points are real, and the last axis keeps the modes 0 to n//2.
     options         `modeord=1` for modes in FFT order; `server` to name a daemon or "embedded".
 
     The plan is freed with its last reference, by `close`, or at the end of a `with` block.
@@ -119,6 +81,8 @@ class Plan:
         eps: float = 1e-6,
         isign: int | None = None,
         dtype: DTypeLike = "complex128",
+        *,
+        real: bool = False,
         **options: Any,
     ) -> None:
         self.type = integer("nufft_type", nufft_type)
@@ -133,22 +97,17 @@ class Plan:
             raise ArgumentError(f"dtype is {self.dtype}, but must be complex64 or complex128")
         self._precision = SINGLE if self.dtype == SINGLE.complex else DOUBLE
         self._functions = _declare(self._precision)
-        self._lock = threading.Lock()
-        _locks.add(self._lock)
-        self._streams: dict[int, Stream] = {}
-        self._current_stream: int | None = None
+        self.real = bool(real)
+        self._c_type = self._precision.real if real else self._precision.complex
         self._shapes: tuple[Shape, Shape] | None = None  # of one vector of c, and of f
         self._ragged = False
-        self._points_model = wrap("x", ())  # empty, and of the points' kind
 
-        self._handle = c_void_p()
-        self._free = weakref.finalize(
-            self, _destroy, self._functions.destroy, self._handle, self._lock, self._streams
-        )
         sign = (-1 if self.type == 2 else 1) if isign is None else read_sign(isign)
-        modes = (c_int64 * len(sizes))(*reversed(sizes))
-        shape = (self.type, self.dim, modes, sign, self.n_trans, float(eps))
-        self._call(self._functions.makeplan, *shape, byref(self._handle), pack_options(options))
+        parameters = self.type, self.dim, self._precision is SINGLE, sign, self.n_trans, eps
+        self._handle = Handle(
+            pack_problem(*parameters, 0, sizes, pack_options(options, None, real))
+        )
+        weakref.finalize(self, self._handle.abandon)
 
     def setpts(
         self,
@@ -168,54 +127,77 @@ class Plan:
         """
         sources = self._read_axes("xyz", (x, y, z), self.dim)
         frequencies = self._read_axes("stu", (s, t, u), self.dim if self.type == 3 else 0)
-        if offsets is None:
-            function, others = self._functions.setpts, frequencies
-            arguments = [*self._pack_axes(sources), *self._pack_axes(frequencies)]
-        else:
-            function, others = self._functions.setpts_ragged, [read_offsets(offsets, self.n_trans)]
-            arguments = [*self._pack_axes(sources), others[0].address(np.dtype(np.int64))]
-        with self._lock:
+        inputs, dtypes = [*sources, *frequencies], [self._precision.real] * (1 + self.dim)
+        if offsets is not None:
+            inputs = [*sources, read_offsets(offsets, self.n_trans)]
+            dtypes.append(np.dtype(np.int64))
+        c_shape, f_shape = sources[0].shape, frequencies[0].shape if frequencies else self.n_modes
+        f_shape = halve(f_shape) if self.real else f_shape
+
+        def send(plan: int, _: int, *addresses: int) -> None:
+            points, others = _pack_axes(sources, addresses[: self.dim]), addresses[self.dim :]
             self._shapes, self._ragged = None, offsets is not None
-            _settle(self._streams)
-            self._run(Call([*sources, *others], {}), function, *arguments)
-            self._shapes = sources[0].shape, frequencies[0].shape if frequencies else self.n_modes
-            self._points_model = sources[0].empty((0,), self._precision.real)
+            self._handle.set_bytes(-1, -1)
+            if self._ragged:
+                call(self._functions.setpts_ragged, plan, *points, *others, dim=self.dim)
+            else:
+                targets = _pack_axes(frequencies, others)
+                call(self._functions.setpts, plan, *points, *targets, dim=self.dim)
+            self._handle.set_bytes(
+                (1 if self._ragged else self.n_trans) * c_shape[0] * self._c_type.itemsize,
+                self.n_trans * math.prod(f_shape) * self.dtype.itemsize,
+            )
+            self._shapes, self._points_model = (c_shape, f_shape), sources[0]
+
+        with self._handle.lock:
+            self._handle.prepare_change("setpts")
+            try:
+                perform(send, inputs, tuple(dtypes), None, self._handle)
+            finally:
+                sources[0].given = sources[0].data = None  # only its kind is kept
 
     def execute(self, data: ArrayLike, out: ArrayLike | None = None) -> Any:
         """Transforms `n_trans` vectors: strengths for types 1 and 3, or modes for type 2."""
-        return self._apply(self._functions.execute, data, out, writes_c=self.type == 2)
+        return self._apply(EXECUTE, data, out, self.type == 2)
 
     def execute_adjoint(self, data: ArrayLike, out: ArrayLike | None = None) -> Any:
         """Applies the conjugate transpose, to data shaped like the result of `execute`."""
-        return self._apply(self._functions.execute_adjoint, data, out, writes_c=self.type != 2)
+        return self._apply(ADJOINT, data, out, self.type != 2)
 
     def density_weights(self, iterations: int = 10) -> Any:
         """Positive weights that make up for the points' uneven density, so that A^H W A is near the
         identity. They are of the points' kind. The plan must be of type 1 or 2."""
-        count = integer("iterations", iterations)
-        with self._lock:
-            arrays = Call([self._points_model], {})
-            target = arrays.output(self._require_points()[0], self._precision.real)
-            return self._run(arrays, self._functions.density_weights, count, target)
+        count, dtype = integer("iterations", iterations), self._precision.real
+
+        def compute(plan: int, target: int) -> None:
+            call(self._functions.density_weights, plan, count, target, dim=self.dim)
+
+        with self._handle.lock:
+            points = self._require_points()[0]
+            weights = wrap("the result", self._points_model.allocate(points, dtype))
+            return perform(compute, [], (dtype,), weights, self._handle)
 
     def set_weights(self, weights: ArrayLike | None) -> None:
         """Copies a weight for each point, as the W of `normal` and `solve`. None means ones, as
         after each `setpts`."""
-        with self._lock:
+
+        def send(plan: int, _: int, address: int | None = None) -> None:
+            call(self._functions.set_weights, plan, address, dim=self.dim)
+
+        with self._handle.lock:
             points = self._require_points()[0]
             given = [] if weights is None else [read_weights(weights, points)]
-            address = given[0].address(self._precision.real) if given else None
-            self._run(Call(given, {}), self._functions.set_weights, address)
+            self._handle.prepare_change("set_weights")
+            perform(send, given, (self._precision.real,), None, self._handle)
 
     def normal(self, data: ArrayLike, out: ArrayLike | None = None) -> Any:
         """Applies A^H W A to `n_trans` vectors of modes, where A is this type 2 transform."""
-        values = wrap("data", data)
-        with self._lock:
+        values, dtype = wrap("data", data), self._precision.complex
+        with self._handle.lock:
             self._read_stack(values, self._require_points()[1])
-            arrays = Call([values], {})
-            source = values.address(self.dtype)
-            target = arrays.output(values.shape, self.dtype, out)
-            return self._run(arrays, self._functions.normal, source, target)
+            return perform(
+                NORMAL, [values], (dtype,), read_result(out, values.shape, dtype), self._handle
+            )
 
     def solve(
         self,
@@ -247,31 +229,41 @@ class Plan:
         options.iterations = integer("iterations", iterations)
         options.rtol = rtol or 0
         found = SolveReport(sizeof(SolveReport))
-        with self._lock:
+        dtypes = [self._precision.complex] * 2
+
+        def run(plan: int, target: int, source: int, *others: int) -> None:
+            options.maps = None if maps is None else others[0]
+            options.weights = None if weights is None else others[-1]
+            arguments = plan, source, target, byref(options), byref(found)
+            call(self._functions.solve, *arguments, dim=self.dim, progress=progress)
+
+        with self._handle.lock:
             points, modes = self._require_points()
             if self._ragged:
                 raise ArgumentError("the points are a ragged batch, which solve does not take")
             stack = self._read_stack(inputs[0], points)
-            source = inputs[0].address(self.dtype)
             if maps is not None:
                 inputs.append(read_maps(maps, modes, inputs[0]))
-                options.maps, options.coils = inputs[-1].address(self.dtype), stack[-1]
-                stack = stack[:-1]
+                dtypes.append(self._precision.complex)
+                stack, options.coils = stack[:-1], stack[-1]
             if weights is not None:
                 inputs.append(read_weights(weights, points))
-                options.weights = inputs[-1].address(self._precision.real)
-            arrays = Call(inputs, {})
-            target = arrays.output(stack + modes, self.dtype, out)
-            arguments = source, target, byref(options), byref(found)
-            f = self._run(arrays, self._functions.solve, *arguments, progress=progress)
+                dtypes.append(self._precision.real)
+            f = perform(
+                run,
+                inputs,
+                tuple(dtypes),
+                read_result(out, stack + modes, self.dtype),
+                self._handle,
+            )
         if not found.converged:
-            report(TOLERANCE_STATUS, ConvergenceWarning)
+            report(TOLERANCE_STATUS, warning=ConvergenceWarning)
         converged, toeplitz = bool(found.converged), bool(found.toeplitz)
         return Solution(f, converged, found.iterations, found.residual, toeplitz)
 
     def close(self) -> None:
-        """Frees the plan now."""
-        self._free()
+        """Frees the plan now, once any work that JAX has queued on it is done."""
+        self._handle.close()
 
     def __enter__(self) -> Self:
         return self
@@ -296,10 +288,6 @@ class Plan:
                 )
         return arrays
 
-    def _pack_axes(self, arrays: list[Array]) -> list[int]:
-        addresses = [array.address(self._precision.real) for array in arrays]
-        return [arrays[0].shape[0] if arrays else 0, *addresses, *[0] * (3 - len(arrays))]
-
     def _require_points(self) -> tuple[Shape, Shape]:
         if not self._shapes:
             raise StateError("the plan has no points; setpts must succeed first")
@@ -311,9 +299,13 @@ class Plan:
             raise ArgumentError(f"data holds {vectors} vectors, but n_trans is {self.n_trans}")
         return stack
 
-    def _apply(self, function: Function, data: Any, out: Any, writes_c: bool) -> Any:
+    def _apply(self, verb: int, data: Any, out: Any, writes_c: bool) -> Any:
         values = wrap("data", data)
-        with self._lock:
+        if self.real and not writes_c:
+            require_real(values)
+        f_type = self._precision.complex
+        dtypes = (self._c_type, f_type) if writes_c else (f_type, self._c_type)
+        with self._handle.lock:
             c_shape, f_shape = self._require_points()
             if self._ragged and not writes_c:
                 require_shape(values, c_shape)
@@ -321,39 +313,5 @@ class Plan:
             else:
                 stack = self._read_stack(values, f_shape if writes_c else c_shape)
                 stack = () if self._ragged else stack
-            arrays = Call([values], {})
-            source = values.address(self.dtype)
-            target = arrays.output(stack + (c_shape if writes_c else f_shape), self.dtype, out)
-            c, f = (target, source) if writes_c else (source, target)
-            return self._run(arrays, function, c, f)
-
-    def _call(
-        self,
-        function: Function,
-        *arguments: Any,
-        expected: int = 0,
-        progress: Progress | None = None,
-    ) -> None:
-        try:
-            call(function, *arguments, expected=expected, progress=progress)
-        except ArgumentError as error:
-            restore_axis_names(error, self.dim)
-            raise
-
-    def _run(
-        self, arrays: Call, function: Function, *arguments: Any, progress: Progress | None = None
-    ) -> Any:
-        if not self._free.alive:
-            raise StateError("the plan is closed")
-        stream = arrays.begin()
-        if stream and stream.handle != self._current_stream:
-            self._current_stream = stream.handle
-            self._streams[stream.handle] = stream
-            self._functions.set_stream(self._handle, stream.handle)
-        # A tolerance below the floor was reported when the plan was made.
-        self._call(function, self._handle, *arguments, expected=TOLERANCE_STATUS, progress=progress)
-        if stream and len(self._streams) > _MOST_STREAMS:
-            _settle(self._streams)
-            self._streams.clear()
-            self._streams[stream.handle] = stream
-        return arrays.end(stream)
+            result = read_result(out, stack + (c_shape if writes_c else f_shape), dtypes[0])
+            return perform(verb, [values], dtypes, result, self._handle)

@@ -3,8 +3,9 @@
 from ctypes import Structure, c_double, c_int, c_size_t, c_void_p
 from typing import Any, NamedTuple
 
-from ._arrays import Array, Shape, wrap
+from ._arrays import Array, Shape
 from ._errors import ArgumentError
+from ._native import wrap
 
 
 class Solution(NamedTuple):

@@ -1,86 +1,71 @@
 """The one function behind the nine one-shots."""
 
-import functools
-from collections.abc import Mapping, Sequence
-from ctypes import c_int, c_int64, c_void_p
+from collections.abc import Mapping
 from typing import Any
 
-from ._arrays import Array, Shape, is_single, wrap, wrap_out
-from ._call import Call
+from ._arrays import check_out, wrap_out
 from ._errors import ArgumentError
-from ._library import Function, declare
+from ._native import is_single, pack_problem, perform, read_coordinates, wrap
+from ._options import pack_options
 from ._shapes import (
     DOUBLE,
     SINGLE,
     Modes,
-    read_coordinates,
+    find_modes,
+    halve,
     read_modes,
     read_sign,
     read_stack,
-    restore_axis_names,
+    require_real,
 )
-
-
-@functools.cache
-def _function(single: bool, dim: int, kind: int) -> Function:
-    precision = SINGLE if single else DOUBLE
-    axes = [c_void_p] * dim
-    sizes = [c_int64, *axes] if kind == 3 else [c_int64] * dim
-    parameters = [c_int, c_int64, *axes, c_void_p, c_int, precision.c_real, *sizes, c_void_p]
-    return declare(f"{precision.prefix}{dim}d{kind}many", *parameters, c_void_p)
-
-
-def _find_modes(kind: int, dim: int, n_modes: Modes | None, values: Array, out: Any) -> Shape:
-    if kind == 1 and n_modes is not None:
-        return read_modes(n_modes, dim)
-    if kind == 1 and out is None:
-        raise ArgumentError("a type 1 transform needs n_modes or out")
-    array = values if kind == 2 else wrap_out(out)
-    if len(array.shape) < dim:
-        raise ArgumentError(f"{array.name} has shape {array.shape}, but must have {dim} axes")
-    return array.shape[-dim:]
 
 
 def transform(
     kind: int,
-    points: Sequence[Any],
+    points: tuple[Any, ...],
     data: Any,
     out: Any,
     eps: float,
     isign: float,
     options: Mapping[str, Any],
     n_modes: Modes | None = None,
-    targets: Sequence[Any] = (),
+    real: bool = False,
+    targets: tuple[Any, ...] = (),
 ) -> Any:
     """A one-shot of type `kind`."""
     dim = len(points)
-    sources = read_coordinates("xyz", points)
-    frequencies = read_coordinates("stu", targets) if kind == 3 else []
+    coordinates = read_coordinates("xyz", points)
+    if kind == 3:
+        coordinates += read_coordinates("stu", targets)
     values = wrap("f" if kind == 2 else "c", data)
-    inputs = [values, *sources, *frequencies]
-    single = is_single(*inputs) and (out is None or is_single(wrap_out(out)))
+    inputs = [values, *coordinates]
+    output = None if out is None else wrap_out(out)
+    single = is_single(*inputs) and (output is None or is_single(output))
     precision = SINGLE if single else DOUBLE
 
-    c_shape = sources[0].shape
     if kind == 3:
-        f_shape = frequencies[0].shape
-        sizes = [*f_shape, *[axis.address(precision.real) for axis in frequencies]]
+        sizes = coordinates[-1].shape
+    elif n_modes is not None:
+        sizes = read_modes(n_modes, dim)
+    elif modes := values if kind == 2 else output:
+        sizes = find_modes(modes.name, modes.shape, dim, real)
     else:
-        f_shape = _find_modes(kind, dim, n_modes, values, out)
-        sizes = [*reversed(f_shape)]
-    stack, vectors = read_stack(values, f_shape if kind == 2 else c_shape)
+        raise ArgumentError("a type 1 transform needs n_modes or out")
+    c_shape, f_shape = coordinates[0].shape, halve(sizes) if real else sizes
+    c_type, f_type = precision.real if real else precision.complex, precision.complex
+    if kind == 2:
+        stack, vectors = read_stack(values, f_shape)
+        shape, dtypes = stack + c_shape, (c_type, f_type, precision.real)
+    else:
+        if real:
+            require_real(values)
+        stack, vectors = read_stack(values, c_shape)
+        shape, dtypes = stack + f_shape, (f_type, c_type, precision.real)
 
-    call = Call(inputs, options)
-    axes = [axis.address(precision.real) for axis in sources]
-    source = values.address(precision.complex)
-    target = call.output(stack + (c_shape if kind == 2 else f_shape), precision.complex, out)
-    if not vectors:
-        return call.end(None)
-    c, f = (target, source) if kind == 2 else (source, target)
-    function = _function(single, dim, kind)
-    sign = read_sign(isign)
-    try:
-        return call.run(function, vectors, *c_shape, *axes, c, sign, float(eps), *sizes, f)
-    except ArgumentError as error:
-        restore_axis_names(error, dim)
-        raise
+    opts = pack_options(options, None, real)
+    problem = pack_problem(
+        kind, dim, single, read_sign(isign), vectors, eps, c_shape[0], sizes, opts
+    )
+    return perform(
+        problem, inputs, dtypes, check_out(output, shape, dtypes[0]) if output else shape
+    )

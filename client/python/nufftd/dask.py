@@ -13,10 +13,11 @@ from typing import Any
 import dask.array as da
 import numpy as np
 
-from ._arrays import is_single, wrap
 from ._errors import ArgumentError
+from ._native import check_problem, is_single, pack_problem, wrap
 from ._one_shots import ArrayLike
-from ._shapes import DOUBLE, SINGLE, Modes, read_modes
+from ._options import pack_options
+from ._shapes import DOUBLE, SINGLE, Modes, halve, read_modes, read_sign, require_real
 from ._transform import transform
 
 
@@ -57,18 +58,23 @@ def _split(
     isign: int,
     options: dict[str, Any],
     n_modes: Modes | None = None,
+    real: bool = False,
     targets: Sequence[Any] = (),
 ) -> Any:
     dim = len(points)
     sources, frequencies = _read_axes("xyz", points), _read_axes("stu", targets)
     values = _as_dask(data)
-    modes = read_modes(n_modes, dim) if kind == 1 else ()
     mode_axes = [f"mode {axis}" for axis in range(dim)]
     vector = mode_axes if kind == 2 else ["point"]
     if values.ndim < len(vector):
         raise ArgumentError(f"the values have shape {values.shape}, which is too few axes")
     if kind != 2:
         _check_length("c", values, "x", sources[0])
+    given = kind == 1 or n_modes is not None
+    modes = read_modes(n_modes, dim) if given else ()
+    kept = halve(modes) if real and given else modes
+    if kind == 2 and any(abs(a - b) > 0 for a, b in zip(values.shape[-dim:], kept, strict=False)):
+        raise ArgumentError(f"f has shape {values.shape}, but n_modes asks for {kept}")
     stack = [f"stack {axis}" for axis in range(values.ndim - len(vector))]
 
     arguments: list[Any] = [values, (*stack, *vector)]
@@ -77,10 +83,15 @@ def _split(
     for array in frequencies:
         arguments += [array, ("target",)]
     samples = [wrap("an argument", np.empty(0, array.dtype)) for array in arguments[::2]]
-    dtype = (SINGLE if is_single(*samples) else DOUBLE).complex
-    task = functools.partial(
-        _run_chunk, kind=kind, dim=dim, eps=eps, isign=isign, options=options, n_modes=modes
-    )
+    if real and kind == 1:
+        require_real(wrap("c", samples[0].data))
+    single = is_single(*samples)
+    precision = SINGLE if single else DOUBLE
+    dtype = precision.real if real and kind == 2 else precision.complex
+    opts = pack_options(options, None, real)
+    check_problem(pack_problem(kind, dim, single, read_sign(isign), 1, eps, 0, modes, opts))
+    settings = {"eps": eps, "isign": isign, "options": options, "n_modes": modes or None}
+    task = functools.partial(_run_chunk, kind=kind, dim=dim, real=real, **settings)
     common = {"token": f"nufft{dim}d{kind}", "meta": np.empty(0, dtype)}
     if kind == 2:
         return da.blockwise(task, (*stack, "point"), *arguments, concatenate=True, **common)
@@ -88,7 +99,7 @@ def _split(
         task,
         ("point", *stack, *(mode_axes if kind == 1 else ["target"])),
         *arguments,
-        new_axes=dict(zip(mode_axes, modes, strict=False)),
+        new_axes=dict(zip(mode_axes, kept, strict=False)),
         adjust_chunks={"point": 1},
         **common,
     )
@@ -96,9 +107,16 @@ def _split(
 
 
 def nufft1d1(
-    x: ArrayLike, c: ArrayLike, n_modes: Modes, *, eps: float = 1e-6, isign: int = 1, **options: Any
+    x: ArrayLike,
+    c: ArrayLike,
+    n_modes: Modes,
+    *,
+    eps: float = 1e-6,
+    isign: int = 1,
+    real: bool = False,
+    **options: Any,
 ) -> Any:
-    return _split(1, (x,), c, eps, isign, options, n_modes)
+    return _split(1, (x,), c, eps, isign, options, n_modes, real)
 
 
 def nufft2d1(
@@ -109,9 +127,10 @@ def nufft2d1(
     *,
     eps: float = 1e-6,
     isign: int = 1,
+    real: bool = False,
     **options: Any,
 ) -> Any:
-    return _split(1, (x, y), c, eps, isign, options, n_modes)
+    return _split(1, (x, y), c, eps, isign, options, n_modes, real)
 
 
 def nufft3d1(
@@ -123,21 +142,37 @@ def nufft3d1(
     *,
     eps: float = 1e-6,
     isign: int = 1,
+    real: bool = False,
     **options: Any,
 ) -> Any:
-    return _split(1, (x, y, z), c, eps, isign, options, n_modes)
+    return _split(1, (x, y, z), c, eps, isign, options, n_modes, real)
 
 
 def nufft1d2(
-    x: ArrayLike, f: ArrayLike, *, eps: float = 1e-6, isign: int = -1, **options: Any
+    x: ArrayLike,
+    f: ArrayLike,
+    *,
+    eps: float = 1e-6,
+    isign: int = -1,
+    real: bool = False,
+    n_modes: Modes | None = None,
+    **options: Any,
 ) -> Any:
-    return _split(2, (x,), f, eps, isign, options)
+    return _split(2, (x,), f, eps, isign, options, n_modes, real)
 
 
 def nufft2d2(
-    x: ArrayLike, y: ArrayLike, f: ArrayLike, *, eps: float = 1e-6, isign: int = -1, **options: Any
+    x: ArrayLike,
+    y: ArrayLike,
+    f: ArrayLike,
+    *,
+    eps: float = 1e-6,
+    isign: int = -1,
+    real: bool = False,
+    n_modes: Modes | None = None,
+    **options: Any,
 ) -> Any:
-    return _split(2, (x, y), f, eps, isign, options)
+    return _split(2, (x, y), f, eps, isign, options, n_modes, real)
 
 
 def nufft3d2(
@@ -148,9 +183,11 @@ def nufft3d2(
     *,
     eps: float = 1e-6,
     isign: int = -1,
+    real: bool = False,
+    n_modes: Modes | None = None,
     **options: Any,
 ) -> Any:
-    return _split(2, (x, y, z), f, eps, isign, options)
+    return _split(2, (x, y, z), f, eps, isign, options, n_modes, real)
 
 
 def nufft1d3(

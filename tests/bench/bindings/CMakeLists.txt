@@ -6,3 +6,7 @@ foreach(name bench_bindings bench_bindings_finufft)
 endforeach()
 target_compile_definitions(bench_bindings_finufft PRIVATE DROP_IN)
 target_link_libraries(bench_bindings_finufft PRIVATE finufft)
+
+add_library(bench_idle MODULE idle.c)
+target_link_libraries(bench_idle PRIVATE nufft_job)
+set_target_properties(bench_idle PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
