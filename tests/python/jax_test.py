@@ -1,8 +1,10 @@
 """JAX's arrays on its default device, with and without jax.jit."""
 
 import functools
+import gc
 import subprocess
 import threading
+import weakref
 from pathlib import Path
 
 import nufftd
@@ -174,7 +176,7 @@ def test_a_donated_result_is_still_waited_for(jit):
 
 
 @pytest.mark.parametrize("data_are_traced", [True, False])
-def test_a_jitted_function_does_not_outlive_its_plan(data_are_traced):
+def test_a_jitted_function_fails_once_its_plan_no_longer_fits(data_are_traced):
     problem = Problem()
     plan, data = problem.plan(upload), upload(problem.data)
     execute = jax.jit(lambda c: plan.execute(c if data_are_traced else data))
@@ -185,6 +187,75 @@ def test_a_jitted_function_does_not_outlive_its_plan(data_are_traced):
     plan.close()
     with problem.plan(upload), pytest.raises(FAILURE, match="the plan is closed"):
         download(execute(data))
+
+
+@pytest.mark.parametrize("in_a_loop", [False, True])
+def test_a_jitted_function_keeps_its_plan_and_then_frees_it(in_a_loop):
+    problem, handles = Problem(), []
+
+    def execute(c):
+        plan = problem.plan()
+        handles.append(weakref.ref(plan._handle))
+        return jax.lax.map(plan.execute, c[None])[0] if in_a_loop else plan.execute(c)
+
+    def collect():
+        gc.collect()
+        for thread in threading.enumerate():
+            if thread.name == "nufftd-free-plan":
+                thread.join()
+
+    jitted = jax.jit(execute)
+    for _ in range(3):
+        problem.check(download(jitted(problem.data)))
+        collect()
+    del jitted, execute
+    collect()
+    assert [handle() for handle in handles] == [None]
+
+
+def in_callback(function, data):
+    """The same data, after a call of `function` on a thread of JAX's CPU client."""
+
+    def callback(values):
+        function()
+        return values
+
+    data, matrix = jax.device_put((data, np.ones((400, 400))), jax.devices("cpu")[0])
+    program = jax.jit(lambda c: jax.pure_callback(callback, c, c)).lower(data).compile()
+    return program(_after_long_work(data, matrix))
+
+
+# A failed callback would fail JAX's exit too, so these tests catch its error. They are in single
+# precision because jax.enable_x64 does not reach other threads.
+@pytest.mark.parametrize("method", ["setpts", "set_weights", "close"])
+@WITH_AND_WITHOUT_JIT
+def test_a_callback_does_not_wait_for_a_call_that_needs_its_result(jit, method):
+    problem, queued, errors = Problem(kind=2, dtype=np.complex64), threading.Event(), []
+    plan = problem.plan()
+    arguments = {"setpts": problem.points, "set_weights": [None], "close": []}[method]
+
+    def change():
+        assert queued.wait(60)
+        try:
+            getattr(plan, method)(*arguments)
+        except nufftd.StateError as error:
+            errors.append(str(error))
+
+    result = jit(plan.execute)(in_callback(change, problem.data))
+    queued.set()
+    problem.check(download(result))
+    (message,) = errors
+    assert message.startswith(f"{method} would wait for JAX's work")
+
+
+def test_a_callback_may_use_a_plan_that_waits_for_it():
+    problem, results = Problem(dtype=np.complex64), []
+    plan, data = problem.plan(), jax.device_put(problem.data, jax.devices("cpu")[0])
+    problem.check(download(jax.jit(plan.execute)(data)))
+    queued = in_callback(lambda: results.append(plan.execute(problem.data)), data)
+    plan.close()
+    problem.check(results[0])
+    assert np.array_equal(download(queued), problem.data)
 
 
 def test_a_plan_waits_only_for_its_own_direct_calls():

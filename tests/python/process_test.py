@@ -56,6 +56,25 @@ def test_a_handler_interrupts_the_embedded_engine(monkeypatch):
     assert np.isnan(out[-1, 0])
 
 
+def test_a_handler_cannot_use_the_plan_that_it_interrupts(daemon, monkeypatch):
+    monkeypatch.setenv("NUFFT_TIMEOUT", "100000")
+    problem = Problem()
+    plan = problem.plan(server=daemon.endpoint)
+
+    def close(*_):
+        daemon.process.send_signal(signal.SIGCONT)
+        plan.close()
+
+    earlier = signal.signal(signal.SIGUSR1, close)
+    daemon.process.send_signal(signal.SIGSTOP)
+    os.waitpid(daemon.process.pid, os.WUNTRACED)
+    with pytest.raises(nufftd.StateError, match="signal handler"):
+        threading.Timer(0.3, signal.raise_signal, [signal.SIGUSR1]).start()
+        plan.execute(problem.data)
+    signal.signal(signal.SIGUSR1, earlier)
+    problem.check(plan.execute(problem.data))
+
+
 @pytest.mark.filterwarnings("ignore:.*fork")
 @pytest.mark.parametrize("embedded", [True, False])
 def test_fork(daemon, embedded, monkeypatch):
@@ -79,7 +98,7 @@ def test_fork(daemon, embedded, monkeypatch):
 
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_fork_while_other_threads_work(monkeypatch):
-    """One thread keeps the plan busy, and another the engine's cache."""
+    """Two threads hand the plan to each other, and a third keeps the engine's cache busy."""
     monkeypatch.setenv("NUFFT_DEVICE", "cpu")
     problem = Problem(points=2000)
     plan, done = problem.plan(), threading.Event()
@@ -101,8 +120,8 @@ def test_fork_while_other_threads_work(monkeypatch):
         problem.check(use_plan())
         plan.close()
 
-    with ThreadPoolExecutor(2) as pool:
-        loops = [pool.submit(repeat, action) for action in (use_plan, make_plans)]
+    with ThreadPoolExecutor(3) as pool:
+        loops = [pool.submit(repeat, action) for action in (use_plan, use_plan, make_plans)]
         try:
             for _ in range(100):
                 process = multiprocessing.get_context("fork").Process(target=child)

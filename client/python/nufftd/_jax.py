@@ -34,7 +34,8 @@ def _require(dtype: DType) -> DType:
 @functools.lru_cache(maxsize=1024)
 def _program(action: bytes | tuple[int, int, int], dtypes: tuple[DType, ...], shape: Shape) -> Any:
     """A custom call, whose action is a problem or the fields of a plan_call. It returns the result
-    and, for a plan_call with no serial, a receipt: an empty array that is ready after the call."""
+    and, for a plan_call with no serial, a receipt: an empty array that is ready after the call.
+    It ignores its `token`, which is there only for the caller's trace to hold."""
     if isinstance(action, bytes):
         target, attribute, has_receipt = _ONE_SHOT, action, False
         if all(shape):
@@ -42,7 +43,7 @@ def _program(action: bytes | tuple[int, int, int], dtypes: tuple[DType, ...], sh
     else:
         target, attribute, has_receipt = _PLAN, np.array(action, np.int64).tobytes(), not action[2]
 
-    def nufftd(*inputs: Any) -> Any:
+    def nufftd(*inputs: Any, token: object = None) -> Any:
         result = jax.ShapeDtypeStruct(shape, _require(dtypes[0]))
         results = (result, jax.ShapeDtypeStruct((0,), np.uint8)) if has_receipt else result
         converted = [data.astype(_input_type(dtypes, i)) for i, data in enumerate(inputs)]
@@ -86,7 +87,7 @@ class JaxArray(Array):
         if not plan.queue:
             plan.queue = Queue()
         # The plans that follow each other in a slot share a program. But a traced call may run
-        # after its plan is gone, so it names that plan.
+        # after its plan is closed, so it names that plan.
         slot, serial = plan.identify()
         if not isinstance(self.data, _Tracer):
             result, receipt = _program((slot, action, 0), dtypes, shape)(self.data)
@@ -94,7 +95,7 @@ class JaxArray(Array):
                 plan.queue.add(receipt)
                 return result
         plan.queue.traced = True
-        return _program((slot, action, serial), dtypes, shape)(self.data)
+        return _program((slot, action, serial), dtypes, shape)(self.data, token=plan.token())
 
     def interpret(self, dtype: Any) -> DType:
         if dtype.kind == "V" or (dtype.kind in "biu" and not jax.config.jax_enable_x64):

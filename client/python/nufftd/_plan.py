@@ -2,7 +2,6 @@
 
 import functools
 import math
-import weakref
 from ctypes import byref, c_int, c_int64, c_void_p, sizeof
 from typing import Any, NamedTuple, Self
 
@@ -107,7 +106,7 @@ class Plan:
         self._handle = Handle(
             pack_problem(*parameters, 0, sizes, pack_options(options, None, real))
         )
-        weakref.finalize(self, self._handle.abandon)
+        self._token = self._handle.make_token()
 
     def setpts(
         self,
@@ -149,8 +148,8 @@ class Plan:
             )
             self._shapes, self._points_model = (c_shape, f_shape), sources[0]
 
-        with self._handle.lock:
-            self._handle.prepare_change("setpts")
+        self._handle.refuse_tracing("setpts")
+        with self._handle.change("setpts"):
             try:
                 perform(send, inputs, tuple(dtypes), None, self._handle)
             finally:
@@ -172,7 +171,7 @@ class Plan:
         def compute(plan: int, target: int) -> None:
             call(self._functions.density_weights, plan, count, target, dim=self.dim)
 
-        with self._handle.lock:
+        with self._handle.turn():
             points = self._require_points()[0]
             weights = wrap("the result", self._points_model.allocate(points, dtype))
             return perform(compute, [], (dtype,), weights, self._handle)
@@ -184,16 +183,16 @@ class Plan:
         def send(plan: int, _: int, address: int | None = None) -> None:
             call(self._functions.set_weights, plan, address, dim=self.dim)
 
-        with self._handle.lock:
+        self._handle.refuse_tracing("set_weights")
+        with self._handle.change("set_weights"):
             points = self._require_points()[0]
             given = [] if weights is None else [read_weights(weights, points)]
-            self._handle.prepare_change("set_weights")
             perform(send, given, (self._precision.real,), None, self._handle)
 
     def normal(self, data: ArrayLike, out: ArrayLike | None = None) -> Any:
         """Applies A^H W A to `n_trans` vectors of modes, where A is this type 2 transform."""
         values, dtype = wrap("data", data), self._precision.complex
-        with self._handle.lock:
+        with self._handle.turn():
             self._read_stack(values, self._require_points()[1])
             return perform(
                 NORMAL, [values], (dtype,), read_result(out, values.shape, dtype), self._handle
@@ -237,7 +236,7 @@ class Plan:
             arguments = plan, source, target, byref(options), byref(found)
             call(self._functions.solve, *arguments, dim=self.dim, progress=progress)
 
-        with self._handle.lock:
+        with self._handle.turn():
             points, modes = self._require_points()
             if self._ragged:
                 raise ArgumentError("the points are a ragged batch, which solve does not take")
@@ -305,7 +304,7 @@ class Plan:
             require_real(values)
         f_type = self._precision.complex
         dtypes = (self._c_type, f_type) if writes_c else (f_type, self._c_type)
-        with self._handle.lock:
+        with self._handle.turn():
             c_shape, f_shape = self._require_points()
             if self._ragged and not writes_c:
                 require_shape(values, c_shape)
