@@ -77,6 +77,12 @@ def test_real_data_and_ragged_batches():
     problem.check(problem.plan(convert=upload), upload=upload, download=download)
 
 
+def test_offsets_without_64_bit_integers():
+    problem = Ragged((24, 19), [300, 0, 1, 70], np.complex64)
+    with jax.enable_x64(False):
+        problem.check(problem.plan(convert=upload), upload=upload, download=download)
+
+
 def test_options_reach_the_call(daemon):
     problem, cpu = Problem(), jax.devices("cpu")[0]
     options = {"modeord": 1, "server": daemon.endpoint}

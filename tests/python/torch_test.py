@@ -33,6 +33,15 @@ def test_gradients_are_not_dropped_in_silence():
         assert nufftd.nufft1d1(x, x.bfloat16(), 4).dtype == torch.complex64
 
 
+def test_autograd_learns_that_out_has_changed():
+    weights = torch.ones(4, requires_grad=True)
+    out = torch.ones(4, dtype=torch.complex128)
+    loss = (weights * out).abs().sum()
+    nufftd.nufft1d1([0, 1], [2, 3], out=out)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+
+
 def test_another_device_is_named():
     with pytest.raises(TypeError, match="x is on meta"):
         nufftd.nufft1d1(torch.ones(3, device="meta"), [1, 1, 1], 4)

@@ -91,10 +91,15 @@ static PyObject *pack_problem(PyObject *module, PyObject *arguments) {
   problem p;
   memset(&p, 0, sizeof p); // the padding too, since JAX compares the bytes
   long long points = 0;
-  PyObject *sizes = NULL, *opts = NULL;
-  if (!PyArg_ParseTuple(arguments, "iipiidLO!S", &p.type, &p.dim, &p.single, &p.sign, &p.vectors,
-                        &p.eps, &points, &PyTuple_Type, &sizes, &opts))
+  PyObject *eps = NULL, *sizes = NULL, *opts = NULL;
+  if (!PyArg_ParseTuple(arguments, "iipiiOLO!S", &p.type, &p.dim, &p.single, &p.sign, &p.vectors,
+                        &eps, &points, &PyTuple_Type, &sizes, &opts))
     return NULL;
+  p.eps = PyFloat_AsDouble(eps);
+  if (PyErr_Occurred()) {
+    PyErr_Clear();
+    return PyErr_Format(PyExc_TypeError, "eps is %R, but must be a number", eps);
+  }
   p.points = points;
   // libnufft refuses more than three dimensions, without reading their sizes.
   for (Py_ssize_t axis = 0, count = PyTuple_Size(sizes); axis < count && axis < 3; axis++)

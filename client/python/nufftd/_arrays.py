@@ -23,6 +23,13 @@ _HOST, _CUPY, _TORCH, _JAX = range(4)
 _COMMON_TYPES = tuple(map(np.dtype, "fdFD"))
 
 
+def _is_masked(given: Any, axes: int) -> bool:
+    """NumPy drops the masks of the arrays in a list, too."""
+    if isinstance(given, list | tuple):
+        return axes > 1 and any(_is_masked(row, axes - 1) for row in given)
+    return bool(np.ma.is_masked(given))
+
+
 class Array(_native.Array):
     """An argument, under the name that messages use for it. `wrap` makes one. This class is for
     host arrays and for whatever NumPy can convert; its subclasses are for the other libraries."""
@@ -31,9 +38,10 @@ class Array(_native.Array):
 
     def adopt(self) -> Any:
         """The data of an argument that is not an array of any library."""
-        if np.ma.is_masked(self.given):
+        data = np.asarray(self.given)
+        if _is_masked(self.given, data.ndim):
             raise TypeError(f"{self.name} has masked entries; drop or fill them first")
-        return np.asarray(self.given)
+        return data
 
     def interpret(self, dtype: DType) -> DType:
         """What an element counts as, if its type in the library is not a common one."""
@@ -55,7 +63,12 @@ class Array(_native.Array):
         """numpy.pad, for data of the same kind."""
         return np.pad(data, widths)
 
-    def is_writable(self) -> bool:
+    def as_indices(self) -> "Array":
+        """The same argument, in a form that can be converted to int64."""
+        return self
+
+    def begin_writing(self) -> bool:
+        """False if the array is read-only."""
         return type(self) is not Array or bool(self.data.flags.writeable)
 
     def stream(self) -> Stream:
@@ -121,6 +134,11 @@ class TorchArray(Array):
     def pad(self, data: Any, widths: list[tuple[int, int]]) -> Any:
         return sys.modules["torch"].nn.functional.pad(data, sum(reversed(widths), ()))
 
+    def begin_writing(self) -> bool:
+        # This copies nothing, but tells autograd that any value it has saved is out of date.
+        self.data.copy_(self.data)
+        return True
+
     def stream(self) -> Stream:
         # The public current_stream takes microseconds. PyTorch never destroys its streams.
         return self.gpu, sys.modules["torch"]._C._cuda_getCurrentRawStream(self.gpu), None
@@ -156,7 +174,7 @@ def check_out(out: Array, shape: Shape, dtype: DType) -> Array:
     # A stack of one may be given with or without its first axis.
     if out.shape != shape and out.shape != (1, *shape) and (1, *out.shape) != shape:
         raise ArgumentError(f"out has shape {out.shape}, but the result has shape {shape}")
-    if not out.is_writable():
+    if not out.begin_writing():
         raise ArgumentError("out is read-only")
     return out
 

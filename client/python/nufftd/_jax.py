@@ -131,7 +131,13 @@ class JaxArray(Array):
     def pad(self, data: Any, widths: list[tuple[int, int]]) -> Any:
         return jax.numpy.pad(data, widths)
 
-    def is_writable(self) -> bool:
+    def as_indices(self) -> Array:
+        if jax.config.jax_enable_x64:
+            return self
+        self._refuse_tracer(self.data)
+        return _native.wrap(self.name, np.asarray(self.data))
+
+    def begin_writing(self) -> bool:
         return False
 
     def stream(self) -> Stream:

@@ -160,7 +160,8 @@ class Plan:
         return self._apply(EXECUTE, data, out, self.type == 2)
 
     def execute_adjoint(self, data: ArrayLike, out: ArrayLike | None = None) -> Any:
-        """Applies the conjugate transpose, to data shaped like the result of `execute`."""
+        """Applies the conjugate transpose, to data shaped like the result of `execute`. For real
+        data it is the transform of the other type, with the sign reversed."""
         return self._apply(ADJOINT, data, out, self.type != 2)
 
     def density_weights(self, iterations: int = 10) -> Any:

@@ -34,7 +34,7 @@ def read_modes(n_modes: Any, dim: int | None = None) -> Shape:
     several = type(n_modes) is tuple or (type(n_modes) is not int and np.iterable(n_modes))
     sizes = tuple(n_modes) if several else (n_modes,) * (dim or 1)
     if dim and len(sizes) != dim:
-        raise ArgumentError(f"n_modes is {n_modes}, but the transform is {dim}-dimensional")
+        raise ArgumentError(f"n_modes is {n_modes!r}, but the transform is {dim}-dimensional")
     modes = tuple([integer("n_modes", size, bits=64) for size in sizes])
     if modes and min(modes) < 0:
         raise ArgumentError(f"n_modes is {n_modes}, but must not be negative")
@@ -59,7 +59,7 @@ def require_real(values: Array) -> None:
 
 
 def read_offsets(offsets: Any, vectors: int) -> Array:
-    array = wrap("offsets", offsets)
+    array = wrap("offsets", offsets).as_indices()
     if array.dtype.kind not in "iu":
         raise TypeError(f"offsets is {array.dtype}, but must hold integers")
     if array.shape != (vectors + 1,):
@@ -87,4 +87,7 @@ def read_stack(values: Array, vector: Shape) -> tuple[Shape, int]:
 
 
 def read_sign(isign: float) -> int:
-    return 1 if isign >= 0 else -1
+    try:
+        return 1 if isign >= 0 else -1
+    except TypeError:
+        raise TypeError(f"isign is {isign!r}, but must be a number") from None
