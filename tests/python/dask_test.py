@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 
+import nufftd
 import numpy as np
 import pytest
 from problems import EVERY_TRANSFORM, Problem, Real, require
@@ -88,6 +89,11 @@ def cluster(start_daemon):
             for worker in workers:
                 worker.kill()
                 worker.wait()
+
+
+def test_a_lost_daemon_reaches_the_client_as_our_error(cluster):
+    with pytest.raises(nufftd.ServerError, match="/absent"):
+        package.nufft1d1(np.ones(3), np.ones(3), 4, server="ipc:///absent/socket").compute()
 
 
 def test_a_worker_dies_in_mid_run(cluster):

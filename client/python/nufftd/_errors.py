@@ -21,7 +21,8 @@ class DeviceError(Error):
     """The GPU cannot be used, or failed."""
 
 
-class ServerError(Error, ConnectionError):
+# In the other order it would have a __new__ that does not fit it, and Dask could not unpickle it.
+class ServerError(ConnectionError, Error):
     """The daemon cannot be reached or understood."""
 
 
