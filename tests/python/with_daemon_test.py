@@ -10,9 +10,10 @@ import nufftd
 import pytest
 
 PROGRAM = """
-import signal, sys, time, nufftd
+import signal, sys, time
 signals = {signal.SIGINT, signal.SIGTERM}
 signal.pthread_sigmask(signal.SIG_BLOCK, signals)
+import nufftd  # only now, so that the threads of NumPy block them too
 print(nufftd.status().server, flush=True)
 caught = signal.sigtimedwait(signals, 60).si_signo
 if caught == signal.SIGINT:
