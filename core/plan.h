@@ -13,6 +13,7 @@ struct nufft_core_plan {
   void *state; // NULL until bound
   operator_schedule schedule;
   bool caller_workspace;
+  bool adjoint; // a NUFFT's is readied with its points
   void *workspace;
   int64_t workspace_bytes;
 };

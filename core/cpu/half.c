@@ -8,15 +8,25 @@ enum { TASK_ENTRIES = 4096 };
 
 // The work is a copy, so that the compiler knows that no store changes it.
 static inline __attribute__((always_inline, flatten)) void
-run_stretch(half_work work, bool analysing, bool single, int64_t begin, int64_t end) {
+run_stretch(half_work work, half_form form, int64_t begin, int64_t end) {
   for (int64_t number = begin / work.columns; number * work.columns < end; number++) {
-    half_row row = half_find_row(&work, analysing, single, number);
+    half_row row = half_find_row(&work, form, number);
     int64_t start = number * work.columns;
     int32_t past = (int32_t)smaller(end - start, work.columns);
-    for (int32_t column = (int32_t)larger(begin - start, 0); column < past; column++)
-      half_store(&work, analysing, single, number, column,
-                 half_entry(&work, analysing, single, &row, column));
+    for (int32_t column = (int32_t)larger(begin - start, 0); column < past; column++) {
+      vector_value entry = half_entry(&work, form, &row, column);
+      vector_store(form.single, row.output, column, entry.re, entry.im);
+    }
   }
+}
+
+static inline __attribute__((always_inline)) void run_form(const half_work *work, bool analysing,
+                                                           int64_t begin, int64_t end) {
+  bool single = work->single, flat = work->dim == 1;
+  if (single && flat) run_stretch(*work, (half_form){analysing, true, true}, begin, end);
+  if (single && !flat) run_stretch(*work, (half_form){analysing, true, false}, begin, end);
+  if (!single && flat) run_stretch(*work, (half_form){analysing, false, true}, begin, end);
+  if (!single && !flat) run_stretch(*work, (half_form){analysing, false, false}, begin, end);
 }
 
 static void run_task(const void *context, int64_t task, int worker) {
@@ -25,9 +35,9 @@ static void run_task(const void *context, int64_t task, int worker) {
   int64_t begin = task * TASK_ENTRIES;
   int64_t end = smaller(begin + TASK_ENTRIES, work->rows * work->columns);
   if (work->operation == HALF_ANALYSE)
-    run_stretch(*work, true, work->single, begin, end);
+    run_form(work, true, begin, end);
   else if (work->operation == HALF_SYNTHESISE)
-    run_stretch(*work, false, work->single, begin, end);
+    run_form(work, false, begin, end);
   else
     for (int64_t entry = begin; entry < end; entry++)
       half_tabulate(work, (int)(entry / work->columns), (int32_t)(entry % work->columns));

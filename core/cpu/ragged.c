@@ -24,6 +24,17 @@ static double sorting_cost(const void *device, const points_shape *shape) {
   return (sorting + running) * threads / threads_workers(threads, threads, running) - running;
 }
 
+static inline __attribute__((always_inline, flatten)) void run_set(const ragged_work *work,
+                                                                   bool spreading, int64_t set) {
+  ragged_grid grid = ragged_grid_of(work, set);
+  int dim = work->shape.points.dim;
+  for (int64_t point = work->offsets[set]; point < work->offsets[set + 1]; point++) {
+    if (dim == 1) ragged_point(work, 1, spreading, grid, point);
+    if (dim == 2) ragged_point(work, 2, spreading, grid, point);
+    if (dim == 3) ragged_point(work, 3, spreading, grid, point);
+  }
+}
+
 static void spread_set(const void *context, int64_t set, int worker) {
   (void)worker;
   const ragged_work *work = context;
@@ -32,8 +43,7 @@ static void spread_set(const void *context, int64_t set, int worker) {
   vector_work carrying = ragged_carrying(work, grid, 1);
   memset(grid.cells, 0, carrying.count * stage_complex_bytes(carrying.single));
   if (grid.carries) memset(grid.carries, 0, carrying.count * sizeof(vector_value));
-  for (int64_t point = work->offsets[set]; point < work->offsets[set + 1]; point++)
-    ragged_point(work, true, grid, point);
+  run_set(work, true, set);
   for (int64_t cell = 0; grid.carries && cell < carrying.count; cell++)
     vector_carry(&carrying, carrying.single, cell);
 }
@@ -41,9 +51,7 @@ static void spread_set(const void *context, int64_t set, int worker) {
 static void interpolate_set(const void *context, int64_t set, int worker) {
   (void)worker;
   const ragged_work *work = context;
-  if (ragged_skips(work, set)) return;
-  for (int64_t point = work->offsets[set]; point < work->offsets[set + 1]; point++)
-    ragged_point(work, false, ragged_grid_of(work, set), point);
+  if (!ragged_skips(work, set)) run_set(work, false, set);
 }
 
 static int run(const backend_call *call, const ragged_work *work, bool spreading) {

@@ -3,7 +3,7 @@ add_library(nufft_cuda MODULE ${operator_stages}
   cost.c device.c findings.c library_fft.c memory.c points.c pruned.c radices.c sorting.c stages.c
   tiling.c whole.c
   correct.cu direct.cu ferry.cu half.cu interpolate.cu lines.cu periods.cu ragged.cu sort.cu
-  spread.cu tally.cu vectors.cu)
+  spread.cu stretches.cu tally.cu vectors.cu)
 target_link_libraries(nufft_cuda PRIVATE nufft_job CUDA::cufft CUDA::cuda_driver Threads::Threads)
 target_include_directories(nufft_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 # A CUDA runtime of our own, hidden, shares no sticky error or version with the host program's.

@@ -31,10 +31,8 @@ static const work_cost tile_costs[3][2][2] = {
 static const work_cost pointwise_costs[2][2] = {{{3.1, 0.33, 6.3}, {3.4, 0.18, 4.3}},
                                                 {{5.7, 0.36, 45}, {1.7, 0.22, 38}}};
 
-// What real data leaves of the work on the cells.
-static double packed_share(const points_shape *shape) {
-  return shape->real && shape->dim > 1 ? 0.6 : 1;
-}
+// What real data leaves of those clocks, by dimension: with tiles, and with a thread a point.
+static const double real_shares[3][2] = {{1, 1}, {0.72, 1}, {0.63, 0.75}};
 
 static double tile_clocks(const points_shape *shape, const tiling_choice *choice) {
   int dim = shape->dim, width = shape->width;
@@ -46,16 +44,15 @@ static double tile_clocks(const points_shape *shape, const tiling_choice *choice
     // A group is cut short where it outruns the window of planes, and costs as a whole one.
     points += 8.7 * choice->visits / (planes - width + 1);
   }
-  return points * cost->point +
-         packed_share(shape) * (points * cost->reach * reach + choice->visits * cost->visit);
+  return points * (cost->point + cost->reach * reach) + choice->visits * cost->visit;
 }
 
 static double pointwise_clocks(const cuda_device *device, const points_shape *shape,
                                const tiling_choice *choice) {
   const work_cost *cost = &pointwise_costs[shape->dim - 2][shape->single];
-  double clocks = (double)shape->count * (cost->point + packed_share(shape) * cost->reach *
-                                                            pow(shape->width, shape->dim)) +
-                  packed_share(shape) * choice->visits * cost->visit * shape->width;
+  double clocks =
+      (double)shape->count * (cost->point + cost->reach * pow(shape->width, shape->dim)) +
+      choice->visits * cost->visit * shape->width;
   // Loads bound it. Slow double precision slows only its arithmetic, which is an eighth as long.
   return shape->single ? clocks : clocks * fmax(1 / device->double_penalty, 0.125);
 }
@@ -84,6 +81,7 @@ static double points_seconds(const cuda_device *device, const points_shape *shap
   if (!tiling_choose(device, shape, pointwise, choice)) return INFINITY;
   double clocks = pointwise && shape->dim > 1 ? pointwise_clocks(device, shape, choice)
                                               : tile_clocks(shape, choice);
+  if (shape->real) clocks *= real_shares[shape->dim - 1][pointwise];
   double seconds = seconds_for(device, shape->single, clocks, points_bytes(device, shape, choice));
   if (shape->interpolating) return seconds;
 
@@ -159,23 +157,25 @@ static double scattered_seconds(const cuda_device *device, const ragged_shape *s
          seconds_for(device, true, 0, passes * ragged_grid_bytes(points));
 }
 
-// The largest set keeps to one multiprocessor.
-static double whole_set_seconds(const cuda_device *device, const ragged_shape *shape) {
-  if (ragged_whole_bytes(shape) > device->shared_bytes) return INFINITY;
+// Each stretch of a grid looks at all its set's points, and those of one set may share a warp.
+static double stretched_seconds(const cuda_device *device, const ragged_shape *shape) {
   const points_shape *points = &shape->points;
-  double count = fmax((double)points->count, (double)shape->largest * device->multiprocessors);
-  return seconds_for(device, true, ragged_point_cells(points) * count, ragged_grid_bytes(points));
+  if (points->dim > 1 || (shape->carried && !points->single)) return INFINITY;
+  double stretches = ceil(2.0 * (double)points->cells[0] / STRETCH_REALS);
+  double clocks = fmax((double)points->count * (12 + 1.5 * stretches),
+                       40.0 * (double)shape->largest * device->multiprocessors);
+  return seconds_for(device, points->single, clocks, ragged_grid_bytes(points));
 }
 
-bool cuda_ragged_is_whole(const cuda_device *device, const ragged_shape *shape) {
+bool cuda_ragged_is_stretched(const cuda_device *device, const ragged_shape *shape) {
   ragged_shape spreading = *shape;
   spreading.points.interpolating = false;
-  return whole_set_seconds(device, &spreading) < scattered_seconds(device, &spreading);
+  return stretched_seconds(device, &spreading) < scattered_seconds(device, &spreading);
 }
 
 double cuda_ragged_cost(const void *device, const ragged_shape *shape) {
-  bool whole = !shape->points.interpolating && cuda_ragged_is_whole(device, shape);
-  return (whole ? whole_set_seconds : scattered_seconds)(device, shape);
+  double seconds = scattered_seconds(device, shape);
+  return shape->points.interpolating ? seconds : fmin(seconds, stretched_seconds(device, shape));
 }
 
 // Each sort ends with a wait.

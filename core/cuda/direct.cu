@@ -107,7 +107,7 @@ cudaError_t direct_sum(const direct_shape *shape, const direct_arguments *argume
                              {},
                              arguments->fft_order,
                              shape->real && given.axes[0],
-                             shape->halved && !given.axes[0]};
+                             shape->real && !given.axes[0]};
         std::copy_n(shape->modes, DIM, made.modes);
         return made;
       };

@@ -7,13 +7,13 @@ namespace {
 
 constexpr int TEAM = 16, TURNS = 3;
 
-template <class T, bool ANALYSING>
+template <class T, bool ANALYSING, bool FLAT>
 __global__ void __launch_bounds__(ITEM_THREADS)
     pair(const __grid_constant__ half_work work, uint32_t stretches, int32_t stretch) {
-  constexpr bool SINGLE = sizeof(T) == 4;
+  constexpr half_form FORM = {ANALYSING, sizeof(T) == 4, FLAT};
   int64_t team = item_index() / TEAM, number = team / stretches;
   if (number >= work.rows) return;
-  half_row row = half_find_row(&work, ANALYSING, SINGLE, number);
+  half_row row = half_find_row(&work, FORM, number);
   int32_t begin = (int32_t)(team - number * stretches) * stretch;
   int32_t end = min(begin + stretch, work.columns);
   await_earlier_kernels();
@@ -22,11 +22,11 @@ __global__ void __launch_bounds__(ITEM_THREADS)
     vector_value entries[TURNS];
 #pragma unroll
     for (int i = 0; i < TURNS; i++)
-      entries[i] = half_entry(&work, ANALYSING, SINGLE, &row, min(column + i * TEAM, end - 1));
+      entries[i] = half_entry(&work, FORM, &row, min(column + i * TEAM, end - 1));
 #pragma unroll
     for (int i = 0; i < TURNS; i++)
       if (column + i * TEAM < end)
-        half_store(&work, ANALYSING, SINGLE, number, column + i * TEAM, entries[i]);
+        vector_store(FORM.single, row.output, column + i * TEAM, entries[i].re, entries[i].im);
   }
 }
 
@@ -45,7 +45,11 @@ cudaError_t half_launch(const half_work *work, cuda_queue queue) {
   auto stretches = (uint32_t)blocks_for(work->columns, stretch);
   return with_precision(work->single, [&](auto real) {
     using T = decltype(real);
-    return launch_items(work->operation == HALF_ANALYSE ? pair<T, true> : pair<T, false>,
-                        work->rows * stretches * TEAM, queue, *work, stretches, stretch);
+    return with_constant<0, 1>(work->dim == 1, [&](auto flat) {
+      constexpr bool FLAT = decltype(flat)::value;
+      return launch_items(work->operation == HALF_ANALYSE ? pair<T, true, FLAT>
+                                                          : pair<T, false, FLAT>,
+                          work->rows * stretches * TEAM, queue, *work, stretches, stretch);
+    });
   });
 }

@@ -4,6 +4,7 @@
 #include "core/cuda/findings.h"
 #include "core/cuda/sorting.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 enum { ARRAYS = 4 };
@@ -13,6 +14,9 @@ typedef struct cuda_points {
   tiling_choice choice;
   const nufft_kernel *kernel;
   bool interpolating; // the direction that the report describes
+  // The arrays' rank, which only interpolation needs. It is made once, under the lock.
+  uint32_t *_Atomic rank;
+  pthread_mutex_t ranking;
 } cuda_points;
 
 typedef struct allocation {
@@ -69,11 +73,16 @@ int cuda_points_create(const backend_call *call, const points_layout *layout,
   if (!points) return job_no_host_memory(call->error);
   // The planner has seen a finite cost, so the keys fit.
   cuda_cheapest_tiling(call->device, &layout->shape, &points->choice);
+  pthread_mutex_init(&points->ranking, NULL);
   points->kernel = layout->kernel;
   points->interpolating = layout->shape.interpolating;
   tile_points *arrays = &points->arrays;
   arrays->tiling = points->choice.tiling;
-  arrays->pointwise = points->choice.pointwise;
+  tiling_choice other = points->choice;
+  points_shape backwards = layout->shape;
+  backwards.interpolating = true;
+  if (!points->interpolating) cuda_cheapest_tiling(call->device, &backwards, &other);
+  arrays->pointwise = points->choice.pointwise = other.pointwise;
   arrays->factor_reals = layout->factor.turning ? 2 : layout->factor.dividing;
 
   tile_coordinates axes = {{coordinates[0], coordinates[1], coordinates[2]}};
@@ -84,7 +93,7 @@ int cuda_points_create(const backend_call *call, const points_layout *layout,
   if (!status && fault->index >= 0) status = NUFFT_ERROR_POINT;
   if (!status) tiling_allow_for_layout(call->device, &layout->shape, &found, &points->choice);
   arrays->chunk = points->choice.chunk;
-  if (!status && points->choice.gathered) status = sorting_rank(call, arrays);
+  if (!status && points->interpolating) status = cuda_points_prepare(call, points);
   if (status) {
     cuda_points_destroy(call, points);
     return status;
@@ -93,9 +102,24 @@ int cuda_points_create(const backend_call *call, const points_layout *layout,
   return NUFFT_OK;
 }
 
+int cuda_points_prepare(const backend_call *call, void *opened) {
+  cuda_points *points = opened;
+  if (!points->choice.gathered || points->rank) return NUFFT_OK;
+  pthread_mutex_lock(&points->ranking);
+  tile_points ranked = points->arrays;
+  int status = points->rank ? NUFFT_OK : sorting_rank(call, &ranked);
+  if (status)
+    call->release(call, ranked.rank, tiles_index_bytes(&ranked.tiling));
+  else if (ranked.rank)
+    points->rank = ranked.rank;
+  pthread_mutex_unlock(&points->ranking);
+  return status;
+}
+
 void cuda_points_destroy(const backend_call *call, void *opened) {
   cuda_points *points = opened;
-  call->release(call, points->arrays.rank, tiles_index_bytes(&points->arrays.tiling));
+  pthread_mutex_destroy(&points->ranking);
+  call->release(call, points->rank, tiles_index_bytes(&points->arrays.tiling));
   allocation list[ARRAYS];
   int count = list_allocations(points, list);
   for (int i = 0; i < count; i++) call->release(call, *list[i].memory, list[i].bytes);
@@ -117,7 +141,7 @@ int64_t cuda_points_scratch(const void *opened, int64_t vectors) {
   const int32_t *cells = points->choice.tiling.cells;
   int64_t wide_bytes = vectors * cells[0] * cells[1] * cells[2] * stage_complex_bytes(false);
   int64_t spreading = points->choice.wide ? wide_bytes : 0;
-  int64_t gathering = points->arrays.rank ? vectors * tiles_value_bytes(&points->arrays.tiling) : 0;
+  int64_t gathering = points->rank ? vectors * tiles_value_bytes(&points->arrays.tiling) : 0;
   return spreading > gathering ? spreading : gathering;
 }
 
@@ -134,7 +158,9 @@ int cuda_spread(const backend_call *call, const void *opened, const stage_argume
 int cuda_interpolate(const backend_call *call, const void *opened,
                      const stage_arguments *arguments) {
   const cuda_points *points = opened;
-  return cuda_check(
-      call, tiles_interpolate(&points->arrays, points->kernel, arguments, cuda_queue_of(call)),
-      "interpolating");
+  tile_points arrays = points->arrays;
+  arrays.rank = points->rank;
+  return cuda_check(call,
+                    tiles_interpolate(&arrays, points->kernel, arguments, cuda_queue_of(call)),
+                    "interpolating");
 }

@@ -100,6 +100,8 @@ static int whole_warps(int threads) { return (threads + 31) / 32 * 32; }
 // them wants rows of whole cache lines, unless each row must also read the joins' table.
 static bool wants_more_lines(const line_pass *pass) {
   int threads = pass->lines * (pass->plan.length / pass->plan.radices[0]);
+  // A convolution is bound by its arithmetic, which needs full warps in every stage.
+  if (pass->kernel) return pass->lines < 8 && threads < 192;
   if (pass->inner == 1)
     return pass->lines < 8 && threads < 96 && threads < 0.8 * whole_warps(threads);
   return threads < 96 || pass->lines * stage_complex_bytes(pass->single) < (pass->joins ? 64 : 256);
@@ -128,6 +130,9 @@ static int choose_threads(const cuda_device *device, const line_pass *pass) {
   int items = plan->length / plan->radices[plan->stages - 1] * pass->lines;
   if (blocks * items > 512L * device->multiprocessors)
     items = plan->length / plan->radices[0] * pass->lines;
+
+  if (pass->kernel && pass->lines > 1)
+    return whole_warps(plan->length / plan->radices[0] * pass->lines / 2);
 
   int resident = pass->inner > 1 ? 3 : 2;
   int64_t block_bytes = pass->lines * line_shared_bytes(plan, pass->single) + 1024;

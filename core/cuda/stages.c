@@ -165,12 +165,9 @@ static const vector_stages cuda_vector_stages = {
     .run = run_vectors, .dots = sum_vectors, .settle = settle};
 
 static int run_ragged(const backend_call *call, const ragged_work *work, bool spreading) {
-  const cuda_device *device = call->device;
   if (!spreading) return cuda_check(call, ragged_interpolate(work, call->stream), "interpolating");
-  return cuda_check(call,
-                    cuda_ragged_is_whole(device, &work->shape)
-                        ? ragged_spread_whole(work, device->shared_bytes, call->stream)
-                        : ragged_spread(work, call->stream),
+  bool stretched = cuda_ragged_is_stretched(call->device, &work->shape);
+  return cuda_check(call, (stretched ? stretches_spread : ragged_spread)(work, call->stream),
                     "spreading");
 }
 
@@ -189,6 +186,7 @@ const nufft_stages cuda_nufft_stages = {
     .points_create = cuda_points_create,
     .points_destroy = cuda_points_destroy,
     .points_method = cuda_points_method,
+    .points_prepare = cuda_points_prepare,
     .points_scratch = cuda_points_scratch,
     .spread = cuda_spread,
     .interpolate = cuda_interpolate,

@@ -88,8 +88,10 @@ static int window_for_spreading(const cuda_device *device, const points_shape *s
 
 // Scattering results beats gathering them in a second pass only in far smaller windows, where each
 // sector is complete before it can leave the cache.
+static const double scattered_share = 1 / 20.0;
+
 static int window_for_results(const cuda_device *device, const points_shape *shape,
-                              tiling_choice *choice) {
+                              const tiling_choice *choice) {
   const tiling *tiles = &choice->tiling;
   double cached = device->cache_bytes / (double)stage_value_bytes(shape);
   if ((shape->dim == 3 && !choice->pointwise) ||
@@ -99,9 +101,16 @@ static int window_for_results(const cuda_device *device, const points_shape *sha
   double least = (shape->dim == 1 ? 0.6 * shape->filled * tiles->cells[0]
                                   : 64 * reachable_tiles(shape, tiles));
   int shift = bits_for(fmax(least, cached / 64));
-  if (ldexp(1, shift) <= cached / 20) return shift;
-  choice->gathered = (double)shape->count > cached / 8;
-  return NO_WINDOWS;
+  return ldexp(1, shift) <= cached * scattered_share ? shift : NO_WINDOWS;
+}
+
+// In 3D, the tensor cores' work hides the scattering unless there is little of it.
+static bool gathers(const cuda_device *device, const points_shape *shape,
+                    const tiling_choice *choice) {
+  double cached = device->cache_bytes / (double)stage_value_bytes(shape);
+  bool hidden = shape->dim == 3 && !choice->pointwise && !(shape->single && shape->real);
+  return !hidden && (double)shape->count > cached / 8 &&
+         ldexp(1, choice->tiling.window_shift) > cached * scattered_share;
 }
 
 static int batch_points(const tiling *tiles) {
@@ -130,17 +139,18 @@ static uint32_t whole_chunk(const tiling *tiles, double chunk) {
 // Several waves of blocks even out their times, and longer chunks flush less often. A chunk of
 // sparse points is kept to a short stretch of the grid, so that the blocks in flight share L2.
 static uint32_t choose_chunk(const cuda_device *device, const points_shape *shape,
-                             const tiling_choice *choice) {
+                             const tiling_choice *choice, bool interpolating,
+                             const tile_findings *found) {
   const tiling *tiles = &choice->tiling;
   double count = (double)shape->count, batch = batch_points(tiles);
   double wave = one_wave(device, shape, tiles), per_visit = count / choice->visits;
   double shortest = fmin(wave, batch * (shape->dim == 2 ? 2 : 1));
   double longest = batch * (shape->dim == 3 ? 16 : 8);
   // The blocks in flight must not scatter their results over too many windows.
-  if (shape->dim < 3 && shape->interpolating && choice->windows > 1) longest /= 2;
+  if (shape->dim < 3 && interpolating && choice->windows > 1 && !choice->gathered) longest /= 2;
   double chunk = fmin(fmax(wave / 4, shortest), longest);
   double stretch = per_visit * (shape->dim < 3 ? 16 : 48);
-  if (shape->dim == 3 && !shape->interpolating) {
+  if (shape->dim == 3 && !interpolating) {
     // Each chunk adds a whole window of planes at its end, so spreading wants the longest that
     // fits.
     double grid_bytes = (double)(stage_volume(shape->cells) * stage_complex_bytes(shape->single));
@@ -148,7 +158,11 @@ static uint32_t choose_chunk(const cuda_device *device, const points_shape *shap
         count * device->cache_bytes / 5 / (grid_bytes * resident_blocks(device, tiles));
     stretch = fmin(fmax(fitting, stretch), 256 * per_visit);
   }
-  return whole_chunk(tiles, fmin(chunk, stretch));
+  uint32_t whole = whole_chunk(tiles, fmin(chunk, stretch));
+  // A chunk of stragglers takes over ten times as long as one of dense points, and must still be a
+  // small part of the whole.
+  double bearable = fmax(wave / 20, batch);
+  return found->stragglers > whole && bearable < whole ? whole_chunk(tiles, bearable) : whole;
 }
 
 bool tiling_choose(const cuda_device *device, const points_shape *shape, bool pointwise,
@@ -167,7 +181,7 @@ bool tiling_choose(const cuda_device *device, const points_shape *shape, bool po
   choice->windows = count_windows(tiles, shift);
   choice->key_bits = bin_bits + bits_for(choice->windows);
   choice->visits = count_visits(shape, tiles, shift);
-  choice->chunk = choose_chunk(device, shape, choice);
+  choice->gathered = shape->interpolating && gathers(device, shape, choice);
   choice->tallied = sorts_by_tally(device, shape, choice->key_bits);
   return true;
 }
@@ -189,20 +203,15 @@ void tiling_allow_for_layout(const cuda_device *device, const points_shape *shap
                              const tile_findings *found, tiling_choice *choice) {
   const tiling *tiles = &choice->tiling;
   double pile = choice->tallied ? found->pile : fmax(found->pile, TILE_SHORT_PILE);
-  // A chunk of stragglers takes over ten times as long as one of dense points, and must still be a
-  // small part of the whole.
-  if (found->stragglers > choice->chunk) {
-    double shortest = fmax(one_wave(device, shape, tiles) / 20, batch_points(tiles));
-    if (shortest < choice->chunk) choice->chunk = whole_chunk(tiles, shortest);
-  }
   // Points that come along a track, as a scanner's do, scatter their results in whole sectors.
-  if (found->in_order > tiles->count / 2) choice->gathered = false;
+  choice->gathered = gathers(device, shape, choice) && found->in_order <= tiles->count / 2;
+  choice->chunk = choose_chunk(device, shape, choice, true, found);
 
   // Longer chunks queue fewer atomic additions on one cell. They must still keep the device busy,
   // and leave half of the allowance to those additions.
   double longest = fmin(LONGEST_CHUNK, (double)shape->count / resident_blocks(device, tiles));
   longest = fmin(longest, TILE_GROUP * shape->max_additions / 2);
-  choice->spreading_chunk = choice->chunk;
+  choice->spreading_chunk = choose_chunk(device, shape, choice, false, found);
   while (2 * choice->spreading_chunk <= longest &&
          (pile > 64.0 * choice->spreading_chunk ||
           most_additions(choice, pile) > shape->max_additions))

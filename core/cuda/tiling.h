@@ -15,8 +15,7 @@ typedef struct tiling_choice {
   bool pointwise; // see tile_points
   bool gathered;  // interpolated values return to the caller's order in a pass of their own
   bool wide;      // single precision is spread onto a grid of doubles
-  uint32_t chunk;
-  uint32_t spreading_chunk; // longer, where points pile up
+  uint32_t chunk, spreading_chunk; // for each direction, once the points are sorted
 } tiling_choice;
 
 // False if the keys or a plane's cells cannot be numbered in 32 bits, or the kernel does not fit.

@@ -8,7 +8,8 @@
 namespace {
 
 template <class T, int OPERATION>
-__global__ void each(const __grid_constant__ vector_work work, uint32_t row_blocks) {
+__global__ void __launch_bounds__(ITEM_THREADS, OPERATION == VECTOR_COLLECT ? 4 : 0)
+    each(const __grid_constant__ vector_work work, uint32_t row_blocks) {
   int64_t column = (int64_t)(blockIdx.x % row_blocks) * ITEM_THREADS + threadIdx.x;
   if (column < work.count)
     vector_element(&work, vector_operation(OPERATION), sizeof(T) == 4, blockIdx.x / row_blocks,
@@ -16,7 +17,8 @@ __global__ void each(const __grid_constant__ vector_work work, uint32_t row_bloc
 }
 
 template <class T>
-__global__ void sum_parts(const __grid_constant__ vector_work work, uint32_t parts, double *sums) {
+__global__ void __launch_bounds__(ITEM_THREADS, 2)
+    sum_parts(const __grid_constant__ vector_work work, uint32_t parts, double *sums) {
   using Reduce = cub::BlockReduce<double, ITEM_THREADS>;
   __shared__ typename Reduce::TempStorage storage;
   int64_t row = blockIdx.x / parts, begin = (int64_t)(blockIdx.x % parts) * VECTOR_PART;
@@ -24,8 +26,10 @@ __global__ void sum_parts(const __grid_constant__ vector_work work, uint32_t par
 #pragma unroll
   for (int offset = 0; offset < VECTOR_PART; offset += ITEM_THREADS) {
     int64_t column = begin + offset + threadIdx.x;
-    if (column < work.count)
-      sum += vector_product(&work, sizeof(T) == 4, row * work.count + column);
+    // Loading without a branch keeps them all in flight.
+    double product =
+        vector_product(&work, sizeof(T) == 4, row * work.count + min(column, work.count - 1));
+    sum += column < work.count ? product : 0;
   }
   sum = Reduce(storage).Sum(sum);
   if (threadIdx.x == 0) sums[blockIdx.x] = sum;

@@ -67,7 +67,8 @@ typedef struct nufft_core_spec {
   int64_t modes[3];     /* the first axis varies fastest; unused by type 3 */
   int64_t vectors;      /* transformed by each execute; at least 1 */
   double tol;
-  int real; /* nonzero: c holds reals, and f the modes from 0 to modes[0]/2 on its first axis */
+  int real;    /* nonzero: c holds reals, and f the modes from 0 to modes[0]/2 on its first axis */
+  int adjoint; /* nonzero: set_points also readies the adjoint for full speed, in more memory */
 } nufft_core_spec;
 
 NUFFT_EXPORT int nufft_core_plan_create(nufft_core_engine *engine, const nufft_core_spec *spec,

@@ -207,8 +207,8 @@ nufft_parameters nufft_job_parameters(const job *job) {
                         .sign = values[NUFFT_JOB_SIGN].integer >= 0 ? 1 : -1,
                         .modeord = (int)values[NUFFT_JOB_MODEORD].integer,
                         .adjoint = values[NUFFT_JOB_ADJOINT].integer != 0,
-                        .ragged = values[NUFFT_JOB_RAGGED].integer != 0};
-  p.real = p.halved = values[NUFFT_JOB_REAL].integer != 0;
+                        .ragged = values[NUFFT_JOB_RAGGED].integer != 0,
+                        .real = values[NUFFT_JOB_REAL].integer != 0};
   p.spread_only = p.type == 3 ? 0 : (int)values[NUFFT_JOB_SPREAD_ONLY].integer;
   p.upsampfac = values[NUFFT_JOB_UPSAMPFAC].real ? values[NUFFT_JOB_UPSAMPFAC].real : 2;
   double floor = p.single ? NUFFT_FLOOR_SINGLE : NUFFT_FLOOR_DOUBLE;

@@ -9,8 +9,9 @@
 //
 // If `real`, c holds reals, and f only the modes from 0 up to n1 / 2 on its fastest axis.
 //
-// c is the input of types 1 and 3, and f of type 2. The adjoint swaps them. An `action` other than
-// the transform has other arrays in their place: see solver_job.h.
+// c is the input of types 1 and 3, and f of type 2. The adjoint swaps them; a bind job with
+// `adjoint` readies it. An `action` other than the transform has other arrays in their place: see
+// solver_job.h.
 #ifndef NUFFT_JOB_NUFFT_JOB_H
 #define NUFFT_JOB_NUFFT_JOB_H
 
@@ -63,13 +64,12 @@ typedef struct nufft_parameters {
   double upsampfac;
   bool ragged;
   bool real;
-  bool halved; // f has half of its first axis; nufft_job_parameters sets it as `real`
 } nufft_parameters;
 
 // The length of an axis of f.
 static inline int64_t nufft_axis_entries(const nufft_parameters *parameters, int axis) {
   int64_t modes = parameters->modes[axis];
-  return axis == 0 && parameters->halved && modes > 0 ? modes / 2 + 1 : modes;
+  return axis == 0 && parameters->real && modes > 0 ? modes / 2 + 1 : modes;
 }
 
 // job_init, all the parameters, and job_check.

@@ -113,12 +113,13 @@ static int choose_periodic(const planner *planner, transform *transform, job_err
 }
 
 // An axis whose only mode is 0 adds nothing to any phase, so its coordinates are only checked.
+// The halved axis of real data stays the first.
 static int bind_periodic(const backend_call *call, const job *job, nufft_parameters *problem,
                          const planner *planner, transform *transform) {
   coordinate_set points = {0}, unused = {0};
   for (int axis = 0; axis < problem->dim; axis++) {
     int64_t modes = problem->modes[axis];
-    if (modes == 1 && unused.dim < problem->dim - 1) {
+    if (modes == 1 && unused.dim < problem->dim - 1 && !(problem->real && axis == 0)) {
       add_coordinate(&unused, &job->arrays[axis]);
       continue;
     }
@@ -128,7 +129,6 @@ static int bind_periodic(const backend_call *call, const job *job, nufft_paramet
     add_coordinate(&points, &job->arrays[axis]);
   }
   problem->dim = points.dim;
-  transform->half.halved = problem->halved = problem->halved && transform->axes[0] == 0;
   int status = choose_periodic(planner, transform, call->error);
   if (!status && unused.dim)
     status = measure(call, problem, problem->points, &unused, &(points_bounds){0});
@@ -188,11 +188,13 @@ int transform_bind(const backend_call *call, const job *job, void **state) {
     planner planner = {.problem = &problem,
                        .stages = engine->backend->nufft,
                        .device = call->device,
-                       .memory_limit = engine->memory_limit};
+                       .memory_limit = engine->memory_limit,
+                       .lasting = job->verb == JOB_BIND};
     status = problem.type == 3 ? bind_scaled(call, job, &planner, transform)
                                : bind_periodic(call, job, &problem, &planner, transform);
     if (!status && transform_has_grid(transform) && !problem.spread_only)
       status = acquire_plan(call, job, transform);
+    if (!status && problem.adjoint) status = transform_prepare(call, transform, &problem);
   }
   if (status)
     transform_unbind(call, transform);
@@ -208,7 +210,7 @@ void transform_unbind(const backend_call *call, void *state) {
   if (transform->inner) stages->points_destroy(call, transform->inner);
   if (transform->outer) stages->points_destroy(call, transform->outer);
   if (transform->plan) cache_release(call->engine->cache, call, transform->plan);
-  half_release(call, &transform->half);
+  if (transform->half) cache_release(call->engine->cache, call, transform->half);
   direct_destroy(call, &transform->direct);
   ragged_destroy(call, transform->ragged);
   free(transform);

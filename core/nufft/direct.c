@@ -8,7 +8,6 @@ direct_shape direct_shape_of(const nufft_parameters *problem) {
   return (direct_shape){.dim = problem->dim,
                         .single = problem->single,
                         .real = problem->real,
-                        .halved = problem->halved,
                         .modes = {modes[0], modes[1], modes[2]},
                         .points.count = problem->points,
                         .frequencies.count = problem->type == 3 ? problem->targets : entries};

@@ -16,7 +16,7 @@ static workspace_map map_workspace(const transform *transform, int64_t slice) {
   const spectrum_shape *shape = &plan->spectrum;
   int64_t bytes = slice * stage_complex_bytes(shape->single);
   workspace_map map = {.inner = backend_align(bytes * stage_volume(shape->cells))};
-  bool own_modes = transform->inner || transform->half.tables;
+  bool own_modes = transform->inner || transform->half;
   map.values = map.inner + (own_modes ? backend_align(bytes * stage_volume(shape->modes)) : 0);
   int64_t values = plan->widened ? larger(plan->inner.shape.count, plan->outer.shape.count) : 0;
   map.scratch = map.values + backend_align(bytes * values);
@@ -31,6 +31,22 @@ static int64_t points_scratch(const nufft_stages *stages, const transform *trans
 }
 
 static int stage_count(const transform *transform) { return transform->inner ? 3 : 2; }
+
+// Inwards, the stages are: outer points, FFT, inner points. Type 1 and the adjoints of types 2
+// and 3 run inwards.
+static bool runs_inwards(const nufft_parameters *problem) {
+  return (problem->type == 1) != problem->adjoint;
+}
+
+int transform_prepare(const backend_call *call, const transform *transform,
+                      const nufft_parameters *problem) {
+  const nufft_stages *stages = call->engine->backend->nufft;
+  if (!stages->points_prepare) return NUFFT_OK;
+  if (transform->ragged)
+    return runs_inwards(problem) ? NUFFT_OK : ragged_prepare(call, transform->ragged);
+  void *points = runs_inwards(problem) ? transform->inner : transform->outer;
+  return points ? stages->points_prepare(call, points) : NUFFT_OK;
+}
 
 int transform_slice(const backend_call *call, const cache_entry *plan, int64_t vectors,
                     int64_t bytes_each, int stages, operator_schedule *schedule,
@@ -53,18 +69,21 @@ int transform_schedule(const backend_call *call, const void *state, const job *j
                        operator_schedule *schedule) {
   const transform *transform = state;
   *schedule = (operator_schedule){.steps = 1};
-  int64_t vectors = job->values[NUFFT_JOB_VECTORS].integer;
+  nufft_parameters problem = nufft_job_parameters(job);
+  int64_t vectors = problem.vectors;
   if (transform->ragged && vectors != transform->ragged->sets)
     return job_fail(call->error, NUFFT_ERROR_SIZE,
                     "vectors is %lld, but the points are in %lld sets", (long long)vectors,
                     (long long)transform->ragged->sets);
   if (!transform_has_grid(transform)) return NUFFT_OK;
+  int status = transform_prepare(call, transform, &problem);
+  if (status) return status;
 
   const nufft_stages *stages = call->engine->backend->nufft;
   int64_t each = map_workspace(transform, 1).scratch + points_scratch(stages, transform, 1);
   int64_t scratch = 0;
-  int status = transform_slice(call, transform->plan, vectors, each, stage_count(transform),
-                               schedule, &scratch);
+  status = transform_slice(call, transform->plan, vectors, each, stage_count(transform), schedule,
+                           &scratch);
   scratch = larger(scratch, points_scratch(stages, transform, schedule->slice));
   schedule->workspace_bytes =
       map_workspace(transform, schedule->slice).scratch + backend_align(scratch);
@@ -100,7 +119,7 @@ static int run_halved(const backend_call *call, const transform *transform, bool
   fft.values = packed;
   fft.fft_order = true;
   int status = analysing ? stages->analyse(call, transform->plan->value, &fft) : NUFFT_OK;
-  if (!status) status = half_run(call, &transform->half, analysing, packed, arguments);
+  if (!status) status = half_run(call, transform->half, analysing, packed, arguments);
   return status || analysing ? status : stages->synthesise(call, transform->plan->value, &fft);
 }
 
@@ -125,9 +144,7 @@ int transform_step(const backend_call *call, const void *state, const job *job,
                                .grid = workspace,
                                .scratch = (char *)workspace + map.scratch};
 
-  // Inwards, the stages are: outer points, FFT, inner points. Type 1 and the adjoints of types 2
-  // and 3 run inwards.
-  bool inwards = (problem.type == 1) != problem.adjoint;
+  bool inwards = runs_inwards(&problem);
   int stage = inwards ? position : count - 1 - position;
   const job_array *end = position == 0 ? input : output;
   if (stage == 0 && transform->ragged) {

@@ -69,6 +69,7 @@ static int create_tables(const backend_call *call, const void *recipe, void **va
     work->cells[axis] = (int32_t)stage_unpacked_cells(&plan->outer.shape, axis);
     work->kept[axis] = (int32_t)plan->spectrum.modes[axis];
   }
+  work->entries[0] = work->modes[0] / 2 + 1;
   int status = fill_tables(call, tables);
   if (status) {
     destroy_tables(call, tables);
@@ -80,29 +81,23 @@ static int create_tables(const backend_call *call, const void *recipe, void **va
 }
 
 // A spectrum's key has a transform's type, or 0, where this has -1.
-int half_acquire(const backend_call *call, const planned *plan, half_spectrum *half) {
+int half_acquire(const backend_call *call, const planned *plan, cache_entry **tables) {
   const int64_t *modes = plan->modes, *cells = plan->spectrum.cells;
   cache_key key = {.integers = {JOB_OPERATOR_NUFFT, plan->spectrum.dim, -1, plan->spectrum.single,
                                 modes[0], modes[1], modes[2], cells[0], cells[1], cells[2],
                                 (int64_t)(intptr_t)plan->outer.design}};
   cache_maker maker = {create_tables, destroy_tables, plan};
-  return cache_acquire(call->engine->cache, call, &key, &maker, &half->tables);
+  return cache_acquire(call->engine->cache, call, &key, &maker, tables);
 }
 
-void half_release(const backend_call *call, const half_spectrum *half) {
-  if (half->tables) cache_release(call->engine->cache, call, half->tables);
-}
-
-int half_run(const backend_call *call, const half_spectrum *half, bool analysing, void *packed,
+int half_run(const backend_call *call, const cache_entry *tables, bool analysing, void *packed,
              const stage_arguments *arguments) {
-  half_work work = ((const half_tables *)half->tables->value)->work;
+  half_work work = ((const half_tables *)tables->value)->work;
   work.operation = analysing ? HALF_ANALYSE : HALF_SYNTHESISE;
-  work.halved = half->halved;
   work.fft_order = arguments->fft_order;
   work.sign = arguments->sign;
   work.packed = packed;
   work.values = arguments->values;
-  if (half->halved) work.entries[0] = work.modes[0] / 2 + 1;
   const int32_t *sizes = analysing ? work.entries : work.kept;
   work.rows = arguments->vectors * sizes[1] * sizes[2];
   work.columns = sizes[0];

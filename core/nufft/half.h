@@ -6,21 +6,14 @@
 #include "core/cache.h"
 #include "core/nufft/planner.h"
 
-// That last pass. All zero, it is unused.
-typedef struct half_spectrum {
-  bool halved;         // as in nufft_parameters
-  cache_entry *tables; // shared, and never changed
-} half_spectrum;
-
 // Replaces the wanted modes of a packed grid with those that its FFT must keep.
 void half_keep_modes(spectrum_shape *shape);
 
-// Blocks if the cache does not have the tables.
-int half_acquire(const backend_call *call, const planned *plan, half_spectrum *half);
-void half_release(const backend_call *call, const half_spectrum *half);
+// That last pass's tables. Blocks if the cache does not have them.
+int half_acquire(const backend_call *call, const planned *plan, cache_entry **tables);
 
 // Between the FFT's modes at `packed` and the arguments' values.
-int half_run(const backend_call *call, const half_spectrum *half, bool analysing, void *packed,
+int half_run(const backend_call *call, const cache_entry *tables, bool analysing, void *packed,
              const stage_arguments *arguments);
 
 #endif

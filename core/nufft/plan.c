@@ -24,6 +24,7 @@ int nufft_core_plan_create(nufft_core_engine *engine, const nufft_core_spec *giv
   int checked = nufft_job_make(&job, JOB_APPLY, &problem, last_error());
   if (job_failed(checked)) return checked;
   status = plan_create(engine, &job, spec.caller_workspace != 0, result);
+  if (!status) (*result)->adjoint = spec.adjoint != 0;
   return status ? status : checked;
 }
 
@@ -46,6 +47,7 @@ int nufft_core_plan_set_points(nufft_core_plan *plan, int64_t points, const void
   if (job_failed(status)) return status;
   job binding = plan->job;
   binding.verb = JOB_BIND;
+  job_set_integer(&binding, NUFFT_JOB_ADJOINT, plan->adjoint);
   job_check(&binding, last_error());
   nufft_job_set_points(&binding, (const void *const[6]){x, y, z, s, t, u});
   status = plan_check_arrays(plan, &binding);

@@ -52,16 +52,29 @@ points_shape planner_shape_points(const planner *planner, const planned *candida
 }
 
 static void rank(planner_choice *choice, const planned *candidate) {
-  if (isinf(candidate->seconds)) return;
+  if (isinf(candidate->score)) return;
   choice->candidates++;
   const planned *best = &choice->best;
-  bool better = candidate->seconds < best->seconds;
+  bool better = candidate->score < best->score;
   // Two levels can round to the same grid and width; that is no alternative.
   bool same = !isinf(best->seconds) && candidate->outer.shape.width == best->outer.shape.width &&
               !memcmp(candidate->spectrum.cells, best->spectrum.cells, sizeof best->spectrum.cells);
   const planned *loser = better ? best : candidate;
-  if (!same && loser->seconds < choice->runner_up.seconds) choice->runner_up = *loser;
+  if (!same && loser->score < choice->runner_up.score) choice->runner_up = *loser;
   if (better) choice->best = *candidate;
+}
+
+// A grid that is a little quicker one way can be much slower the other, as where spreading needs
+// wider sums.
+static double score(const planner *planner, const planned *candidate) {
+  static const double adjoint_weight = 0.4;
+  if (!planner->lasting || planner->problem->type == 3) return candidate->seconds;
+  points_shape backwards = candidate->outer.shape;
+  backwards.interpolating = !backwards.interpolating;
+  double adjoint =
+      planner->stages->points_cost(planner->device, &backwards) +
+      planner->stages->spectrum_cost(planner->device, &candidate->spectrum, backwards.vectors);
+  return candidate->seconds + adjoint_weight * adjoint;
 }
 
 // Sizes the grid of an accurate candidate, whose designs are set, and ranks it if it fits.
@@ -102,6 +115,7 @@ static void consider(search *search, planned *candidate, const double modes[3], 
   candidate->seconds += planner->stages->points_cost(planner->device, outer);
   // Converting the values adds at most about this much.
   if (search->widened) candidate->seconds *= 1.25;
+  candidate->score = score(planner, candidate);
   rank(search->choice, candidate);
 }
 
@@ -167,7 +181,9 @@ static double direct_seconds(const planner *planner) {
 int planner_choose(const planner *planner, planner_choice *choice, job_error *error) {
   const nufft_parameters *problem = planner->problem;
   *choice = (planner_choice){.best.seconds = INFINITY,
+                             .best.score = INFINITY,
                              .runner_up.seconds = INFINITY,
+                             .runner_up.score = INFINITY,
                              .direct_seconds = direct_seconds(planner)};
   search search = {planner, choice, .least_bytes = INFINITY};
   if (problem->type == 3) {

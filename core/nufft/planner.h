@@ -14,6 +14,7 @@ typedef struct planner {
   const nufft_stages *stages;
   const void *device;
   int64_t memory_limit;
+  bool lasting; // the points are kept, and so may serve the adjoint too
   // Type 3 only: half the width of the sources' box times half that of the targets'.
   double extent[3];
 } planner;
@@ -31,6 +32,7 @@ typedef struct planned {
   planned_points inner;    // type 3's sources, on the grid that the FFT takes as its modes
   accuracy accuracy;
   double seconds;
+  double score;     // what ranks it: those seconds, and a share of its adjoint's
   bool spread_only; // no FFT: the modes are the cells of the caller's grid
   bool widened;     // the caller's arrays are in single precision, and the stages in double
 } planned;

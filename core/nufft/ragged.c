@@ -178,6 +178,14 @@ int ragged_take_points(const backend_call *call, const points_layout *layout,
 
 // ---- Running ----
 
+int ragged_prepare(const backend_call *call, const ragged *batch) {
+  int status = NUFFT_OK;
+  for (int64_t set = 0; batch->sorted && set < batch->sets && !status; set++)
+    if (batch->sorted[set])
+      status = call->engine->backend->nufft->points_prepare(call, batch->sorted[set]);
+  return status;
+}
+
 int64_t ragged_scratch(const nufft_stages *stages, const ragged *batch, int64_t vectors) {
   int64_t cells = vectors * stage_volume(batch->layout.shape.cells);
   int64_t bytes = batch->small.carried ? cells * stage_complex_bytes(false) : 0;

@@ -43,6 +43,9 @@ int ragged_choose(const planner *planner, const ragged *batch, planner_choice *c
 int ragged_take_points(const backend_call *call, const points_layout *layout,
                        const void *const coordinates[3], ragged *batch);
 
+// points_prepare, for a back end that has it.
+int ragged_prepare(const backend_call *call, const ragged *batch);
+
 int64_t ragged_scratch(const nufft_stages *stages, const ragged *batch, int64_t vectors);
 
 // The spread or interpolate stage for the sets from `first` on. The values are those of all points.

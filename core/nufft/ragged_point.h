@@ -104,48 +104,63 @@ NUFFT_SHARED void ragged_add(bool single, ragged_grid grid, int64_t real, double
 // A point's kernel along one axis.
 typedef struct ragged_reach {
   int32_t first, cells;
-  int width, packed;
+  int packed;
   int64_t stride; // in reals
-  double weights[KERNEL_MAX_WIDTH];
+  double offset;
 } ragged_reach;
 
-NUFFT_SHARED void ragged_find_reach(const ragged_work *work, int axis, int64_t point,
-                                    ragged_reach *reach) {
+NUFFT_SHARED ragged_reach ragged_find_reach(const ragged_work *work, int axis, int64_t point) {
   const points_shape *shape = &work->shape.points;
-  reach->packed = stage_packing(shape, axis) - 1;
-  reach->stride = 2 * (axis > 0 ? shape->cells[0] : 1) * (axis > 1 ? shape->cells[1] : 1);
-  if (axis >= shape->dim) {
-    reach->first = 0;
-    reach->cells = reach->width = 1;
-    reach->weights[0] = 1;
-    return;
-  }
-  const nufft_kernel *kernel = &work->kernel;
   fold_place place =
-      fold_coordinate(&work->axes[axis], kernel->width,
+      fold_coordinate(&work->axes[axis], shape->width,
                       vector_load_real(shape->single, work->coordinates[axis], point));
-  reach->first = place.first;
-  reach->cells = (int32_t)work->axes[axis].cells;
-  reach->width = kernel->width;
-  double u = 1 - 2 * place.fraction;
-  for (int i = 0, pairs = (kernel->width + 1) / 2; i < pairs; i++) {
-    double even = 0, odd = 0;
-    for (int k = pairs; k >= 0; k--) {
-      even = even * (u * u) + kernel->even[i][k];
-      odd = odd * (u * u) + kernel->odd[i][k];
-    }
-    reach->weights[i] = even + u * odd;
-    reach->weights[kernel->width - 1 - i] = even - u * odd;
+  ragged_reach reach = {place.first, (int32_t)stage_unpacked_cells(shape, axis),
+                        stage_packing(shape, axis) - 1,
+                        2 * (axis > 0 ? shape->cells[0] : 1) * (axis > 1 ? shape->cells[1] : 1),
+                        1 - 2 * place.fraction};
+  return reach;
+}
+
+// A cell's share of an index into the grid's reals. A kernel may wrap round several times.
+NUFFT_SHARED int64_t ragged_place(ragged_reach reach, int step) {
+  int32_t cell = reach.first + step;
+  while (cell >= reach.cells) cell -= reach.cells;
+  return (cell >> reach.packed) * reach.stride + (cell & reach.packed);
+}
+
+// The weights of cell `pair`, and of its mirror.
+typedef struct ragged_pair {
+  double own, mirror;
+} ragged_pair;
+
+NUFFT_SHARED ragged_pair ragged_weigh(const nufft_kernel *kernel, double u, int pair) {
+  double even = 0, odd = 0;
+  for (int k = (kernel->width + 1) / 2; k >= 0; k--) {
+    even = even * (u * u) + kernel->even[pair][k];
+    odd = odd * (u * u) + kernel->odd[pair][k];
   }
+  ragged_pair weights = {even + u * odd, even - u * odd};
+  return weights;
 }
 
-NUFFT_SHARED int32_t ragged_next(const ragged_reach *reach, int32_t cell) {
-  return cell + 1 < reach->cells ? cell + 1 : 0;
-}
+// An axis before the last, whose cells are met again and again.
+typedef struct ragged_side {
+  int width;
+  int64_t places[KERNEL_MAX_WIDTH];
+  double weights[KERNEL_MAX_WIDTH];
+} ragged_side;
 
-// A cell's share of an index into the grid's reals.
-NUFFT_SHARED int64_t ragged_place(const ragged_reach *reach, int32_t cell) {
-  return (cell >> reach->packed) * reach->stride + (cell & reach->packed);
+NUFFT_SHARED void ragged_find_side(const ragged_work *work, int axis, int64_t point,
+                                   ragged_side *side) {
+  ragged_reach reach = ragged_find_reach(work, axis, point);
+  int width = side->width = work->kernel.width;
+  for (int own = 0, mirror = width - 1; own <= mirror; own++, mirror--) {
+    ragged_pair pair = ragged_weigh(&work->kernel, reach.offset, own);
+    side->weights[own] = pair.own;
+    side->weights[mirror] = pair.mirror;
+    side->places[own] = ragged_place(reach, own);
+    side->places[mirror] = ragged_place(reach, mirror);
+  }
 }
 
 NUFFT_SHARED vector_value ragged_load(const points_shape *shape, const void *array, int64_t real) {
@@ -154,36 +169,44 @@ NUFFT_SHARED vector_value ragged_load(const points_shape *shape, const void *arr
   return value;
 }
 
-NUFFT_SHARED void ragged_point(const ragged_work *work, bool spreading, ragged_grid grid,
+NUFFT_SHARED void ragged_meet(const points_shape *shape, bool spreading, ragged_grid grid,
+                              int64_t place, double weight, vector_value *value) {
+  if (spreading) {
+    ragged_add(shape->single, grid, place, FOLD_PRODUCT(weight, value->re));
+    if (!shape->real) ragged_add(shape->single, grid, place + 1, FOLD_PRODUCT(weight, value->im));
+    return;
+  }
+  vector_value term = ragged_load(shape, grid.cells, place);
+  value->re += weight * term.re;
+  value->im += weight * term.im;
+}
+
+// `dim` is that of the work, given apart so that it can be a constant. The last axis is weighed as
+// it goes, so 1D keeps no table, which on a GPU would be in memory.
+NUFFT_SHARED void ragged_point(const ragged_work *work, int dim, bool spreading, ragged_grid grid,
                                int64_t point) {
   const points_shape *shape = &work->shape.points;
-  const bool single = shape->single, real = shape->real;
-  ragged_reach x, y, z;
-  ragged_find_reach(work, 0, point, &x);
-  ragged_find_reach(work, 1, point, &y);
-  ragged_find_reach(work, 2, point, &z);
+  ragged_side x, y;
+  if (dim > 1) ragged_find_side(work, 0, point, &x);
+  if (dim > 2) ragged_find_side(work, 1, point, &y);
+  ragged_reach last = ragged_find_reach(work, dim - 1, point);
   vector_value value = {0, 0};
-  if (spreading) value = ragged_load(shape, work->values, real ? point : 2 * point);
-  for (int32_t k = 0, plane = z.first; k < z.width; k++, plane = ragged_next(&z, plane))
-    for (int32_t j = 0, row = y.first; j < y.width; j++, row = ragged_next(&y, row)) {
-      int64_t start = ragged_place(&z, plane) + ragged_place(&y, row);
-      for (int32_t i = 0, cell = x.first; i < x.width; i++, cell = ragged_next(&x, cell)) {
-        // The pairs fill a whole width, which the analyser does not see.
-        // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult)
-        double weight = z.weights[k] * y.weights[j] * x.weights[i];
-        int64_t place = start + ragged_place(&x, cell);
-        if (spreading) {
-          ragged_add(single, grid, place, FOLD_PRODUCT(weight, value.re));
-          if (!real) ragged_add(single, grid, place + 1, FOLD_PRODUCT(weight, value.im));
-        } else {
-          vector_value term = ragged_load(shape, grid.cells, place);
-          value.re += weight * term.re;
-          value.im += weight * term.im;
-        }
-      }
+  if (spreading) value = ragged_load(shape, work->values, shape->real ? point : 2 * point);
+  for (int own = 0, mirror = shape->width - 1; own <= mirror; own++, mirror--) {
+    ragged_pair pair = ragged_weigh(&work->kernel, last.offset, own);
+    for (int end = 0; end < (own < mirror ? 2 : 1); end++) {
+      int64_t place = ragged_place(last, end ? mirror : own);
+      double weight = end ? pair.mirror : pair.own;
+      for (int j = 0; j < (dim > 2 ? y.width : 1); j++)
+        for (int i = 0; i < (dim > 1 ? x.width : 1); i++)
+          ragged_meet(shape, spreading, grid,
+                      place + (dim > 2 ? y.places[j] : 0) + (dim > 1 ? x.places[i] : 0),
+                      weight * (dim > 2 ? y.weights[j] : 1) * (dim > 1 ? x.weights[i] : 1), &value);
     }
-  if (!spreading && real) vector_store_real(single, work->values, point, value.re);
-  if (!spreading && !real) vector_store(single, work->values, point, value.re, value.im);
+  }
+  if (!spreading && shape->real) vector_store_real(shape->single, work->values, point, value.re);
+  if (!spreading && !shape->real)
+    vector_store(shape->single, work->values, point, value.re, value.im);
 }
 
 #endif

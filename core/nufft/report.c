@@ -60,7 +60,7 @@ void transform_report(const nufft_core_engine *engine, const void *state,
   snprintf(report->method, sizeof report->method, "%s; %s", stages->points_method(transform->outer),
            stages->spectrum_method(transform->plan->value));
   snprintf(report->reason, sizeof report->reason,
-           "%s is predicted to be the fastest of %d choices that meet the tolerance; next is %s",
+           "%s is predicted to be the best of %d choices that meet the tolerance; next is %s",
            describe(plan).text, choice->candidates,
            isinf(choice->runner_up.seconds) ? "none" : describe(&choice->runner_up).text);
 }

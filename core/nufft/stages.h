@@ -5,8 +5,9 @@
 //   type 2   synthesise, interpolate   adjoint   the same stages backwards
 //
 // Arrays are resident, dense and interleaved complex, in the working precision, with the first axis
-// fastest and one vector after another. No count is zero. Point sets and spectra do not change once
-// made, and may serve several streams at once. The four stages allocate nothing and do not wait.
+// fastest and one vector after another. No count is zero. Point sets and spectra change only by
+// being prepared, and may serve several streams at once. The four stages allocate nothing and do
+// not wait.
 #ifndef NUFFT_CORE_NUFFT_STAGES_H
 #define NUFFT_CORE_NUFFT_STAGES_H
 
@@ -74,8 +75,7 @@ typedef struct direct_side {
 
 typedef struct direct_shape {
   int dim;
-  bool single;
-  bool real, halved; // as in nufft_parameters
+  bool single, real;
   int64_t modes[3];
   direct_side points, frequencies;
 } direct_shape;
@@ -112,6 +112,9 @@ typedef struct nufft_stages {
                        const void *const coordinates[3], void **points, points_fault *fault);
   void (*points_destroy)(const backend_call *call, void *points);
   const char *(*points_method)(const void *points);
+  // Readies the points to be interpolated at full speed, which can raise their scratch size. May be
+  // called by several threads; blocks, and is slow only the first time. NULL if there is no need.
+  int (*points_prepare)(const backend_call *call, void *points);
   // For either direction; does not shrink as `vectors` grows.
   int64_t (*points_scratch)(const void *points, int64_t vectors);
 

@@ -15,9 +15,9 @@
 // there is nothing to transform, and all of this is zero.
 typedef struct transform {
   planner_choice choice;
-  int axes[3];        // the caller's axis for each of the plan's, which leaves out axes of one mode
-  cache_entry *plan;  // its value is the back end's spectrum; NULL in spread-only mode
-  half_spectrum half; // for real data
+  int axes[3];       // the caller's axis for each of the plan's, which leaves out axes of one mode
+  cache_entry *plan; // its value is the back end's spectrum; NULL in spread-only mode
+  cache_entry *half; // the tables of half.h, for real data
   void *outer, *inner; // the back end's point sets, as in `planned`
   kernel_design spread_only_design;
   direct_points direct;        // in place of the plan and the point sets
@@ -29,6 +29,10 @@ typedef struct transform {
 static inline bool transform_has_grid(const transform *transform) {
   return transform->outer || (transform->ragged && transform->ragged->resident_offsets);
 }
+
+// Readies the points that are interpolated in the problem's direction. May block.
+int transform_prepare(const backend_call *call, const transform *transform,
+                      const nufft_parameters *problem);
 
 // A spectrum from the cache that leaves its modes uncorrected.
 int transform_acquire_plain(const backend_call *call, const spectrum_shape *shape,

@@ -101,6 +101,9 @@ NUFFT_SHARED void vector_collect(const vector_work *work, bool single, int64_t r
     coil = work->first - start;
     sum = vector_load(single, work->output, row * work->count + column);
   }
+#ifdef __CUDA_ARCH__
+#pragma unroll 8
+#endif
   for (; coil < coils; coil++) {
     vector_value map = vector_load(single, work->other, coil * work->count + column);
     vector_value x =

@@ -48,7 +48,8 @@ static variant time_variant(nufft_core_engine *engine, const bench_arrays *array
                           .modes = {shape->modes[0], shape->modes[1], shape->modes[2]},
                           .vectors = shape->vectors,
                           .tol = shape->tol,
-                          .real = real};
+                          .real = real,
+                          .adjoint = adjoint};
   variant self = {.adjoint = adjoint,
                   .c = shape->type == 1 ? input : output,
                   .f = shape->type == 1 ? output : input,

@@ -2,7 +2,7 @@
 #include "tests/conformance/check.h"
 #include "tests/support/kinds.h"
 
-// Even and odd lengths differ in the last entry's multiplicity, and an axis of one mode is dropped.
+// Even and odd lengths differ in the last entry's multiplicity.
 static void half_spectra(void) {
   static const int64_t firsts[] = {1, 2, 15, 16};
   for (int i = 0; i < KINDS_WITH_MODES * TEST_COUNT(firsts); i++) {

@@ -94,3 +94,14 @@ def test_refusals():
         nufftd.Plan(3, 1).setpts(x, s=x, offsets=[0, 5])
     with pytest.raises(nufftd.ArgumentError, match="spread-only"):
         nufftd.Plan(1, 32, spreadinterponly=1).setpts(x, offsets=[0, 5])
+
+
+@pytest.mark.parametrize("dtype", [np.complex64, np.complex128])
+@pytest.mark.parametrize(("modes", "most"), [(3, 300), (41, 600), (700, 40), (4500, 6)])
+def test_many_light_curves(modes, most, dtype):
+    problem = Ragged((modes,), RANDOM.integers(0, most, 700), dtype)
+    plan = problem.plan()
+    problem.check(plan)
+    real = problem.plan(real=True).execute(problem.c.real)
+    whole = plan.execute(problem.c.real)[:, modes // 2 :]
+    assert_close(real[:, : whole.shape[1]], whole, 2 * problem.eps)
