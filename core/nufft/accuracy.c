@@ -43,14 +43,14 @@ static accuracy judge(const nufft_parameters *problem, error_sources sources) {
 }
 
 // The axes' errors add. A short axis samples the band coarsely and has a mode on its very edge, so
-// the edge gets that mode's weight.
+// the edge gets that mode's weight among those that f holds.
 accuracy accuracy_of_modes(const nufft_parameters *problem, const kernel_design *design) {
   error_sources sources = {.aliasing_peak = problem->dim * design->error_peak,
                            .noise = 1,
                            .noise_peak = power(design->noise_peak, problem->dim)};
   double squares = 0, means = 0;
   for (int axis = 0; axis < problem->dim; axis++) {
-    double edge = 1 / (double)problem->modes[axis], rest = 1 - edge;
+    double edge = 1 / (double)nufft_axis_entries(problem, axis), rest = 1 - edge;
     double mean = rest * design->error_mean + edge * design->error_peak;
     squares += rest * design->error_rms * design->error_rms +
                edge * design->error_peak * design->error_peak + 2 * mean * means;

@@ -1,6 +1,8 @@
-// Real data, in every configuration. --real takes it through the sweeps and regimes too.
+// Real data, in every configuration. --real takes it through most of the other tests too.
 #include "tests/conformance/check.h"
 #include "tests/support/kinds.h"
+
+#include <math.h>
 
 // Even and odd lengths differ in the last entry's multiplicity.
 static void half_spectra(void) {
@@ -25,6 +27,18 @@ static void half_spectrum_of_a_pile(void) {
     p = make_problem(p);
     test_problem_fill(&p, 0.7);
     check_problem(&p, ANY_INPUT);
+    test_problem_destroy(&p);
+  }
+}
+
+// Half a spectrum still has a mode on the band's edge, which is then a larger share of its entries.
+// A point on a cell's boundary errs most there, and the worst tolerances lie in narrow ranges.
+static void short_half_spectra_keep_the_tolerance(void) {
+  for (int modes = 10; modes <= 16; modes += 2) {
+    test_problem p = make_problem(
+        (test_problem){.type = 1, .dim = 1, .real = true, .modes = {modes}, .points = 1});
+    test_set_real(p.coordinates[0], false, 0, M_PI);
+    check_sweep(&p, (decades){3, 6, 0.005}, RANDOM_INPUT);
     test_problem_destroy(&p);
   }
 }
@@ -55,6 +69,7 @@ static void half_spectra_need_modes(void) {
 
 const suite_test half_tests[] = {SUITE_TEST(half_spectra, SMALL),
                                  SUITE_TEST(half_spectrum_of_a_pile, STANDARD),
+                                 SUITE_TEST(short_half_spectra_keep_the_tolerance, STANDARD),
                                  SUITE_TEST(half_spectra_of_nothing, STANDARD),
                                  SUITE_TEST(half_spectra_need_modes, STANDARD),
                                  {0}};
