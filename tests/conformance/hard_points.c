@@ -24,7 +24,7 @@ static void check_lone_points(bool single, int64_t modes, int first, int count) 
   test_problem_fill(&p, 0);
   for (int i = 0; i < count; i++) {
     test_set_real(p.coordinates[0], single, i, edge_point(single, first + i));
-    test_set(p.c, single, i * count + i, 1);
+    test_set_value(test_problem_c(&p), i * count + i, 1);
   }
   if (expect_success(run_one_shot(&p, true), &p)) check_output(&p, RANDOM_INPUT);
   test_problem_destroy(&p);

@@ -9,11 +9,10 @@ static bool take_nan(test_problem *p, int64_t vector) {
   test_values input = test_problem_input(p), output = test_problem_output(p);
   bool found = false;
   for (int64_t i = vector * output.length; i < (vector + 1) * output.length; i++) {
-    found = found || isnan(cabs(test_get(output.data, p->single, i)));
-    test_set(output.data, p->single, i, 0);
+    found = found || isnan(cabs(test_value(output, i)));
+    test_set_value(output, i, 0);
   }
-  for (int64_t i = 0; i < input.length; i++)
-    test_set(input.data, p->single, vector * input.length + i, 0);
+  for (int64_t i = 0; i < input.length; i++) test_set_value(input, vector * input.length + i, 0);
   return found;
 }
 
@@ -25,7 +24,7 @@ static void nan_strengths(void) {
     if (i >= KINDS) p.points = suite.thorough ? many_points(p.dim) : 5000;
     p = make_problem(p);
     test_values input = test_problem_input(&p), output = test_problem_output(&p);
-    test_set(input.data, p.single, input.length + 5, NAN);
+    test_set_value(input, input.length + 5, NAN);
     memset(output.data, 0, (size_t)output.bytes);
     test_plan plan;
     if (expect_success(run_open(&plan, &p), &p) && expect_success(run_execute(plan, &p), &p)) {
@@ -69,8 +68,7 @@ static void wide_kernels(void) {
 static double error_at_scale(test_problem parameters, double scale) {
   test_problem p = make_problem(parameters);
   test_values input = test_problem_input(&p);
-  for (int64_t i = 0; i < input.length; i++)
-    test_set(input.data, p.single, i, scale * test_get(input.data, p.single, i));
+  for (int64_t i = 0; i < input.length; i++) test_set_value(input, i, scale * test_value(input, i));
   test_reference reference = test_reference_create(&p);
   test_errors errors = {0};
   if (expect_success(run_once(&p), &p)) {
@@ -110,7 +108,7 @@ static void corner_mode(void) {
                                                  .modes = {size, size, size},
                                                  .points = counts[i / 2]});
     test_problem_fill(&p, 0);
-    test_set(p.f, p.single, 0, 1);
+    test_set(p.f, p.single, p.real ? size / 2 : 0, 1);
     check_sweep(&p, down_to_floor(&p, suite.thorough || p.single ? 1 : 4), ANY_INPUT);
     test_problem_destroy(&p);
   }

@@ -18,7 +18,7 @@ static const char usage[] =
     "  --daemon             through a private nufftd, not the embedded engine\n"
     "  --gpu-arrays         pass arrays in GPU memory\n"
     "  --no-direct-sums     keep a GPU to its grids, however small the case\n"
-    "  --real               the calls, sweeps and regimes, with real strengths\n"
+    "  --real               the calls, sweeps, regimes and hard inputs, with real strengths\n"
     "  --small              only the few tests that touch every kernel\n"
     "  --large, --no-large  only, or without, the tests that need many GiB\n"
     "                       (default: with them on a GPU)\n"
@@ -121,8 +121,8 @@ static bool wanted(const suite_test *test, const options *chosen) {
 
 static int select_tests(const options *chosen, struct CMUnitTest *tests) {
   static const suite_test *const lists[] = {
-      call_tests,       sweep_tests,    regime_tests,    half_tests,      hard_point_tests,
-      hard_value_tests, hard_use_tests, real_data_tests, hard_size_tests, NULL};
+      call_tests, sweep_tests,    regime_tests,    hard_point_tests, hard_value_tests,
+      half_tests, hard_use_tests, real_data_tests, hard_size_tests,  NULL};
   int count = 0;
   for (int i = 0; lists[i] != (suite.real ? half_tests : NULL); i++)
     for (const suite_test *test = lists[i]; test->name; test++) {

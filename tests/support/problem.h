@@ -103,5 +103,11 @@ static inline double complex test_value(test_values values, int64_t index) {
   return values.real ? test_get_real(values.data, values.single, index)
                      : test_get(values.data, values.single, index);
 }
+static inline void test_set_value(test_values values, int64_t index, double complex value) {
+  if (values.real)
+    test_set_real(values.data, values.single, index, creal(value));
+  else
+    test_set(values.data, values.single, index, value);
+}
 
 #endif
