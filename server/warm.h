@@ -1,4 +1,4 @@
-// Shapes that are run once before the daemon reports ready, so that their plans are cached and
+// Shapes that are run before the daemon reports ready, so that their plans are cached and
 // their kernels loaded. Knows no operator, and has no state.
 #ifndef NUFFT_SERVER_WARM_H
 #define NUFFT_SERVER_WARM_H

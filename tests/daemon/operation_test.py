@@ -39,7 +39,20 @@ class Systemd(Faulty):
         self.assertRegex(self.notice(), "^READY=1\nSTATUS=Serving on cpu")
         self.assert_serves(self.connect())
         figures = self.status()
-        self.assertEqual((figures["cache_misses"], figures["cache_hits"]), (2, 1))
+        self.assertEqual((figures["cache_misses"], figures["cache_hits"]), (2, 3))
+
+    def test_a_warm_shape_serves_a_plan_whose_grid_is_not_the_one_shots(self):
+        self.start("--warm", "nufft type=2 dim=1 tol=1e-8 modes=2283 points=2077")
+        self.notice()
+        misses = self.status()["cache_misses"]
+        parameters = {"type": 2, "dim": 1, "tol": 1e-8, "modes": [2283], "points": 2077}
+        self.connect().job("bind", parameters, {"x": np.linspace(-3, 3, 2077)})
+        self.assertEqual(self.status()["cache_misses"], misses)
+
+    def test_a_ragged_batch_can_be_warmed(self):
+        self.start("--warm", "nufft type=1 dim=1 tol=1e-6 modes=80 points=503 vectors=5 ragged=1")
+        self.assertRegex(self.notice(), "^READY=1")
+        self.assertEqual(self.status()["cache_plans"], 1)
 
     def test_a_shape_that_cannot_be_warmed_is_named(self):
         for shape, cause in (
