@@ -58,6 +58,14 @@ def test_a_pile_of_equal_points_keeps_the_tolerance(dtype, eps):
     assert_close(f[1], count * one, eps)
 
 
+def test_piles_too_small_to_sort_keep_the_bound_on_each_output():
+    x, count, eps = np.linspace(-3, 3, 300, dtype=np.float32), 1000, 1e-6
+    plan = nufftd.Plan(1, 16, len(x), eps, dtype="F")
+    plan.setpts(np.repeat(x, count), offsets=count * np.arange(len(x) + 1))
+    exact = count * np.exp(1j * np.outer(x.astype(float), np.arange(-8, 8)))
+    assert abs(plan.execute(np.ones(count * len(x))) - exact).max() <= 10 * eps * count
+
+
 def test_no_points_and_back_to_shared_points():
     plan = nufftd.Plan(1, 3, 2)
     plan.setpts([], offsets=[0, 0, 0])

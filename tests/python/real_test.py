@@ -45,10 +45,13 @@ def test_the_shape_comes_from_the_modes(modes):
     problem.check(problem.one_shot(n_modes=None, out=np.empty_like(problem.exact)))
 
 
-def test_a_ragged_batch():
-    sets = [Real((6, 9), points=count) for count in (40, 3, 17)]
-    plan = nufftd.Plan(1, (6, 9), 3, **sets[0].options)
-    plan.setpts(*np.concatenate([one.points for one in sets], axis=1), offsets=[0, 40, 43, 60])
+@pytest.mark.parametrize("modes", [(14,), (6, 9), (3, 4, 5)])
+@pytest.mark.parametrize("counts", [(40, 3, 17), (3, 30_001, 17, 21_000)])  # large sets are sorted
+def test_a_ragged_batch(counts, modes):
+    sets = [Real(modes, points=count) for count in counts]
+    plan = nufftd.Plan(1, modes, len(counts), **sets[0].options)
+    points = np.concatenate([one.points for one in sets], axis=1)
+    plan.setpts(*points, offsets=np.cumsum([0, *counts]))
     f = plan.execute(np.concatenate([one.data for one in sets]))
     assert_close(f, np.array([one.exact for one in sets]), 1e-10)
     c = plan.execute_adjoint([one.adjoint[0] for one in sets])
