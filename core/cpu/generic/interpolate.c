@@ -91,10 +91,14 @@ SPECIALISED void interpolate_line(const chunk_work *work, const point_block *blo
 SPECIALISED void interpolate_width(const chunk_work *work, const point_block *block,
                                    const real *buffer, real *results, bool packed, int width) {
   int dim = work->points->layout.shape.dim;
-  if (dim == 1 && packed) interpolate_line(work, block, buffer, results, width);
-  if (dim == 1 && !packed) interpolate_points(work, block, buffer, results, 1, false, width);
-  if (dim == 2) interpolate_points(work, block, buffer, results, 2, packed, width);
-  if (dim == 3) interpolate_points(work, block, buffer, results, 3, packed, width);
+  if (dim == 1 && packed)
+    interpolate_line(work, block, buffer, results, width);
+  else if (dim == 1)
+    interpolate_points(work, block, buffer, results, 1, false, width);
+  else if (dim == 2)
+    interpolate_points(work, block, buffer, results, 2, packed, width);
+  else
+    interpolate_points(work, block, buffer, results, 3, packed, width);
 }
 
 static void interpolate_reals(const chunk_work *work, const point_block *block, real *buffer,
