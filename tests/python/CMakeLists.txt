@@ -18,6 +18,8 @@ add_python_test(python_wheel ${venv} wheel_test.py)
 add_python_test(python_dask ${venv} dask_test.py)
 add_python_test(python_examples ${venv} examples_test.py)
 
-# CuPy and PyTorch must match the machine's driver, so the GPU tests take the user's own Python.
+# CuPy, PyTorch and JAX must match the driver, so the GPU tests take the user's own Python.
 execute_process(COMMAND python3 -c "import numpy, pytest" RESULT_VARIABLE unfit ERROR_QUIET)
-add_python_test(python_gpu $<IF:$<BOOL:${unfit}>,/usr/bin/python3,python3> gpu_test.py LABELS gpu)
+set(own $<IF:$<BOOL:${unfit}>,/usr/bin/python3,python3>)
+add_python_test(python_gpu ${own} gpu_test.py LABELS gpu)
+add_python_test(python_jax_gpu ${own} jax_gpu_test.py LABELS gpu)

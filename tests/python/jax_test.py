@@ -20,7 +20,7 @@ WITH_AND_WITHOUT_JIT = pytest.mark.parametrize("jit", [lambda f: f, jax.jit], id
 
 
 @pytest.fixture(autouse=True)
-def _double_precision():
+def double_precision():
     with jax.enable_x64(True):
         yield
 
