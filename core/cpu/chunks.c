@@ -53,7 +53,8 @@ static int32_t most_additions(const cpu_points *points, const cpu_chunk *chunk, 
   int64_t cells = points->tiling.buffer_cells;
   int32_t *sums = counts + cells;
   memset(counts, 0, cells * sizeof *counts);
-  for (int32_t i = 0; i < chunk->count; i++) counts[record_at(points, chunk->begin + i)->cell]++;
+  for (int32_t i = 0; i < chunk->count; i++)
+    counts[record_cell(*record_at(points, chunk->begin + i))]++;
   for (int axis = 0; axis < points->layout.shape.dim; axis++) {
     memcpy(sums, counts, cells * sizeof *sums);
     for (int64_t step = 1; step <= points->tiling.halo[axis]; step++) {
@@ -75,11 +76,11 @@ static void sort_by_row(const cpu_points *points, const cpu_chunk *chunk, int32_
   memcpy(copy, records, chunk->count * bytes);
   memset(cursors, 0, (bins + 1) * sizeof *cursors);
   for (int32_t i = 0; i < chunk->count; i++)
-    cursors[(record_at(points, chunk->begin + i)->cell >> BIN_SHIFT) + 1]++;
+    cursors[(record_cell(*record_at(points, chunk->begin + i)) >> BIN_SHIFT) + 1]++;
   for (int64_t bin = 1; bin < bins; bin++) cursors[bin] += cursors[bin - 1];
   for (int32_t i = 0; i < chunk->count; i++) {
     const point_record *record = (const point_record *)(copy + i * bytes);
-    memcpy(records + cursors[record->cell >> BIN_SHIFT]++ * bytes, record, bytes);
+    memcpy(records + cursors[record_cell(*record) >> BIN_SHIFT]++ * bytes, record, bytes);
   }
 }
 

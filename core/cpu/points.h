@@ -8,10 +8,14 @@
 
 // In memory, reals follow: the kernel's offset u on each axis, then any complex factor.
 typedef struct point_record {
-  uint32_t index;     // in the caller's arrays
-  uint32_t cell : 31; // the kernel's first, in the tile's buffer
-  uint32_t odd : 1;   // on a packed grid, it starts in that cell's second part
+  uint32_t index; // in the caller's arrays
+  // The kernel's first cell in the tile's buffer. On a packed grid, the top bit says that it starts
+  // in that cell's second part.
+  uint32_t start;
 } point_record;
+
+static inline uint32_t record_cell(point_record record) { return record.start & INT32_MAX; }
+static inline int record_odd(point_record record) { return (int)(record.start >> 31); }
 
 // Consecutive records of one tile: the unit of work.
 typedef struct cpu_chunk {

@@ -65,10 +65,12 @@ static void rank(planner_choice *choice, const planned *candidate) {
 }
 
 // A grid that is a little quicker one way can be much slower the other, as where spreading needs
-// wider sums.
+// wider sums. Few points have too little at stake to pay for the second estimate.
 static double score(const planner *planner, const planned *candidate) {
   static const double adjoint_weight = 0.4;
-  if (!planner->lasting || planner->problem->type == 3) return candidate->seconds;
+  enum { FEW_POINTS = 50000 };
+  if (!planner->lasting || planner->problem->type == 3 || planner->problem->points < FEW_POINTS)
+    return candidate->seconds;
   points_shape backwards = candidate->outer.shape;
   backwards.interpolating = !backwards.interpolating;
   double adjoint =

@@ -52,7 +52,7 @@ SPECIALISED void interpolate_points(const chunk_work *work, const point_block *b
   real *weights = block->weights;
   for (int point = 0; point < count; point++, next += record_bytes) {
     reading own = {weights, point, width, dim, packed, *(const point_record *)next};
-    uint32_t cell = own.record.cell;
+    uint32_t cell = record_cell(own.record);
     const vector *cells = (const vector *)buffer + cell / VECTOR_CELLS;
     vector row[MOST_VECTORS];
     UNROLL(17)

@@ -7,7 +7,7 @@ enum { BATCH = 128 };
 typedef struct point_batch {
   int count;
   double x[3][BATCH];
-  uint32_t tile[BATCH], cell[BATCH], odd[BATCH];
+  uint32_t tile[BATCH], start[BATCH];
   real tail[5][BATCH]; // a record's reals
 } point_batch;
 
@@ -64,8 +64,8 @@ SPECIALISED bool fold_batch(const point_run *run, int64_t begin, point_batch *re
       int32_t first = place.first >> packed;
       batch->tile[i] = batch->tile[i] * tiles + (first >> shift);
       if (!placing) continue;
-      batch->cell[i] = (batch->cell[i] & kept) + (first & ((1 << shift) - 1)) * stride;
-      batch->odd[i] = (batch->odd[i] & kept) | (place.first & packed);
+      batch->start[i] = (batch->start[i] & kept) + (first & ((1 << shift) - 1)) * stride +
+                        ((uint32_t)(place.first & packed) << 31);
       batch->tail[axis][i] = (real)(1 - 2 * place.fraction);
     }
   }
@@ -140,7 +140,7 @@ SPECIALISED void write_records(const point_run *run, int64_t begin, const point_
   }
   for (int i = 0; i < count; i++) {
     point_record *record = (point_record *)(records + slots[i] * record_bytes);
-    *record = (point_record){(uint32_t)(begin + i), batch->cell[i], batch->odd[i]};
+    *record = (point_record){(uint32_t)(begin + i), batch->start[i]};
     for (int k = 0; k < reals; k++) ((real *)(record + 1))[k] = batch->tail[k][i];
   }
 }

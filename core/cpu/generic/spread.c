@@ -34,11 +34,11 @@ SPECIALISED void spread_points(const chunk_work *work, const point_block *block,
   real *weights = block->weights;
   for (int point = 0; point < count; point++, next += record_bytes) {
     point_record record = *(const point_record *)next;
-    vector *cells = (vector *)buffer + record.cell / VECTOR_CELLS, row[MOST_VECTORS];
+    vector *cells = (vector *)buffer + record_cell(record) / VECTOR_CELLS, row[MOST_VECTORS];
     vector strength = vector_repeat(strengths + 2 * (int64_t)point);
     UNROLL(17)
     for (int k = 0; k < vectors; k++)
-      row[k] = strength * row_weights(weights, width, point, record.cell, k);
+      row[k] = strength * row_weights(weights, width, point, record_cell(record), k);
     if (dim == 1) add_row(cells, row, 1 - (vector){0}, vectors, errors);
     UNROLL(1)
     for (int l = 0; l < planes; l++, cells += plane_stride) {

@@ -69,7 +69,8 @@ SPECIALISED vector cell_weight(real *weights, int width, int axis, bool packed, 
                                point_record record, int64_t index) {
   if (!packed)
     return axis_weights(weights, width, axis)[index * BLOCK_POINTS + point] - (vector){0};
-  return vector_repeat(packed_weights(weights, width, axis + 1, point, record.odd) + 2 * index);
+  return vector_repeat(packed_weights(weights, width, axis + 1, point, record_odd(record)) +
+                       2 * index);
 }
 
 // The weights of the `index`-th vector of a point's row, each twice.
@@ -86,7 +87,7 @@ SPECIALISED int64_t line_quads(int width) { return (width + 2 * QUAD_LANES - 2) 
 
 SPECIALISED int64_t line_start(const point_block *block, int width, int point,
                                const point_record *record, const real **weights) {
-  uint32_t first = 2 * record->cell + record->odd;
+  uint32_t first = 2 * record_cell(*record) + record_odd(*record);
   *weights = packed_weights(block->weights, width, 1, point, (int)(first % QUAD_LANES));
   return first / QUAD_LANES;
 }
