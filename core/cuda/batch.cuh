@@ -18,11 +18,12 @@
 constexpr int GROUP = TILE_GROUP;
 
 // The kernels' compile-time shape.
-template <class Real, int DIMENSION, int CELL_PAIRS, bool PACKED, int STACK> struct Form {
+template <class Real, int DIMENSION, int CELL_PAIRS, bool PACKED, int STACK, bool DETOUR>
+struct Form {
   using T = Real;
   using V = Value<T, PACKED>;
   static constexpr int DIM = DIMENSION, PAIRS = CELL_PAIRS, VECTORS = STACK;
-  static constexpr bool SINGLE = sizeof(T) == 4, REAL = PACKED;
+  static constexpr bool SINGLE = sizeof(T) == 4, REAL = PACKED, DETOURED = DETOUR;
   static constexpr int WARPS = tiles_warps(DIM, SINGLE, REAL),
                        SLOTS = tiles_slots(DIM, SINGLE, PAIRS);
   static constexpr int LAYERS = tiles_layers(DIM, REAL), PLANES = tiles_planes(DIM, SINGLE, PAIRS),
@@ -141,7 +142,7 @@ template <class F, int SKEW> struct Batch {
       first[(axis * TILE_CELLS + i) * STRIDE] = weight;
       last[(axis * TILE_CELLS - i) * STRIDE] = mirror;
     });
-    keys[column] = point.key;
+    keys[column] = F::DETOURED ? key_without_window(tiles, point.key) : point.key;
     int x = place_cell<T>(point.places.axis[0]), y = place_cell<T>(point.places.axis[DIM > 1]);
     shifts[column] = DIM == 1 ? (255 - x % TILE_CELLS) | x / TILE_CELLS << 8
                               : ~(x | y << 8 | (DIM == 3 ? key_plane(tiles, point.key) << 16 : 0));
@@ -226,11 +227,16 @@ cudaError_t with_shares(const tile_points &points, int64_t vectors, Use use) {
                  (int64_t)cells[0] * cells[1] * cells[2]};
   int64_t stacks = vectors / STACK, rest = vectors % STACK;
 
-  cudaError_t result = cudaSuccess;
-  if (stacks) result = use(Form<T, DIM, PAIRS, REAL, STACK>(), share, share.chunks * stacks);
-  share.first_vector = stacks * STACK;
-  if (rest && !result) result = use(Form<T, DIM, PAIRS, REAL, 1>(), share, share.chunks * rest);
-  return result;
+  return with_constant<0, (DIM < 3)>(points.detour != nullptr, [&](auto detoured) {
+    constexpr bool DETOUR = decltype(detoured)::value;
+    cudaError_t result = cudaSuccess;
+    if (stacks)
+      result = use(Form<T, DIM, PAIRS, REAL, STACK, DETOUR>(), share, share.chunks * stacks);
+    share.first_vector = stacks * STACK;
+    if (rest && !result)
+      result = use(Form<T, DIM, PAIRS, REAL, 1, DETOUR>(), share, share.chunks * rest);
+    return result;
+  });
 }
 
 template <class Shared, class Kernel, class... Arguments>

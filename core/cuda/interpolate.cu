@@ -187,8 +187,9 @@ __global__ void __launch_bounds__(F::POINTS, F::resident(F::SINGLE ? 64 : 72))
   const tiling &tiles = points.tiling;
   Chunk chunk(points, share, F::VECTORS);
   grid += chunk.vector * share.grid_cells;
-  Window<F> window = {{tiles, points.keys[chunk.begin]}};
-  auto point = Block::load(points, chunk.point(chunk.begin));
+  auto locate = [&](uint32_t base) { return position_at<F::DETOURED>(points, chunk.point(base)); };
+  Window<F> window = {{tiles, points.keys[position_at<F::DETOURED>(points, chunk.begin)]}};
+  auto point = Block::load(points, locate(chunk.begin));
   block.clear();
   Block::synchronise();
   await_earlier_kernels();
@@ -198,8 +199,8 @@ __global__ void __launch_bounds__(F::POINTS, F::resident(F::SINGLE ? 64 : 72))
     constexpr bool AHEAD = F::SINGLE || F::DIM < 3;
     if (!AHEAD) point = Block::load(points, chunk.point(base));
     block.stage(tiles, kernel, point);
-    if (AHEAD) point = Block::load(points, chunk.point(base + F::POINTS));
-    uint32_t index = results.index(points, chunk.point(base));
+    if (AHEAD) point = Block::load(points, locate(base + F::POINTS));
+    uint32_t index = results.index(points, locate(base));
     Block::synchronise();
 
     int staged = min(chunk.end - base, (uint32_t)F::POINTS);
@@ -281,7 +282,7 @@ template <class T, int PAIRS, bool PACKED> struct CrossWeights {
   }
 };
 
-template <class T, int DIM, int PAIRS, bool REAL>
+template <class T, int DIM, int PAIRS, bool REAL, bool DETOURED>
 __global__ void __launch_bounds__(ITEM_THREADS)
     interpolate_pointwise(const __grid_constant__ tile_points points, uint32_t blocks,
                           const __grid_constant__ Weights<T, PAIRS> kernel, const Complex<T> *grid,
@@ -290,9 +291,10 @@ __global__ void __launch_bounds__(ITEM_THREADS)
   const tiling &tiles = points.tiling;
   Item item(blocks);
   if (item.point >= tiles.count) return;
-  auto places = static_cast<const Places<T, DIM> *>(points.places)[item.point];
-  int3 first = first_cell(tiles, points.keys[item.point], places);
-  uint32_t index = results.index(points, item.point);
+  uint32_t position = position_at<DETOURED>(points, item.point);
+  auto places = static_cast<const Places<T, DIM> *>(points.places)[position];
+  int3 first = first_cell(tiles, points.keys[position], places);
+  uint32_t index = results.index(points, position);
   int width = tiles.width, row_cells = tiles.unpacked[0];
   const int32_t(&cells)[3] = tiles.cells;
   CrossWeights<T, PAIRS, REAL && DIM == 2> y(kernel, width, first.y, places.axis[DIM > 1]);
@@ -361,8 +363,9 @@ cudaError_t tiles_interpolate(const tile_points *points, const nufft_kernel *ker
     int64_t vectors = arguments->vectors;
     cudaError_t result = cudaErrorInvalidValue;
     if (points->pointwise)
-      result = launch_points(interpolate_pointwise<T, DIM, PAIRS, REAL>, *points, vectors, queue,
-                             Weights<T, PAIRS>(*kernel, 1), grid, first);
+      result = launch_points(points->detour ? interpolate_pointwise<T, DIM, PAIRS, REAL, (DIM < 3)>
+                                            : interpolate_pointwise<T, DIM, PAIRS, REAL, false>,
+                             *points, vectors, queue, Weights<T, PAIRS>(*kernel, 1), grid, first);
     else if constexpr (DIM > 1)
       result = with_shares<T, DIM, PAIRS, REAL>(
           *points, vectors, [&](auto form, Share share, int64_t blocks) {

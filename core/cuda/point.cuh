@@ -30,6 +30,16 @@ __device__ inline int key_plane(const tiling &tiling, uint32_t key) {
   return key & tiling.plane_mask;
 }
 
+// In 1D or 2D.
+__device__ inline uint32_t key_without_window(const tiling &tiling, uint32_t key) {
+  return key & ((1U << (tiling.x_bits + tiling.y_bits)) - 1);
+}
+
+// Where the arrays hold the point that is visited at this turn.
+template <bool DETOURED> __device__ uint32_t position_at(const tile_points &points, uint32_t turn) {
+  return DETOURED ? points.detour[turn] : turn;
+}
+
 // The first cell of a key's tile; in 3D, of its column within the slab.
 template <int DIM> __device__ int3 key_origin(const tiling &tiling, uint32_t key) {
   auto take = [&key](int bits) {

@@ -13,10 +13,10 @@ typedef struct cuda_points {
   tile_points arrays;
   tiling_choice choice;
   const nufft_kernel *kernel;
-  bool interpolating; // the direction that the report describes
-  // The arrays' rank, which only interpolation needs. It is made once, under the lock.
-  uint32_t *_Atomic rank;
-  pthread_mutex_t ranking;
+  bool interpolating; // the direction that the order suits, and that the report describes
+  // The arrays' rank and detour, which only one direction needs. Each is made once, under the lock.
+  uint32_t *_Atomic rank, *_Atomic detour;
+  pthread_mutex_t preparing;
 } cuda_points;
 
 typedef struct allocation {
@@ -73,7 +73,7 @@ int cuda_points_create(const backend_call *call, const points_layout *layout,
   if (!points) return job_no_host_memory(call->error);
   // The planner has seen a finite cost, so the keys fit.
   cuda_cheapest_tiling(call->device, &layout->shape, &points->choice);
-  pthread_mutex_init(&points->ranking, NULL);
+  pthread_mutex_init(&points->preparing, NULL);
   points->kernel = layout->kernel;
   points->interpolating = layout->shape.interpolating;
   tile_points *arrays = &points->arrays;
@@ -93,7 +93,7 @@ int cuda_points_create(const backend_call *call, const points_layout *layout,
   if (!status && fault->index >= 0) status = NUFFT_ERROR_POINT;
   if (!status) tiling_allow_for_layout(call->device, &layout->shape, &found, &points->choice);
   arrays->chunk = points->choice.chunk;
-  if (!status && points->interpolating) status = cuda_points_prepare(call, points);
+  if (!status) status = cuda_points_prepare(call, points, points->interpolating);
   if (status) {
     cuda_points_destroy(call, points);
     return status;
@@ -102,23 +102,29 @@ int cuda_points_create(const backend_call *call, const points_layout *layout,
   return NUFFT_OK;
 }
 
-int cuda_points_prepare(const backend_call *call, void *opened) {
+int cuda_points_prepare(const backend_call *call, void *opened, bool interpolating) {
   cuda_points *points = opened;
-  if (!points->choice.gathered || points->rank) return NUFFT_OK;
-  pthread_mutex_lock(&points->ranking);
-  tile_points ranked = points->arrays;
-  int status = points->rank ? NUFFT_OK : sorting_rank(call, &ranked);
+  const tiling_choice *choice = &points->choice;
+  bool detoured = choice->detoured && interpolating != points->interpolating;
+  uint32_t *_Atomic *index = detoured ? &points->detour : &points->rank;
+  if (*index || !(detoured || (interpolating && choice->gathered))) return NUFFT_OK;
+  pthread_mutex_lock(&points->preparing);
+  uint32_t *made = *index;
+  int status = made       ? NUFFT_OK
+               : detoured ? sorting_detour(call, &points->arrays, choice->detour_shift, &made)
+                          : sorting_rank(call, &points->arrays, &made);
   if (status)
-    call->release(call, ranked.rank, tiles_index_bytes(&ranked.tiling));
-  else if (ranked.rank)
-    points->rank = ranked.rank;
-  pthread_mutex_unlock(&points->ranking);
+    call->release(call, made, tiles_index_bytes(&choice->tiling));
+  else
+    *index = made;
+  pthread_mutex_unlock(&points->preparing);
   return status;
 }
 
 void cuda_points_destroy(const backend_call *call, void *opened) {
   cuda_points *points = opened;
-  pthread_mutex_destroy(&points->ranking);
+  pthread_mutex_destroy(&points->preparing);
+  call->release(call, points->detour, tiles_index_bytes(&points->arrays.tiling));
   call->release(call, points->rank, tiles_index_bytes(&points->arrays.tiling));
   allocation list[ARRAYS];
   int count = list_allocations(points, list);
@@ -149,6 +155,7 @@ int cuda_spread(const backend_call *call, const void *opened, const stage_argume
   const cuda_points *points = opened;
   tile_points arrays = points->arrays;
   arrays.chunk = points->choice.spreading_chunk;
+  if (points->interpolating) arrays.detour = points->detour;
   return cuda_check(
       call,
       tiles_spread(&arrays, points->kernel, arguments, points->choice.wide, cuda_queue_of(call)),
@@ -160,6 +167,7 @@ int cuda_interpolate(const backend_call *call, const void *opened,
   const cuda_points *points = opened;
   tile_points arrays = points->arrays;
   arrays.rank = points->rank;
+  if (!points->interpolating) arrays.detour = points->detour;
   return cuda_check(call,
                     tiles_interpolate(&arrays, points->kernel, arguments, cuda_queue_of(call)),
                     "interpolating");

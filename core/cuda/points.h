@@ -10,7 +10,7 @@ int cuda_points_create(const backend_call *call, const points_layout *layout,
                        const void *const coordinates[3], void **result, points_fault *fault);
 void cuda_points_destroy(const backend_call *call, void *opened);
 const char *cuda_points_method(const void *opened);
-int cuda_points_prepare(const backend_call *call, void *opened);
+int cuda_points_prepare(const backend_call *call, void *opened, bool interpolating);
 int64_t cuda_points_scratch(const void *opened, int64_t vectors);
 int cuda_spread(const backend_call *call, const void *opened, const stage_arguments *arguments);
 int cuda_interpolate(const backend_call *call, const void *opened,

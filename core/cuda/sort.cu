@@ -100,6 +100,16 @@ __global__ void invert(const uint32_t *__restrict__ order, uint32_t count, uint3
       rank[sources[i]] = min(first + i * ITEM_THREADS, count - 1);
 }
 
+__global__ void rewindow(const __grid_constant__ tile_points points, int window_shift,
+                         uint32_t *keys, uint32_t *positions) {
+  int64_t position = item_index();
+  if (position >= points.tiling.count) return;
+  const tiling &tiles = points.tiling;
+  keys[position] = points.order[position] >> window_shift << (tiles.x_bits + tiles.y_bits) |
+                   key_without_window(tiles, points.keys[position]);
+  positions[position] = position;
+}
+
 } // namespace
 
 cudaError_t tiles_measure(const points_shape *shape, tile_coordinates coordinates,
@@ -145,9 +155,16 @@ cudaError_t tiles_arrange(const tile_points *points, const void *unsorted_places
   });
 }
 
-cudaError_t tiles_invert(const tile_points *points, int rounds, cudaStream_t stream) {
+cudaError_t tiles_invert(const tile_points *points, int rounds, uint32_t *rank,
+                         cudaStream_t stream) {
   uint32_t count = points->tiling.count;
   int64_t blocks = blocks_for(count, ITEM_THREADS * INVERTED_PER_THREAD);
   return launch(invert, blocks * rounds, ITEM_THREADS, 0, {stream}, points->order, count,
-                (uint32_t)blocks, (uint32_t)blocks_for(count, rounds), points->rank);
+                (uint32_t)blocks, (uint32_t)blocks_for(count, rounds), rank);
+}
+
+cudaError_t tiles_rewindow(const tile_points *points, int window_shift, uint32_t *keys,
+                           uint32_t *positions, cudaStream_t stream) {
+  return launch_items(rewindow, points->tiling.count, {stream}, *points, window_shift, keys,
+                      positions);
 }

@@ -11,12 +11,11 @@ typedef struct sorting {
   tile_findings_slot slot;
 } sorting;
 
-static int sort_keys(const sorting *job) {
-  const backend_call *call = job->call;
-  tile_points *points = job->points;
-  uint32_t *keys[2] = {points->keys}, *order[2] = {points->order}, count = points->tiling.count;
-  int64_t index_bytes = tiles_index_bytes(&points->tiling);
-  int bits = job->choice->key_bits;
+// Sorts two arrays of the points' length by the first, and may replace them.
+static int sort_pairs(const backend_call *call, const tiling *tiles, int bits, uint32_t **by,
+                      uint32_t **with) {
+  uint32_t *keys[2] = {*by}, *order[2] = {*with}, count = tiles->count;
+  int64_t index_bytes = tiles_index_bytes(tiles);
   void *scratch = NULL;
   size_t bytes = 0;
   int status = cuda_check(call, tiles_sort(keys, order, count, bits, NULL, &bytes, call->stream),
@@ -27,8 +26,8 @@ static int sort_keys(const sorting *job) {
   if (!status)
     status = cuda_check(call, tiles_sort(keys, order, count, bits, scratch, &bytes, call->stream),
                         "sorting the points");
-  points->keys = keys[0];
-  points->order = order[0];
+  *by = keys[0];
+  *with = order[0];
   call->release(call, scratch, (int64_t)bytes);
   call->release(call, keys[1], index_bytes);
   call->release(call, order[1], index_bytes);
@@ -54,7 +53,9 @@ static int sort_by_radix(const sorting *job) {
   int status = cuda_check(
       call, tiles_fold(job->points, job->layout, job->coordinates, job->slot.device, call->stream),
       "folding the points");
-  if (!status) status = sort_keys(job);
+  if (!status)
+    status = sort_pairs(call, &job->points->tiling, job->choice->key_bits, &job->points->keys,
+                        &job->points->order);
   return status ? status : arrange(job);
 }
 
@@ -82,13 +83,30 @@ int sorting_run(const backend_call *call, const tiling_choice *choice, const poi
   return status ? status : cuda_check(call, collected, "checking the points");
 }
 
-int sorting_rank(const backend_call *call, tile_points *points) {
+int sorting_rank(const backend_call *call, const tile_points *points, uint32_t **rank) {
   // Scattering words beyond L2 costs as much as reading the order some twenty times over.
   int64_t bytes = tiles_index_bytes(&points->tiling);
   int64_t rounds = 1 + 2 * bytes / ((const cuda_device *)call->device)->cache_bytes;
-  int status = call->allocate(call, bytes, (void **)&points->rank);
+  int status = call->allocate(call, bytes, (void **)rank);
   if (status) return status;
-  cudaError_t result = tiles_invert(points, rounds <= 20 ? (int)rounds : 1, call->stream);
+  cudaError_t result = tiles_invert(points, rounds <= 20 ? (int)rounds : 1, *rank, call->stream);
   return cuda_check(call, result ? result : cudaStreamSynchronize(call->stream),
                     "ranking the points");
+}
+
+int sorting_detour(const backend_call *call, const tile_points *points, int window_shift,
+                   uint32_t **detour) {
+  const tiling *tiles = &points->tiling;
+  int64_t bytes = tiles_index_bytes(tiles);
+  uint32_t *keys = NULL, last_window = (tiles->count - 1) >> window_shift;
+  int bits = tiles->x_bits + tiles->y_bits + (last_window ? ilogb(last_window) + 1 : 0);
+  int status = call->allocate(call, bytes, (void **)&keys);
+  if (!status) status = call->allocate(call, bytes, (void **)detour);
+  if (!status)
+    status = cuda_check(call, tiles_rewindow(points, window_shift, keys, *detour, call->stream),
+                        "reordering the points");
+  if (!status) status = sort_pairs(call, tiles, bits, &keys, detour);
+  call->release(call, keys, bytes);
+  return status ? status
+                : cuda_check(call, cudaStreamSynchronize(call->stream), "reordering the points");
 }

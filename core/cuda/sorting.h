@@ -9,7 +9,10 @@
 int sorting_run(const backend_call *call, const tiling_choice *choice, const points_layout *layout,
                 tile_coordinates coordinates, tile_points *points, tile_findings *found);
 
-// Allocates and fills the `rank` of sorted points, and waits for that.
-int sorting_rank(const backend_call *call, tile_points *points);
+// Each allocates and fills that array of tile_points, and waits. It must be released after an
+// error.
+int sorting_rank(const backend_call *call, const tile_points *points, uint32_t **rank);
+int sorting_detour(const backend_call *call, const tile_points *points, int window_shift,
+                   uint32_t **detour);
 
 #endif

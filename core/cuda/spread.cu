@@ -244,19 +244,24 @@ __global__ void __launch_bounds__(F::POINTS, F::resident(72))
   Chunk chunk(points, share, F::VECTORS);
   values += (int64_t)chunk.vector * tiles.count;
 
-  uint32_t index = 0, next_index = points.order[chunk.point(chunk.begin)];
+  // Each link of the chain from a detour to a strength is fetched a batch before the next.
+  auto locate = [&](uint32_t base) { return position_at<F::DETOURED>(points, chunk.point(base)); };
+  uint32_t position = locate(chunk.begin), next_position = locate(chunk.begin + F::POINTS);
+  uint32_t index = 0, next_index = points.order[position];
   typename Block::Point point;
   V fetched[F::VECTORS];
   auto fetch = [&](uint32_t base) {
     index = next_index;
-    point = Block::load(points, chunk.point(base));
-    next_index = points.order[chunk.point(base + F::POINTS)];
+    point = Block::load(points, F::DETOURED ? position : chunk.point(base));
+    position = F::DETOURED ? next_position : chunk.point(base + F::POINTS);
+    next_index = points.order[position];
+    next_position = locate(base + 2 * F::POINTS);
 #pragma unroll
     for (int vector = 0; vector < F::VECTORS; vector++)
       fetched[vector] = values[(int64_t)vector * tiles.count + index];
   };
   // The strengths are ready: this starts only once `clear` has awaited the kernels before it.
-  Window<F> window = {{tiles, points.keys[chunk.begin]}};
+  Window<F> window = {{tiles, points.keys[position_at<F::DETOURED>(points, chunk.begin)]}};
   fetch(chunk.begin);
   block.clear();
   await_earlier_kernels();

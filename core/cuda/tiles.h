@@ -64,6 +64,10 @@ typedef struct tile_points {
   // The inverse of `order`, or NULL. With it, interpolated values go to the scratch in sorted order
   // and are then gathered, which is quicker than scattering many.
   uint32_t *rank;
+  // In 1D or 2D, or NULL: the positions in the order that windows of another length would give.
+  // Points of one bin and both windows stay neighbours, so the other direction can follow it at
+  // little cost.
+  uint32_t *detour;
   void *factors; // type 3, in the caller's order: `factor_reals` reals a point, 0 to 2
   int factor_reals;
   uint32_t chunk; // how many points a block takes
@@ -127,7 +131,12 @@ cudaError_t tiles_arrange(const tile_points *points, const void *unsorted_places
                           tile_findings *findings, cudaStream_t stream);
 
 // Fills `rank`, one stretch in each of `rounds` passes over `order`.
-cudaError_t tiles_invert(const tile_points *points, int rounds, cudaStream_t stream);
+cudaError_t tiles_invert(const tile_points *points, int rounds, uint32_t *rank,
+                         cudaStream_t stream);
+
+// Lists the positions, and the keys that they would have with other windows.
+cudaError_t tiles_rewindow(const tile_points *points, int window_shift, uint32_t *keys,
+                           uint32_t *positions, cudaStream_t stream);
 
 // ---- tally.cu ----
 

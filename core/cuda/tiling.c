@@ -73,6 +73,8 @@ static bool sorts_by_tally(const cuda_device *device, const points_shape *shape,
   return shape->count <= 2500L * device->multiprocessors && key_bits <= 20;
 }
 
+static double points_worth_a_visit(const points_shape *shape) { return shape->dim == 1 ? 32 : 160; }
+
 // Values are reached in sorted order several times faster from L2 than from memory. Sorting window
 // by window keeps them there, but visits each tile once a window, so it suits dense points. In 3D
 // the tensor cores hide the wait, and windows gain nothing.
@@ -80,7 +82,7 @@ static int window_for_spreading(const cuda_device *device, const points_shape *s
                                 const tiling *tiles) {
   if (shape->dim == 3) return NO_WINDOWS;
   double cached = device->cache_bytes / (double)stage_value_bytes(shape);
-  double least = (shape->dim == 1 ? 32 : 160) * reachable_tiles(shape, tiles);
+  double least = points_worth_a_visit(shape) * reachable_tiles(shape, tiles);
   int shift = bits_for(fmax(least, cached / 8));
   return ldexp(1, shift) < cached / 1.4 && ldexp(1, shift) < (double)shape->count ? shift
                                                                                   : NO_WINDOWS;
@@ -186,6 +188,25 @@ bool tiling_choose(const cuda_device *device, const points_shape *shape, bool po
   return true;
 }
 
+// Dense points want smaller windows for interpolating than for spreading.
+static void choose_detour(const cuda_device *device, const points_shape *shape,
+                          tiling_choice *choice) {
+  const tiling *tiles = &choice->tiling;
+  if (shape->dim == 3 || choice->tallied) return;
+  int shift = shape->interpolating ? window_for_spreading(device, shape, tiles)
+                                   : window_for_results(device, shape, choice);
+  bool poor = shape->interpolating
+                  ? shift > tiles->window_shift &&
+                        tiles->count < 2 * points_worth_a_visit(shape) * choice->visits
+                  : shift < tiles->window_shift;
+  choice->detoured =
+      poor && tiles->x_bits + tiles->y_bits + bits_for(count_windows(tiles, shift)) < 32;
+  choice->detour_shift = shift;
+  if (!choice->detoured) return;
+  choice->gathered = false;
+  if (shape->interpolating) choice->visits = count_visits(shape, tiles, shift);
+}
+
 // A cell is added to once a group within a block, and then once by each block that reaches it.
 static double most_additions(const tiling_choice *choice, double pile) {
   const tiling *tiles = &choice->tiling;
@@ -195,7 +216,9 @@ static double most_additions(const tiling_choice *choice, double pile) {
   // Planes that wrap round a thin grid meet the same cells again.
   double rounds = tiles->dim == 3 ? ceil((double)tiles->width / tiles->unpacked[2]) : 1;
   double in_column = tiles->dim == 3 ? pile * tiles->width : pile;
-  return fmin(in_column, chunk) / TILE_GROUP +
+  // A detour joins the piles of many windows.
+  bool joined = choice->detoured && choice->detour_shift > tiles->window_shift;
+  return (joined ? chunk : fmin(in_column, chunk)) / TILE_GROUP +
          rounds * fmin(count, fmin(columns * in_column, count) / chunk + columns);
 }
 
@@ -204,7 +227,9 @@ void tiling_allow_for_layout(const cuda_device *device, const points_shape *shap
   const tiling *tiles = &choice->tiling;
   double pile = choice->tallied ? found->pile : fmax(found->pile, TILE_SHORT_PILE);
   // Points that come along a track, as a scanner's do, scatter their results in whole sectors.
-  choice->gathered = gathers(device, shape, choice) && found->in_order <= tiles->count / 2;
+  bool tracked = found->in_order > tiles->count / 2;
+  choice->gathered = !tracked && gathers(device, shape, choice);
+  if (!tracked) choose_detour(device, shape, choice);
   choice->chunk = choose_chunk(device, shape, choice, true, found);
 
   // Longer chunks queue fewer atomic additions on one cell. They must still keep the device busy,

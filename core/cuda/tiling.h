@@ -14,7 +14,9 @@ typedef struct tiling_choice {
   bool tallied;   // sorted by counting, in one launch
   bool pointwise; // see tile_points
   bool gathered;  // interpolated values return to the caller's order in a pass of their own
-  bool wide;      // single precision is spread onto a grid of doubles
+  bool detoured;  // the other direction follows a detour, with these windows
+  int detour_shift;
+  bool wide;                       // single precision is spread onto a grid of doubles
   uint32_t chunk, spreading_chunk; // for each direction, once the points are sorted
 } tiling_choice;
 

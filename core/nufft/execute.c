@@ -42,10 +42,12 @@ int transform_prepare(const backend_call *call, const transform *transform,
                       const nufft_parameters *problem) {
   const nufft_stages *stages = call->engine->backend->nufft;
   if (!stages->points_prepare) return NUFFT_OK;
-  if (transform->ragged)
-    return runs_inwards(problem) ? NUFFT_OK : ragged_prepare(call, transform->ragged);
-  void *points = runs_inwards(problem) ? transform->inner : transform->outer;
-  return points ? stages->points_prepare(call, points) : NUFFT_OK;
+  bool inwards = runs_inwards(problem);
+  if (transform->ragged) return ragged_prepare(call, transform->ragged, !inwards);
+  int status =
+      transform->outer ? stages->points_prepare(call, transform->outer, !inwards) : NUFFT_OK;
+  return status || !transform->inner ? status
+                                     : stages->points_prepare(call, transform->inner, inwards);
 }
 
 int transform_slice(const backend_call *call, const cache_entry *plan, int64_t vectors,

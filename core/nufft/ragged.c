@@ -178,11 +178,12 @@ int ragged_take_points(const backend_call *call, const points_layout *layout,
 
 // ---- Running ----
 
-int ragged_prepare(const backend_call *call, const ragged *batch) {
+int ragged_prepare(const backend_call *call, const ragged *batch, bool interpolating) {
   int status = NUFFT_OK;
   for (int64_t set = 0; batch->sorted && set < batch->sets && !status; set++)
     if (batch->sorted[set])
-      status = call->engine->backend->nufft->points_prepare(call, batch->sorted[set]);
+      status =
+          call->engine->backend->nufft->points_prepare(call, batch->sorted[set], interpolating);
   return status;
 }
 

@@ -44,7 +44,7 @@ int ragged_take_points(const backend_call *call, const points_layout *layout,
                        const void *const coordinates[3], ragged *batch);
 
 // points_prepare, for a back end that has it.
-int ragged_prepare(const backend_call *call, const ragged *batch);
+int ragged_prepare(const backend_call *call, const ragged *batch, bool interpolating);
 
 int64_t ragged_scratch(const nufft_stages *stages, const ragged *batch, int64_t vectors);
 

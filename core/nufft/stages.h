@@ -112,9 +112,10 @@ typedef struct nufft_stages {
                        const void *const coordinates[3], void **points, points_fault *fault);
   void (*points_destroy)(const backend_call *call, void *points);
   const char *(*points_method)(const void *points);
-  // Readies the points to be interpolated at full speed, which can raise their scratch size. May be
-  // called by several threads; blocks, and is slow only the first time. NULL if there is no need.
-  int (*points_prepare)(const backend_call *call, void *points);
+  // Readies the points for full speed in one direction, which can raise their scratch size for
+  // interpolating. May be called by several threads; blocks, and is slow only the first time. NULL
+  // if there is no need.
+  int (*points_prepare)(const backend_call *call, void *points, bool interpolating);
   // For either direction; does not shrink as `vectors` grows.
   int64_t (*points_scratch)(const void *points, int64_t vectors);
 

@@ -30,7 +30,7 @@ static inline bool transform_has_grid(const transform *transform) {
   return transform->outer || (transform->ragged && transform->ragged->resident_offsets);
 }
 
-// Readies the points that are interpolated in the problem's direction. May block.
+// Readies the points for the problem's direction. May block.
 int transform_prepare(const backend_call *call, const transform *transform,
                       const nufft_parameters *problem);
 

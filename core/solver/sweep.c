@@ -27,7 +27,7 @@ static job transform_job(const sweep *sweep, int64_t vectors, bool to_points) {
 int sweep_plan(const backend_call *call, sweep *sweep) {
   const nufft_parameters *problem = &sweep->problem;
   operator_schedule *inner = &sweep->inner;
-  job job = transform_job(sweep, problem->vectors, true);
+  job job = transform_job(sweep, problem->vectors, sweep->kind != SWEEP_ADJOINT);
   int status = is_embedded(sweep)
                    ? toeplitz_schedule(call, sweep->toeplitz, problem->vectors, inner)
                    : transform_schedule(call, sweep->transform, &job, inner);

@@ -88,6 +88,16 @@ static void kernels_radix_sorted(void) { check_radix_sorted(100); }
 
 static void regime_radix_sorted(void) {
   if (suite.thorough) check_radix_sorted(2);
+  // A GPU's two directions take these points in different orders.
+  for (int kind = 0; kind < KINDS_WITH_MODES && suite.thorough; kind++) {
+    static const int64_t modes[2][3] = {{30000}, {200, 180}};
+    test_problem dense = kind_parameters(kind);
+    if (dense.dim == 3) continue;
+    set_modes(&dense, modes[dense.dim - 1]);
+    dense.points = 2 * RADIX_SORTED_POINTS;
+    dense.vectors = dense.dim == 1 ? 1 : dense.single ? 5 : 3;
+    check_case_down_to_floor(dense, dense.single ? 3 : 9);
+  }
   // On a large grid, a GPU gathers these results, by ranks that it makes in several rounds.
   int64_t points = suite.thorough ? 9000011 : 150001;
   test_problem p = {
