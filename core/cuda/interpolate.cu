@@ -10,6 +10,7 @@
 //
 // 3D is bound by the tensor cores; 1D and 2D mostly by returning results to the caller's order.
 #include "core/cuda/batch.cuh"
+#include "core/cuda/gridding.cuh"
 
 namespace {
 
@@ -18,7 +19,8 @@ template <class F> struct Shared : Batch<F, F::SINGLE ? 8 : 4> {
 };
 
 // Where results go: to their place in sorted order if `sorted`, else finished, to the caller's.
-template <class V> struct Results {
+template <class T, bool REAL> struct Results {
+  using V = Value<T, REAL>;
   V *values;
   bool sorted;
   int sign;
@@ -180,7 +182,7 @@ template <class F>
 __global__ void __launch_bounds__(F::POINTS, F::resident(F::SINGLE ? 64 : 72))
     interpolate(const __grid_constant__ tile_points points, Share share,
                 const __grid_constant__ Weights<typename F::T, F::PAIRS> kernel,
-                const Complex<typename F::T> *grid, Results<typename F::V> results) {
+                const Complex<typename F::T> *grid, Results<typename F::T, F::REAL> results) {
   using Block = Shared<F>;
   extern __shared__ uint4 shared[];
   Block &block = *reinterpret_cast<Block *>(shared);
@@ -286,7 +288,7 @@ template <class T, int DIM, int PAIRS, bool REAL, bool DETOURED>
 __global__ void __launch_bounds__(ITEM_THREADS)
     interpolate_pointwise(const __grid_constant__ tile_points points, uint32_t blocks,
                           const __grid_constant__ Weights<T, PAIRS> kernel, const Complex<T> *grid,
-                          Results<Value<T, REAL>> results) {
+                          Results<T, REAL> results) {
   using Cell = Value<T, REAL && DIM == 1>;
   const tiling &tiles = points.tiling;
   Item item(blocks);
@@ -335,45 +337,47 @@ __global__ void __launch_bounds__(ITEM_THREADS)
   results.store(points, (int64_t)item.vector * tiles.count, index, value);
 }
 
-template <class V>
+template <class T, bool REAL>
 __global__ void __launch_bounds__(ITEM_THREADS)
-    unsort(const __grid_constant__ tile_points points, uint32_t blocks, const V *sorted,
-           Results<V> results) {
+    unsort(const __grid_constant__ tile_points points, uint32_t blocks, Results<T, REAL> sorted,
+           Results<T, REAL> results) {
   Item item(blocks);
   if (item.point >= points.tiling.count) return;
   int64_t offset = (int64_t)item.vector * points.tiling.count;
   uint32_t position = points.rank[item.point];
   await_earlier_kernels();
-  results.store(points, offset, item.point, sorted[offset + position]);
+  results.store(points, offset, item.point, sorted.values[offset + position]);
 }
 
 } // namespace
 
-cudaError_t tiles_interpolate(const tile_points *points, const nufft_kernel *kernel,
-                              const stage_arguments *arguments, cuda_queue queue) {
-  return with_tiling(points->tiling, [&](auto real, auto dim, auto pairs, auto packed) {
-    using T = decltype(real);
-    constexpr bool REAL = decltype(packed)::value;
+template <class T, int DIM, bool REAL>
+cudaError_t interpolate_variant(const tile_points &points, const nufft_kernel &kernel,
+                                const stage_arguments &arguments, cuda_queue queue) {
+  return with_pairs<T>(points.tiling, [&](auto pairs) {
     using V = Value<T, REAL>;
-    constexpr int DIM = decltype(dim)::value, PAIRS = decltype(pairs)::value;
-    const auto *grid = static_cast<const Complex<T> *>(arguments->grid);
-    auto *scratch = static_cast<V *>(arguments->scratch);
-    Results<V> finished = {static_cast<V *>(arguments->values), false, arguments->sign};
-    Results<V> first = points->rank ? Results<V>{scratch, true, 0} : finished;
-    int64_t vectors = arguments->vectors;
+    constexpr int PAIRS = decltype(pairs)::value;
+    const auto *grid = static_cast<const Complex<T> *>(arguments.grid);
+    auto *scratch = static_cast<V *>(arguments.scratch);
+    Results<T, REAL> finished = {static_cast<V *>(arguments.values), false, arguments.sign};
+    Results<T, REAL> first = points.rank ? Results<T, REAL>{scratch, true, 0} : finished;
+    int64_t vectors = arguments.vectors;
     cudaError_t result = cudaErrorInvalidValue;
-    if (points->pointwise)
-      result = launch_points(points->detour ? interpolate_pointwise<T, DIM, PAIRS, REAL, (DIM < 3)>
-                                            : interpolate_pointwise<T, DIM, PAIRS, REAL, false>,
-                             *points, vectors, queue, Weights<T, PAIRS>(*kernel, 1), grid, first);
+    if (points.pointwise)
+      result = launch_points(points.detour ? interpolate_pointwise<T, DIM, PAIRS, REAL, (DIM < 3)>
+                                           : interpolate_pointwise<T, DIM, PAIRS, REAL, false>,
+                             points, vectors, queue, Weights<T, PAIRS>(kernel, 1), grid, first);
     else if constexpr (DIM > 1)
       result = with_shares<T, DIM, PAIRS, REAL>(
-          *points, vectors, [&](auto form, Share share, int64_t blocks) {
+          points, vectors, [&](auto form, Share share, int64_t blocks) {
             using F = decltype(form);
-            return launch_chunks<Shared<F>>(interpolate<F>, blocks, queue, *points, share,
-                                            Weights<T, PAIRS>(*kernel, Mma<T>::GAIN), grid, first);
+            return launch_chunks<Shared<F>>(interpolate<F>, blocks, queue, points, share,
+                                            Weights<T, PAIRS>(kernel, Mma<T>::GAIN), grid, first);
           });
-    if (result || !points->rank) return result;
-    return launch_points(unsort<V>, *points, vectors, queue, scratch, finished);
+    if (result || !points.rank) return result;
+    return launch_points(unsort<T, REAL>, points, vectors, queue, first, finished);
   });
 }
+
+template cudaError_t interpolate_variant<VARIANT_TYPE, VARIANT_DIM, VARIANT_REAL>(
+    const tile_points &, const nufft_kernel &, const stage_arguments &, cuda_queue);

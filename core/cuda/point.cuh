@@ -118,16 +118,8 @@ template <class T> __device__ T apply_factor(const tile_points &, uint32_t, int,
   return value;
 }
 
-// Calls `use` with the tiling's real type, dimension, pairs of cells and packing as types.
-template <class Use> cudaError_t with_tiling(const tiling &tiling, Use use) {
-  return with_precision(tiling.single, [&](auto real) {
-    constexpr int WIDEST = sizeof real == 4 ? KERNEL_MAX_WIDTH_SINGLE : KERNEL_MAX_WIDTH;
-    return with_constant<1, 3>(tiling.dim, [&](auto dim) {
-      return with_constant<(KERNEL_MIN_WIDTH + 1) / 2, WIDEST / 2>(
-          (tiling.width + 1) / 2, [&](auto pairs) {
-            return with_constant<0, 1>(tiling.real,
-                                       [&](auto packed) { return use(real, dim, pairs, packed); });
-          });
-    });
-  });
+// Calls `use` with the tiling's pairs of cells as a type.
+template <class T, class Use> cudaError_t with_pairs(const tiling &tiling, Use use) {
+  constexpr int WIDEST = sizeof(T) == 4 ? KERNEL_MAX_WIDTH_SINGLE : KERNEL_MAX_WIDTH;
+  return with_constant<(KERNEL_MIN_WIDTH + 1) / 2, WIDEST / 2>((tiling.width + 1) / 2, use);
 }

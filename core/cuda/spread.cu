@@ -12,6 +12,7 @@
 // 3D is bound by the tensor cores and by issuing instructions; 1D and 2D also by the random gather
 // of the strengths, which is why each is fetched a batch ahead.
 #include "core/cuda/batch.cuh"
+#include "core/cuda/gridding.cuh"
 
 namespace {
 
@@ -38,7 +39,7 @@ template <int DIM> __device__ uint32_t cell_offset(const tiling &tiles, int2 ori
   return wrap(origin.y + y, tiles.cells[1]) * tiles.cells[0] + wrap(origin.x + x, tiles.cells[0]);
 }
 
-__device__ void add_pair(float4 *cells, float4 pair) {
+[[maybe_unused]] __device__ void add_pair(float4 *cells, float4 pair) {
 #if __CUDA_ARCH__ >= 900
   atomicAdd(cells, pair);
 #else
@@ -48,14 +49,6 @@ __device__ void add_pair(float4 *cells, float4 pair) {
   atomicAdd(&cells->w, pair.w);
 #endif
 }
-
-// Where sums go. A wide grid holds single precision's as doubles. It keeps each of the four reals
-// of a pair of cells in an array of its own, so that an atomic instruction still fills whole
-// sectors.
-struct Grid {
-  void *cells;
-  int64_t wide_pairs; // the length of those arrays, or 0
-};
 
 // Adds a plane's sums to the grid, from its cell `start`. Sparse points leave many zeros to skip.
 template <int DIM, int STRIPS>
@@ -297,59 +290,27 @@ __global__ void __launch_bounds__(F::POINTS, F::resident(72))
   window.cursor.move_to(0, true, flush);
 }
 
-constexpr int CLEARED_PER_THREAD = 4;
-
-__global__ void clear(uint4 *words, int64_t count) {
-  await_earlier_kernels();
-  int64_t word = (int64_t)blockIdx.x * ITEM_THREADS * CLEARED_PER_THREAD + threadIdx.x;
-#pragma unroll
-  for (int i = 0; i < CLEARED_PER_THREAD; i++, word += ITEM_THREADS)
-    if (word < count) words[word] = {};
-}
-
-__global__ void narrow(Grid wide, float4 *pairs) {
-  await_earlier_kernels();
-  int64_t pair = item_index(), count = wide.wide_pairs;
-  const double *reals = static_cast<const double *>(wide.cells) + pair;
-  if (pair < count)
-    pairs[pair] = {(float)reals[0], (float)reals[count], (float)reals[2 * count],
-                   (float)reals[3 * count]};
-}
-
 } // namespace
 
-cudaError_t tiles_spread(const tile_points *points, const nufft_kernel *kernel,
-                         const stage_arguments *arguments, bool wide, cuda_queue queue) {
-  const tiling &tiles = points->tiling;
-
-  int64_t cells = arguments->vectors * tiles.cells[0] * tiles.cells[1] * tiles.cells[2];
-  Grid grid = wide ? Grid{arguments->scratch, cells / 2} : Grid{arguments->grid, 0};
-  int64_t words = tiles.single && !wide ? cells / 2 : cells;
-  cudaError_t result = launch_items(clear, blocks_for(words, CLEARED_PER_THREAD), queue,
-                                    static_cast<uint4 *>(grid.cells), words);
-  if (result) return result;
-  result = with_tiling(tiles, [&](auto real, auto dim, auto pairs, auto packed) {
-    using T = decltype(real);
-    constexpr int DIM = decltype(dim)::value, PAIRS = decltype(pairs)::value;
-    return with_shares<T, DIM, PAIRS, decltype(packed)::value>(
-        *points, arguments->vectors, [&](auto form, Share share, int64_t blocks) {
+template <class T, int DIM, bool REAL>
+cudaError_t spread_variant(const tile_points &points, const nufft_kernel &kernel,
+                           const stage_arguments &arguments, Grid grid, cuda_queue queue) {
+  return with_pairs<T>(points.tiling, [&](auto pairs) {
+    constexpr int PAIRS = decltype(pairs)::value;
+    return with_shares<T, DIM, PAIRS, REAL>(
+        points, arguments.vectors, [&](auto form, Share share, int64_t blocks) {
           using F = decltype(form);
           // Every strength in flight holds a line of L1, so filling the multiprocessor's memory
           // with tables would starve the gather.
           if (DIM < 3 && !F::SINGLE && blocks > 4096)
             cudaFuncSetAttribute(spread<F>, cudaFuncAttributePreferredSharedMemoryCarveout, 71);
           return launch_chunks<Shared<F>>(
-              spread<F>, blocks, queue, *points, share, Weights<T, PAIRS>(*kernel, Mma<T>::GAIN),
-              static_cast<const typename F::V *>(arguments->values), arguments->sign, grid);
+              spread<F>, blocks, queue, points, share, Weights<T, PAIRS>(kernel, Mma<T>::GAIN),
+              static_cast<const typename F::V *>(arguments.values), arguments.sign, grid);
         });
   });
-  if (result || !wide) return result;
-  return launch_items(narrow, grid.wide_pairs, queue, grid, static_cast<float4 *>(arguments->grid));
 }
 
-cudaError_t tiles_probe(bool *overlapping) {
-  cudaFuncAttributes attributes = {};
-  cudaError_t result = cudaFuncGetAttributes(&attributes, clear);
-  *overlapping = attributes.ptxVersion >= 90;
-  return result;
-}
+template cudaError_t
+spread_variant<VARIANT_TYPE, VARIANT_DIM, VARIANT_REAL>(const tile_points &, const nufft_kernel &,
+                                                        const stage_arguments &, Grid, cuda_queue);

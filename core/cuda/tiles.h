@@ -148,7 +148,7 @@ cudaError_t tiles_tally(const tile_points *points, const points_layout *layout,
                         tile_coordinates coordinates, int key_bits, uint32_t *scratch,
                         tile_findings_slot slot, int multiprocessors, cudaStream_t stream);
 
-// ---- spread.cu ----
+// ---- gridding.cu ----
 
 // Fills the grid. Single precision is first summed as doubles in the scratch if `wide`.
 cudaError_t tiles_spread(const tile_points *points, const nufft_kernel *kernel,
@@ -156,8 +156,6 @@ cudaError_t tiles_spread(const tile_points *points, const nufft_kernel *kernel,
 
 // Whether the code that this card runs lets launches overlap. Fails if there is no code for it.
 cudaError_t tiles_probe(bool *overlapping);
-
-// ---- interpolate.cu ----
 
 cudaError_t tiles_interpolate(const tile_points *points, const nufft_kernel *kernel,
                               const stage_arguments *arguments, cuda_queue queue);
