@@ -244,6 +244,7 @@ cudaError_t lines_fill_joins(const line_plan *plan, bool single, uint32_t lines,
 }
 
 cudaError_t lines_transform(const line_pass *given, cuda_queue queue) {
+  if (given->kernel && given->plan.stages == 1) return cudaErrorInvalidValue;
   Pass pass = {*given};
   const line_plan &plan = pass.plan;
   pass.parts = Divisor(plan.radices[0]);

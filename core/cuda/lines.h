@@ -53,7 +53,8 @@ typedef struct line_pass {
   const void *joins;
 
   // If not NULL, each line of modes goes to its cells, is multiplied by these reals, and comes back
-  // with the other sign. Line (o, 0) has the kernel's row o modulo `kernel_rows`.
+  // with the other sign. Line (o, 0) has the kernel's row o modulo `kernel_rows`. The plan has at
+  // least two stages.
   const void *kernel;
   uint32_t kernel_rows;
 

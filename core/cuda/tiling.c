@@ -171,8 +171,6 @@ bool tiling_choose(const cuda_device *device, const points_shape *shape, bool po
                    tiling_choice *choice) {
   *choice = (tiling_choice){.pointwise = pointwise};
   tiling *tiles = &choice->tiling;
-  // A packed tile starts on an even cell, which leaves no room for the widest kernel.
-  if (shape->real && shape->dim > 1 && shape->width == TILE_CELLS) return false;
   int bin_bits = lay_out_keys(device, shape, tiles);
   if (bin_bits > 32 || shape->cells[0] * shape->cells[1] > UINT32_MAX) return false;
 

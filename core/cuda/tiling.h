@@ -20,7 +20,7 @@ typedef struct tiling_choice {
   uint32_t chunk, spreading_chunk; // for each direction, once the points are sorted
 } tiling_choice;
 
-// False if the keys or a plane's cells cannot be numbered in 32 bits, or the kernel does not fit.
+// False if the keys or a plane's cells cannot be numbered in 32 bits.
 bool tiling_choose(const cuda_device *device, const points_shape *shape, bool pointwise,
                    tiling_choice *choice);
 

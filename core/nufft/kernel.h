@@ -13,6 +13,7 @@ enum {
   KERNEL_MIN_WIDTH = 3,
   KERNEL_MAX_WIDTH = 16,
   KERNEL_MAX_WIDTH_SINGLE = 10, // wider ones would only amplify rounding
+  KERNEL_MAX_WIDTH_REAL = 15,   // a GPU's tiles of a packed grid start on even cells
   KERNEL_MAX_PAIRS = KERNEL_MAX_WIDTH / 2,
   KERNEL_MAX_TERMS = KERNEL_MAX_PAIRS + 1,
   KERNEL_SERIES_TERMS = 20,

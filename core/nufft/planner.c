@@ -124,7 +124,9 @@ static void consider(search *search, planned *candidate, const double modes[3], 
 // Sets `*design`, which is part of the candidate, to the level's narrowest accurate kernel.
 static bool find_width(const nufft_parameters *problem, int level, planned *candidate,
                        const kernel_design **design) {
-  int widest = problem->single ? KERNEL_MAX_WIDTH_SINGLE : KERNEL_MAX_WIDTH;
+  int widest = problem->single ? KERNEL_MAX_WIDTH_SINGLE
+               : problem->real ? KERNEL_MAX_WIDTH_REAL
+                               : KERNEL_MAX_WIDTH;
   for (int width = design_width_bound(level, problem->tol); width <= widest; width++) {
     *design = design_get(level, width);
     candidate->accuracy = problem->type == 3 ? accuracy_of_pair(problem, candidate->inner.design,

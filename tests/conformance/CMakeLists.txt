@@ -1,5 +1,5 @@
 nufft_add_test(conformance_test NO_REGISTER LIBRARIES nufft Threads::Threads SOURCES
-  calls.c check.c halves.c hard_points.c hard_sizes.c hard_use.c hard_values.c main.c real_data.c
+  calls.c check.c halves.c hard_points.c hard_sizes.c hard_use.c hard_values.c main.c public_data.c
   regimes.c run.c sweeps.c)
 target_compile_definitions(conformance_test PRIVATE
   TEST_DATA_FOLDER="${PROJECT_SOURCE_DIR}/../shared/data")
@@ -9,7 +9,7 @@ nufft_register_test(conformance_cpu_daemon COMMAND conformance_test --daemon TIM
 nufft_register_test(conformance_cpu_real COMMAND conformance_test --real TIMEOUT 1800)
 
 # On its own as well, so that CTest shows a skip where the data is absent.
-nufft_register_test(conformance_real_data COMMAND conformance_test --daemon "real_data_*")
+nufft_register_test(conformance_public_data COMMAND conformance_test --daemon "public_data_*")
 
 foreach(way embedded daemon gpu-arrays)
   string(REGEX REPLACE "^--embedded$" "" flag --${way})

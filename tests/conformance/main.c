@@ -121,8 +121,8 @@ static bool wanted(const suite_test *test, const options *chosen) {
 
 static int select_tests(const options *chosen, struct CMUnitTest *tests) {
   static const suite_test *const lists[] = {
-      call_tests, sweep_tests,    regime_tests,    hard_point_tests, hard_value_tests,
-      half_tests, hard_use_tests, real_data_tests, hard_size_tests,  NULL};
+      call_tests, sweep_tests,    regime_tests,      hard_point_tests, hard_value_tests,
+      half_tests, hard_use_tests, public_data_tests, hard_size_tests,  NULL};
   int count = 0;
   for (int i = 0; lists[i] != (suite.real ? half_tests : NULL); i++)
     for (const suite_test *test = lists[i]; test->name; test++) {

@@ -49,7 +49,7 @@ static void check_period(test_problem *p, int64_t zero_mode, double cycles_per_d
 }
 
 // LINEAR object 11375941: time in days, and magnitude.
-static void real_data_light_curve(void) {
+static void public_data_light_curve(void) {
   const table *curve = read_table("light_curve.csv");
   const double cycles_per_day = 1e-4; // a fifth of the peak's width, over 2,000 days
   const int64_t frequencies = 240000; // up to one cycle an hour
@@ -75,7 +75,7 @@ static void real_data_light_curve(void) {
 }
 
 // The Event Horizon Telescope's visibilities: u and v in wavelengths, amplitude, phase in degrees.
-static void real_data_dirty_image(void) {
+static void public_data_dirty_image(void) {
   const table *visibilities = read_table("m87_visibilities.csv");
   const double degree = M_PI / 180, pixel = 2e-6 / 3600 * degree;
   for (int single = 0; single < 2; single++) {
@@ -92,5 +92,6 @@ static void real_data_dirty_image(void) {
   }
 }
 
-const suite_test real_data_tests[] = {
-    SUITE_TEST(real_data_light_curve, STANDARD), SUITE_TEST(real_data_dirty_image, STANDARD), {0}};
+const suite_test public_data_tests[] = {SUITE_TEST(public_data_light_curve, STANDARD),
+                                        SUITE_TEST(public_data_dirty_image, STANDARD),
+                                        {0}};
