@@ -106,9 +106,9 @@ static int cpu_stream_wait(const backend_call *call) {
 }
 
 // About a last-level cache, so that a slice's grids are still there when the FFT reads them.
-static int64_t cpu_slice_bytes(const void *device) {
+static int64_t cpu_slice_vectors(const void *device, int64_t bytes_each) {
   (void)device;
-  return (int64_t)24 << 20;
+  return ((int64_t)24 << 20) / bytes_each;
 }
 
 // Costs are those of one core, so the planner's choice does not depend on the number of threads.
@@ -125,7 +125,7 @@ static double cpu_spectrum_cost(const void *device, const spectrum_shape *shape,
 const nufft_stages cpu_nufft_stages = {
     .points_cost = cpu_points_cost,
     .spectrum_cost = cpu_spectrum_cost,
-    .slice_bytes = cpu_slice_bytes,
+    .slice_vectors = cpu_slice_vectors,
     .points_measure = cpu_points_measure,
     .points_create = cpu_points_create,
     .points_destroy = cpu_points_destroy,

@@ -141,6 +141,8 @@ static int choose_threads(const cuda_device *device, const line_pass *pass) {
     resident--;
   int most = 65536 / resident / line_registers(pass->single, plan->radices[0]) / 32 * 32;
   if (most > LINE_MAX_THREADS) most = LINE_MAX_THREADS;
+  // The later stages of so long a line have many more butterflies than its first.
+  if (plan->length > LONE_CELLS) return most;
   int unit = pass->lines > 32 ? pass->lines : 32, rounds = (items + most - 1) / most;
   return ((items + rounds - 1) / rounds + unit - 1) / unit * unit;
 }

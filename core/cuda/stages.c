@@ -27,8 +27,12 @@ typedef struct spectrum {
 } spectrum;
 
 // Small grids run many to a launch. Keeping a slice within L2 gains less than its launches cost.
-static int64_t slice_bytes(const void *device) {
-  return 4L * ((const cuda_device *)device)->cache_bytes;
+// A block may have a whole grid, so many grids come in whole rounds of the multiprocessors.
+static int64_t slice_vectors(const void *opened, int64_t bytes_each) {
+  const cuda_device *device = opened;
+  int64_t vectors = 4L * device->cache_bytes / bytes_each;
+  return vectors < 4L * device->multiprocessors ? vectors
+                                                : vectors - vectors % device->multiprocessors;
 }
 
 static void spectrum_destroy(const backend_call *call, void *opened) {
@@ -181,7 +185,7 @@ const nufft_stages cuda_nufft_stages = {
                     {TILE_CELLS, TILE_CELLS}},
     .points_cost = cuda_points_cost,
     .spectrum_cost = cuda_spectrum_cost,
-    .slice_bytes = slice_bytes,
+    .slice_vectors = slice_vectors,
     .points_measure = cuda_points_measure,
     .points_create = cuda_points_create,
     .points_destroy = cuda_points_destroy,

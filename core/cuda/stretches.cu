@@ -1,8 +1,9 @@
 // Spreads the small sets of a 1D ragged batch with no atomic operation. A block sums one stretch of
 // one set's grid in shared memory, in double precision, and each of its warps owns a part of that.
 //
-// The block folds all the set's points, a batch at a time. Each warp picks out those that reach its
-// part and adds them one by one, with a lane for each real. Writing the grid, once, bounds it.
+// The block folds all the set's points, a batch at a time, and keeps those that reach it. Each warp
+// picks out those for its part and adds them one by one, with a lane for each real. Writing the
+// grid, once, takes over half its time.
 #include "core/cuda/common.cuh"
 #include "core/cuda/ragged.h"
 
@@ -16,6 +17,16 @@ template <class T> struct Shared {
   T terms[2][TERMS][KERNEL_MAX_PAIRS]; // even, then odd
   T offsets[BATCH], values[BATCH][2];
   int32_t firsts[BATCH];
+  int staged;
+};
+
+// Some cells of a periodic grid.
+struct Span {
+  uint32_t start, length, cells;
+
+  __device__ bool meets(uint32_t first, int width) const {
+    return wrap(wrap(first + width - 1, cells) + cells - start, cells) < length + width - 1;
+  }
 };
 
 // The polynomial of one cell of the kernel (see kernel.h), in registers.
@@ -51,9 +62,11 @@ template <class T> struct CellWeight {
   }
 };
 
-// All of a thread's loads come first, so that they are in flight together.
+// Keeps the points that reach the stretch. All of a thread's loads come first, so that they are in
+// flight together.
 template <class T, int PARTS>
-__device__ void stage_points(Shared<T> &block, const ragged_work &work, int64_t base, int count) {
+__device__ void stage_points(Shared<T> &block, const ragged_work &work, Span stretch, int64_t base,
+                             int count) {
   constexpr int TURNS = (BATCH + ITEM_THREADS - 1) / ITEM_THREADS;
   T x[TURNS], values[TURNS][PARTS];
 #pragma unroll
@@ -66,9 +79,10 @@ __device__ void stage_points(Shared<T> &block, const ragged_work &work, int64_t 
   }
 #pragma unroll
   for (int turn = 0; turn < TURNS; turn++) {
-    int point = turn * ITEM_THREADS + threadIdx.x;
-    if (point >= count) break;
+    if (turn * ITEM_THREADS + threadIdx.x >= count) break;
     fold_place place = fold_coordinate(&work.axes[0], work.kernel.width, x[turn]);
+    if (!stretch.meets(place.first, work.kernel.width)) continue;
+    int point = atomicAdd(&block.staged, 1);
     block.firsts[point] = place.first;
     block.offsets[point] = T(1 - 2 * place.fraction);
 #pragma unroll
@@ -88,21 +102,24 @@ __global__ void __launch_bounds__(ITEM_THREADS, 4)
   const int cell = lane / PARTS, part = lane % PARTS;
   const auto cells = (uint32_t)stage_unpacked_cells(&work.shape.points, 0);
   constexpr uint32_t OWNED = PART_REALS / PARTS;
-  const uint32_t start = (blockIdx.x - set * stretches) * (STRETCH_REALS / PARTS) + warp * OWNED;
+  const Span stretch = {(blockIdx.x - set * stretches) * (STRETCH_REALS / PARTS),
+                        STRETCH_REALS / PARTS, cells};
+  const uint32_t start = stretch.start + warp * OWNED;
   double *sums = block.sums + warp * PART_REALS;
 #pragma unroll
   for (int i = 0; i < PART_REALS; i += 32) sums[i + lane] = 0;
   CellWeight<T>::stage(block, work.kernel);
 
   for (int64_t base = begin; base < end; base += BATCH) {
-    int staged = (int)min(end - base, (int64_t)BATCH);
     if (base > begin) __syncthreads();
-    stage_points<T, PARTS>(block, work, base, staged);
+    if (threadIdx.x == 0) block.staged = 0;
+    __syncthreads();
+    stage_points<T, PARTS>(block, work, stretch, base, (int)min(end - base, (int64_t)BATCH));
     __syncthreads();
     CellWeight<T> weight(block, width, cell);
-    for (int group = 0; group < staged && start < cells; group += 32) {
-      uint32_t last = wrap(block.firsts[group + lane] + width - 1, cells);
-      bool reaches = group + lane < staged && wrap(last + cells - start, cells) < OWNED + width - 1;
+    for (int group = 0, staged = block.staged; group < staged && start < cells; group += 32) {
+      bool reaches = group + lane < staged &&
+                     Span{start, OWNED, cells}.meets(block.firsts[group + lane], width);
       for (unsigned left = __ballot_sync(ALL_LANES, reaches); left; left &= left - 1) {
         int point = group + __ffs(left) - 1;
         uint32_t own = wrap(block.firsts[point] + cell, cells) - start;

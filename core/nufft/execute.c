@@ -55,8 +55,9 @@ int transform_slice(const backend_call *call, const cache_entry *plan, int64_t v
                     int64_t *scratch_bytes) {
   const nufft_stages *table = call->engine->backend->nufft;
   // A quarter of the free memory leaves room for the FFT's scratch, and for other jobs.
-  int64_t room = smaller(context_free_bytes(call->engine) / 4, table->slice_bytes(call->device));
-  int64_t slices = divide_up(vectors, larger(1, room / bytes_each));
+  int64_t room = smaller(context_free_bytes(call->engine) / 4 / bytes_each,
+                         table->slice_vectors(call->device, bytes_each));
+  int64_t slices = divide_up(vectors, larger(1, room));
   int64_t slice = divide_up(vectors, slices), last = vectors - (slices - 1) * slice;
   *schedule = (operator_schedule){.steps = slices * stages, .slice = slice};
   int64_t full_bytes = 0, last_bytes = 0;

@@ -25,7 +25,7 @@ static int check_offsets(ragged *batch, long long points, job_error *error) {
                       "offsets[%lld] is %lld, but must be from the one before, %lld, to the number "
                       "of points, %lld",
                       end, to, from, points);
-    ragged_class *class = &batch->classes[to > from ? ilogb((double)(to - from)) + 1 : 0];
+    ragged_class *class = &batch->classes[to > from ? 64 - __builtin_clzll(to - from) : 0];
     *class = (ragged_class){class->sets + 1, class->points + to - from,
                             larger(class->largest, to - from)};
   }

@@ -99,8 +99,8 @@ typedef struct nufft_stages {
   double (*points_cost)(const void *device, const points_shape *shape);
   double (*spectrum_cost)(const void *device, const spectrum_shape *shape, int64_t vectors);
 
-  // A stack is cut into slices whose workspace is about this large.
-  int64_t (*slice_bytes)(const void *device);
+  // The most vectors of a stack to take at once, if each needs this much workspace. May be 0.
+  int64_t (*slice_vectors)(const void *device, int64_t bytes_each);
 
   // Reads `dim`, `single` and `count` of the shape. Blocks.
   int (*points_measure)(const backend_call *call, const points_shape *shape,
