@@ -67,6 +67,17 @@ int cuda_points_measure(const backend_call *call, const points_shape *shape,
   return cuda_check(call, launched ? launched : collected, "measuring the points");
 }
 
+// Points that were sorted for spreading may be interpolated too. For a few points on a few tiles,
+// finding the quicker method would take longer than it can save.
+static bool is_pointwise(const cuda_device *device, points_shape shape,
+                         const tiling_choice *choice) {
+  if (shape.interpolating || (choice->tallied && choice->visits < 4096)) return choice->pointwise;
+  tiling_choice backwards;
+  shape.interpolating = true;
+  cuda_cheapest_tiling(device, &shape, &backwards);
+  return backwards.pointwise;
+}
+
 int cuda_points_create(const backend_call *call, const points_layout *layout,
                        const void *const coordinates[3], void **result, points_fault *fault) {
   cuda_points *points = calloc(1, sizeof *points);
@@ -78,11 +89,8 @@ int cuda_points_create(const backend_call *call, const points_layout *layout,
   points->interpolating = layout->shape.interpolating;
   tile_points *arrays = &points->arrays;
   arrays->tiling = points->choice.tiling;
-  tiling_choice other = points->choice;
-  points_shape backwards = layout->shape;
-  backwards.interpolating = true;
-  if (!points->interpolating) cuda_cheapest_tiling(call->device, &backwards, &other);
-  arrays->pointwise = points->choice.pointwise = other.pointwise;
+  arrays->pointwise = points->choice.pointwise =
+      is_pointwise(call->device, layout->shape, &points->choice);
   arrays->factor_reals = layout->factor.turning ? 2 : layout->factor.dividing;
 
   tile_coordinates axes = {{coordinates[0], coordinates[1], coordinates[2]}};
