@@ -1,6 +1,7 @@
 #include "core/cuda/pruned.h"
 
 #include "core/cuda/radices.h"
+#include "core/integers.h"
 
 // A block that reads across lines must cover whole sectors of memory.
 enum { SECTOR_BYTES = 32 };
@@ -139,8 +140,10 @@ static int choose_threads(const cuda_device *device, const line_pass *pass) {
   while (resident > 1 && (resident * block_bytes > device->shared_bytes ||
                           blocks <= (resident - 1L) * device->multiprocessors))
     resident--;
-  int most = 65536 / resident / line_registers(pass->single, plan->radices[0]) / 32 * 32;
-  if (most > LINE_MAX_THREADS) most = LINE_MAX_THREADS;
+  int registers = line_registers(pass->single, plan->radices[0]);
+  // A block's warps are dealt out to four schedulers, each with a quarter of the registers.
+  int launchable = (int)smaller(16384 / registers / 32 * 32 * 4, LINE_MAX_THREADS);
+  int most = (int)smaller(65536 / resident / registers / 32 * 32, launchable);
   // The later stages of so long a line have many more butterflies than its first.
   if (plan->length > LONE_CELLS) return most;
   int unit = pass->lines > 32 ? pass->lines : 32, rounds = (items + most - 1) / most;

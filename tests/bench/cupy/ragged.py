@@ -20,13 +20,14 @@ def compare(library: ctypes.CDLL, dtype: str, tol: float) -> None:
     random, real = np.random.default_rng(1), np.finfo(dtype).dtype
     offsets = np.cumsum([0, *random.integers(400, 601, CURVES)])
     x = cupy.asarray(2 * np.pi * random.random(offsets[-1], real))
-    c = cupy.asarray(random.standard_normal(2 * offsets[-1], real).view(dtype))
+    fluxes = cupy.asarray(random.standard_normal(offsets[-1], real))
+    c, half = fluxes.astype(dtype), cupy.empty((CURVES, MODES // 2 + 1), dtype)
     f, theirs = cupy.empty((CURVES, MODES), dtype), cupy.empty((PEER_CURVES, MODES), dtype)
 
-    def batch() -> None:
-        with nufftd.Plan(1, MODES, CURVES, tol, dtype=dtype) as plan:
+    def batch(values: cupy.ndarray, out: cupy.ndarray) -> None:
+        with nufftd.Plan(1, MODES, CURVES, tol, dtype=dtype, real=values.dtype == real) as plan:
             plan.setpts(x, offsets=offsets)
-            plan.execute(c, out=f)
+            plan.execute(values, out=out)
 
     prefix, c_real = ("cufinufftf", c_float) if real == np.float32 else ("cufinufft", c_double)
     makeplan, setpts, execute, destroy = (
@@ -46,7 +47,7 @@ def compare(library: ctypes.CDLL, dtype: str, tol: float) -> None:
         for points, values in calls:
             assert not setpts(*points) and not execute(*values)
 
-    ours, times = seconds(batch), {}
+    ours, times = [seconds(lambda: batch(c, f)), seconds(lambda: batch(fluxes, half))], {}
     for method, sort in ((1, 0), (1, 1), (2, 1)):
         library.cufinufft_default_opts(byref(options))
         options.gpu_method, options.gpu_sort = method, sort
@@ -55,17 +56,18 @@ def compare(library: ctypes.CDLL, dtype: str, tol: float) -> None:
         times[method, sort] = seconds(loop, repeat=1) * CURVES / PEER_CURVES
         destroy(plan)
     best = min(times, key=times.__getitem__)
-    first, exact = f[:50].get(), theirs[:50].get()
-    difference = np.linalg.norm(first - exact) / np.linalg.norm(exact)
-    row = f"{1e3 * ours:.3g} | {1e3 * times[best]:.0f} | {times[best] / ours:.0f} | {best}"
-    print(f"| {dtype}, {tol:g} | {row} | {difference:.1e} |", flush=True)
+    exact = theirs[:50].get()
+    pairs = (f[:50].get(), exact), (half[:50, :-1].get(), exact[:, MODES // 2 :])
+    difference = max(np.linalg.norm(a - b) / np.linalg.norm(b) for a, b in pairs)
+    row = " | ".join(f"{1e3 * time:.3g} | {times[best] / time:.0f}" for time in ours)
+    print(f"| {dtype}, {tol:g} | {1e3 * times[best]:.0f} | {row} | {best} | {difference:.1e} |")
     # The peer folds its points in the working precision.
     assert difference < 10 * tol + 10 * MODES * np.finfo(real).eps
 
 
 def main(path: str) -> None:
     keep_pool()
-    print("| Case | Ours, ms | Loop, ms | Ratio | Its (method, sort) | Difference |")
+    print("| Case | Loop, ms | Ours, ms | Ratio | Real, ms | Ratio | Its (method, sort) | Difference |")
     for dtype, tol in (("complex64", 1e-5), ("complex128", 1e-9)):
         compare(ctypes.CDLL(path), dtype, tol)
 
