@@ -17,9 +17,11 @@ static double cost(const void *device, const ragged_shape *shape) {
          0.05e-9 * cell_bytes * (double)points->vectors * (double)stage_volume(points->cells);
 }
 
-// Sorted sets run one after another, so threads that one cannot keep busy are lost.
+// Sorted sets run one after another, so threads that one cannot keep busy are lost. Counting the
+// real threads would make the result's bits depend on them.
 static double sorting_cost(const void *device, const points_shape *shape) {
-  int threads = ((const cpu_device *)device)->threads;
+  (void)device;
+  const int threads = 4;
   double sorting = 2e-6 + 3e-9 * shape->dim * (double)shape->count, running = cost_points(shape);
   return (sorting + running) * threads / threads_workers(threads, threads, running) - running;
 }

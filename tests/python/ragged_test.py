@@ -1,5 +1,9 @@
 """Ragged batches, against each set's direct sum."""
 
+import os
+import subprocess
+import sys
+
 import nufftd
 import numpy as np
 import pytest
@@ -113,3 +117,23 @@ def test_many_light_curves(modes, most, dtype):
     real = problem.plan(real=True).execute(problem.c.real)
     whole = plan.execute(problem.c.real)[:, modes // 2 :]
     assert_close(real[:, : whole.shape[1]], whole, 2 * problem.eps)
+
+
+def test_bits_do_not_depend_on_the_number_of_threads():
+    program = """
+import sys, nufftd, numpy as np
+offsets = np.cumsum([0, *(2 ** np.arange(1, 13, 0.25)).astype(int)])
+x = np.random.default_rng(1).uniform(-3, 3, offsets[-1])
+plan = nufftd.Plan(1, 200, len(offsets) - 1, server="embedded")
+plan.setpts(x, offsets=offsets)
+sys.stdout.buffer.write(plan.execute(x).tobytes())
+"""
+    one, two = (
+        subprocess.check_output(
+            [sys.executable, "-c", program],
+            env={**os.environ, "NUFFT_DEVICE": "cpu", "OMP_NUM_THREADS": threads},
+        )
+        for threads in "12"
+    )
+    assert one
+    assert one == two
