@@ -67,7 +67,7 @@ def compare(library: ctypes.CDLL, dtype: str, tol: float) -> None:
 
 def main(path: str) -> None:
     keep_pool()
-    print("| Case | Loop, ms | Ours, ms | Ratio | Real, ms | Ratio | Its (method, sort) | Difference |")
+    print("| Case | Loop, ms | Ours, ms | Ratio | Real, ms | Ratio | Method, sort | Difference |")
     for dtype, tol in (("complex64", 1e-5), ("complex128", 1e-9)):
         compare(ctypes.CDLL(path), dtype, tol)
 
