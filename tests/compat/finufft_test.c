@@ -83,6 +83,9 @@ static void *keep_busy(void *argument) {
 
 static void a_child_can_use_a_plan_that_another_thread_held(void **state) {
   (void)state;
+#ifdef __SANITIZE_ADDRESS__ // whose own allocator stays locked in a child
+  skip();
+#endif
   setenv("NUFFT_DEVICE", "cpu", 1);
   busy_plan busy = {.problem = make_problem(1, 2, false, 1)};
   assert_int_equal(makeplan(&busy.problem, &busy.plan, NULL), 0);
