@@ -1,6 +1,7 @@
 #include "client/compat/plan.h"
 
 #include "client/compat/codes.h"
+#include "core/job/fork_lock.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -17,21 +18,13 @@ struct dropin_plan {
 };
 
 static LIST_HEAD(, dropin_plan) all_plans;
-static pthread_mutex_t list_mutex = PTHREAD_MUTEX_INITIALIZER;
-
-static void lock_list(void) { pthread_mutex_lock(&list_mutex); }
-
-static void unlock_list(void) { pthread_mutex_unlock(&list_mutex); }
+FORK_LOCK_WITH(list, enter_child)
 
 // A child has none of the threads that held the plans' locks.
 static void enter_child(void) {
   dropin_plan *plan;
   LIST_FOREACH (plan, &all_plans, link) pthread_mutex_init(&plan->lock, NULL);
   unlock_list();
-}
-
-__attribute__((constructor)) static void watch_forks(void) {
-  pthread_atfork(lock_list, unlock_list, enter_child);
 }
 
 int dropin_plan_create(bool single, int type, int dim, const int64_t *modes, int sign, int vectors,

@@ -21,7 +21,8 @@ double cost_points(const points_shape *shape) {
   cpu_tiling tiling = tiling_make(shape);
   double width = shape->width, lanes = shape->single ? 8 : 4;
   double rows = 1;
-  for (int axis = 1; axis < shape->dim; axis++) rows *= tiling_reach(shape, axis);
+  for (int axis = 1; axis < shape->dim; axis++)
+    rows *= tiling_reach(shape->width, shape->dim, shape->real, axis);
   double touched = rows * ceil((2 * width + lanes - 2) / lanes);
   double point = (tiling.count == 1 ? IN_ORDER : SORTED) +
                  (shape->interpolating ? INTERPOLATE : SPREAD) * touched;

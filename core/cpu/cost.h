@@ -5,6 +5,8 @@
 
 #include "core/nufft/stages.h"
 
+static const double COST_SORT_SECONDS = 3e-9; // for one coordinate
+
 // One spread or interpolation of `shape->vectors` vectors.
 double cost_points(const points_shape *shape);
 

@@ -4,6 +4,7 @@
 #include "core/cpu/points.h"
 
 #include "core/cpu/chunks.h"
+#include "core/cpu/cost.h"
 #include "core/cpu/threads.h"
 
 #include <float.h>
@@ -11,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const double BOUND_SECONDS = 0.5e-9, SORT_SECONDS = 3e-9; // for one coordinate
+static const double BOUND_SECONDS = 0.5e-9; // for one coordinate
 
 static points_fault find_fault(const points_shape *shape, bool floats,
                                const void *const coordinates[3], const double limits[3]) {
@@ -138,7 +139,8 @@ static int sort_points(const backend_call *call, cpu_points *points,
   int64_t length = segment_length(points);
   atomic_bool invalid = false;
   sorting job = {.segment = {points, coordinates}, .invalid = &invalid};
-  job.pieces = threads_workers(points->threads, length, SORT_SECONDS * shape->dim * (double)length);
+  job.pieces =
+      threads_workers(points->threads, length, COST_SORT_SECONDS * shape->dim * (double)length);
   job.pitch = round_up(points->tiling.count, BACKEND_ALIGNMENT / sizeof(int32_t));
   int64_t bytes = job.pieces * job.pitch * (int64_t)sizeof(int32_t);
   void *cursors = NULL;

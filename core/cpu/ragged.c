@@ -22,7 +22,8 @@ static double cost(const void *device, const ragged_shape *shape) {
 static double sorting_cost(const void *device, const points_shape *shape) {
   (void)device;
   const int threads = 4;
-  double sorting = 2e-6 + 3e-9 * shape->dim * (double)shape->count, running = cost_points(shape);
+  double sorting = 2e-6 + COST_SORT_SECONDS * shape->dim * (double)shape->count,
+         running = cost_points(shape);
   return (sorting + running) * threads / threads_workers(threads, threads, running) - running;
 }
 

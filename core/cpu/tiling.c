@@ -21,7 +21,8 @@ cpu_tiling tiling_make(const points_shape *shape) {
     tiling.shift[axis] = whole ? 30 : SHIFTS[shape->single][shape->dim - 1][axis];
     int64_t side = smaller((int64_t)1 << tiling.shift[axis], shape->cells[axis]);
     int64_t unit = axis == 0 ? ROW_CELLS : 1;
-    tiling.halo[axis] = axis < shape->dim ? tiling_reach(shape, axis) - 1 : 0;
+    tiling.halo[axis] =
+        axis < shape->dim ? tiling_reach(shape->width, shape->dim, shape->real, axis) - 1 : 0;
     tiling.tiles[axis] = (int32_t)divide_up(shape->cells[axis], side);
     tiling.stride[axis] = (int32_t)tiling.buffer_cells;
     tiling.buffer_cells *= round_up(side, unit) + round_up(tiling.halo[axis], unit);

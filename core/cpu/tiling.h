@@ -23,8 +23,9 @@ typedef struct tile_box {
 } tile_box;
 
 // The most cells of the grid that a kernel covers along an axis.
-static inline int tiling_reach(const points_shape *shape, int axis) {
-  return stage_packing(shape, axis) == 2 ? shape->width / 2 + 1 : shape->width;
+static inline __attribute__((always_inline)) int tiling_reach(int width, int dim, bool packed,
+                                                              int axis) {
+  return packed && axis == dim - 1 ? width / 2 + 1 : width;
 }
 
 cpu_tiling tiling_make(const points_shape *shape);

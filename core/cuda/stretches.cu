@@ -1,4 +1,4 @@
-// Spreads the small sets of a 1D ragged batch with no atomic operation. A block sums one stretch of
+// Spreads the small sets of a 1D ragged batch with no atomic sums. A block sums one stretch of
 // one set's grid in shared memory, in double precision, and each of its warps owns a part of that.
 //
 // The block folds all the set's points, a batch at a time, and keeps those that reach it. Each warp

@@ -1,5 +1,5 @@
 // A ragged batch: each vector of a transform has points of its own, on a grid of the same shape. It
-// takes the place of the back end's point set, and like that it does not change once made.
+// takes the place of the back end's point set, and like that it changes only by being prepared.
 //
 // Small sets go unsorted, all in one pass. Each of the others gets an ordinary point set.
 #ifndef NUFFT_CORE_NUFFT_RAGGED_H

@@ -22,7 +22,7 @@ typedef struct transform {
   kernel_design spread_only_design;
   direct_points direct;        // in place of the plan and the point sets
   ragged *ragged;              // of a ragged job, even an empty one; in place of the point sets
-  struct weighting *weighting; // the one part that changes: see core/solver/weighting.h
+  struct weighting *weighting; // the one part that is replaced: see core/solver/weighting.h
 } transform;
 
 // False if it is a direct sum, or empty.

@@ -1,24 +1,18 @@
 #include "client/python/native/slot.h"
 
+#include "core/job/fork_lock.h"
+
 #include <stdlib.h>
 
-static pthread_mutex_t table_mutex = PTHREAD_MUTEX_INITIALIZER; // held only for moments
+FORK_LOCK_WITH(table, enter_child) // held only for moments
 static slot **table, *first_free;
 static int64_t count, capacity;
 static _Atomic int64_t last_serial;
-
-static void lock_table(void) { pthread_mutex_lock(&table_mutex); }
-
-static void unlock_table(void) { pthread_mutex_unlock(&table_mutex); }
 
 // A child has none of the threads that held the slots.
 static void enter_child(void) {
   for (int64_t i = 0; i < count; i++) pthread_mutex_init(&table[i]->mutex, NULL);
   unlock_table();
-}
-
-__attribute__((constructor)) static void watch_forks(void) {
-  pthread_atfork(lock_table, unlock_table, enter_child);
 }
 
 static slot *add_slot(void) {

@@ -25,7 +25,8 @@ typedef struct reading {
 
 // The sum of a plane's rows, each times its weight.
 SPECIALISED void sum_rows(reading own, const vector *cells, int64_t stride, vector *sum) {
-  const int vectors = row_vectors(own.width), rows = axis_reach(own.width, own.dim, own.packed, 1);
+  const int vectors = row_vectors(own.width),
+            rows = tiling_reach(own.width, own.dim, own.packed, 1);
   const bool packed = own.packed && own.dim == 2;
   UNROLL(17)
   for (int k = 0; k < vectors; k++)
@@ -47,7 +48,7 @@ SPECIALISED void interpolate_points(const chunk_work *work, const point_block *b
   const int64_t row_stride = work->points->tiling.stride[1] / VECTOR_CELLS;
   const int64_t plane_stride = work->points->tiling.stride[2] / VECTOR_CELLS;
   const int64_t record_bytes = work->points->record_bytes;
-  const int planes = dim == 3 ? axis_reach(width, dim, packed, 2) : 0;
+  const int planes = dim == 3 ? tiling_reach(width, dim, packed, 2) : 0;
   const char *next = block->records;
   real *weights = block->weights;
   for (int point = 0; point < count; point++, next += record_bytes) {

@@ -28,8 +28,8 @@ SPECIALISED void spread_points(const chunk_work *work, const point_block *block,
   const int64_t row_stride = work->points->tiling.stride[1] / VECTOR_CELLS;
   const int64_t plane_stride = work->points->tiling.stride[2] / VECTOR_CELLS;
   const int64_t record_bytes = work->points->record_bytes;
-  const int planes = dim == 3 ? axis_reach(width, dim, packed, 2) : dim - 1;
-  const int rows = axis_reach(width, dim, packed, 1);
+  const int planes = dim == 3 ? tiling_reach(width, dim, packed, 2) : dim - 1;
+  const int rows = tiling_reach(width, dim, packed, 1);
   const char *next = block->records;
   real *weights = block->weights;
   for (int point = 0; point < count; point++, next += record_bytes) {

@@ -59,11 +59,6 @@ SPECIALISED const real *packed_weights(real *weights, int width, int dim, int po
   return rows + point * row_reals(width) + QUAD_LANES - odd;
 }
 
-// How many cells of the grid a point takes along an axis, as tiling_reach has it.
-SPECIALISED int axis_reach(int width, int dim, bool packed, int axis) {
-  return packed && axis == dim - 1 ? width / 2 + 1 : width;
-}
-
 // The weight of a point's `index`-th cell along y or z, in every lane.
 SPECIALISED vector cell_weight(real *weights, int width, int axis, bool packed, int point,
                                point_record record, int64_t index) {
@@ -81,10 +76,10 @@ SPECIALISED vector row_weights(const real *weights, int width, int point, uint32
   return __builtin_shufflevector(cells, cells, LANES_TWICE);
 }
 
-// A packed 1D grid is a plain row of reals, which is taken in aligned quads. Returns the first
-// one's place in the buffer, and its weights.
+// A packed 1D grid is a plain row of reals, which is taken in aligned quads.
 SPECIALISED int64_t line_quads(int width) { return (width + 2 * QUAD_LANES - 2) / QUAD_LANES; }
 
+// Returns the place in the buffer of a point's first quad, and gives its weights.
 SPECIALISED int64_t line_start(const point_block *block, int width, int point,
                                const point_record *record, const real **weights) {
   uint32_t first = 2 * record_cell(*record) + record_odd(*record);
