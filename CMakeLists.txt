@@ -43,6 +43,7 @@ endif()
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
+add_subdirectory(core/base)
 add_subdirectory(core/job)
 add_subdirectory(proto)
 if(NOT NUFFT_CLIENT_ONLY)

@@ -1,14 +1,13 @@
-add_library(nufft SHARED
-  core_library.c dealer.c embedded.c exchange.c grid.c one_shot.c options.c packing.c place.c
-  plan.c pointer.c process.c remote.c request.c route.c session.c solver.c status.c transfer.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS lib/*.c)
 if(NUFFT_CLIENT_ONLY)
-  target_sources(nufft PRIVATE portable.c)
+  list(FILTER sources EXCLUDE REGEX "/remote/(local_socket|segment|segment_copy)\\.c$")
 else()
-  target_sources(nufft PRIVATE direct.c segment.c segment_copy.c)
+  list(FILTER sources EXCLUDE REGEX "/remote/portable\\.c$")
 endif()
+add_library(nufft SHARED ${sources})
 target_include_directories(nufft PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
-  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/core/job/include>
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/core/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(nufft PRIVATE nufft_proto PkgConfig::zmq Threads::Threads ${CMAKE_DL_LIBS})
 # ZeroMQ's threads and the fork handlers outlive a dlclose.

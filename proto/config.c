@@ -13,7 +13,7 @@ typedef struct reading {
   int number;
   config_handler *handler;
   void *context;
-  job_error failure;
+  error_record failure;
 } reading;
 
 // inih's options are global, and the host program may rely on them. So the lines are prepared here:
@@ -25,16 +25,16 @@ static char *read_line(char *buffer, int size, void *stream) {
   ssize_t bytes = getline(&reading->line, &reading->capacity, reading->file);
   if (bytes < 0) {
     if (ferror(reading->file))
-      job_error_set(&reading->failure, NUFFT_ERROR_ARGUMENT, "%s", strerror(errno));
+      error_set(&reading->failure, NUFFT_ERROR_ARGUMENT, "%s", strerror(errno));
     return NULL;
   }
   const char *text = reading->line + strspn(reading->line, " \t");
   size_t length = strcspn(text, "#\r\n");
   if (strlen(reading->line) != (size_t)bytes)
-    job_error_set(&reading->failure, NUFFT_ERROR_ARGUMENT, "the file must be UTF-8 text");
+    error_set(&reading->failure, NUFFT_ERROR_ARGUMENT, "the file must be UTF-8 text");
   else if (length >= (size_t)size)
-    job_error_set(&reading->failure, NUFFT_ERROR_ARGUMENT, "it has %zu bytes; the limit is %d",
-                  length, size - 1);
+    error_set(&reading->failure, NUFFT_ERROR_ARGUMENT, "it has %zu bytes; the limit is %d", length,
+              size - 1);
   snprintf(buffer, (size_t)size, "%.*s", (int)length, text);
   return reading->failure.code ? NULL : buffer;
 }
@@ -45,17 +45,17 @@ static int take_setting(void *stream, const char *section, const char *name, con
   return 1;
 }
 
-int config_read(const char *path, config_handler *handler, void *context, job_error *error) {
+int config_read(const char *path, config_handler *handler, void *context, error_record *error) {
   reading reading = {.file = fopen(path, "re"), .handler = handler, .context = context};
   if (!reading.file)
-    return job_fail(error, NUFFT_ERROR_ARGUMENT, "cannot read %s: %s", path, strerror(errno));
+    return error_raise(error, NUFFT_ERROR_ARGUMENT, "cannot read %s: %s", path, strerror(errno));
   int malformed = ini_parse_stream(read_line, &reading, take_setting, &reading);
   free(reading.line);
   fclose(reading.file);
   if (malformed)
-    return job_fail(error, NUFFT_ERROR_ARGUMENT, "%s, line %d: it must read NAME = VALUE", path,
-                    malformed);
+    return error_raise(error, NUFFT_ERROR_ARGUMENT, "%s, line %d: it must read NAME = VALUE", path,
+                       malformed);
   if (!reading.failure.code) return NUFFT_OK;
-  return job_fail(error, reading.failure.code, "%s, line %d: %s", path, reading.number,
-                  reading.failure.message);
+  return error_raise(error, reading.failure.code, "%s, line %d: %s", path, reading.number,
+                     reading.failure.message);
 }

@@ -46,10 +46,10 @@ static void pack_fields(msgpack_packer *packer, const field *fields, const void 
 static void pack_parameters(msgpack_packer *packer, const proto_message *message) {
   const job_operator *op = message->op;
   size_t count = 0;
-  for (int i = 0; i < op->parameter_count; i++) count += message->values[i].given;
+  for (int i = 0; i < JOB_MAX_PARAMETERS; i++) count += message->values[i].given;
   msgpack_pack_map(packer, count);
-  for (int i = 0; i < op->parameter_count; i++) {
-    const job_parameter *parameter = &op->parameters[i];
+  for (int i = 0; i < JOB_MAX_PARAMETERS; i++) {
+    const job_parameter *parameter = job_parameter_at(op, i);
     const job_value *value = &message->values[i];
     if (!value->given) continue;
     pack_text(packer, parameter->name);
@@ -82,19 +82,19 @@ static void pack_arrays(msgpack_packer *packer, const proto_message *message) {
     pack_text(packer, "name");
     pack_text(packer, array->name);
     pack_text(packer, "type");
-    pack_text(packer, job_element_name(array->element));
+    pack_text(packer, element_name(array->element));
     pack_text(packer, "shape");
     pack_sizes(packer, array->shape, array->rank);
   }
 }
 
-int proto_encode(const proto_message *message, proto_header *header, job_error *error) {
+int proto_encode(const proto_message *message, proto_header *header, error_record *error) {
   msgpack_packer packer;
   msgpack_packer_init(&packer, header, append);
   header->bytes = 0;
   bool has_arrays = message->array_count > 0, has_places = message->place_count > 0;
-  size_t others =
-      (message->op ? 5U : 3U) + has_arrays + has_places + message->has_figures + message->has_entry;
+  size_t others = (message->op ? 5U : 3U) + has_arrays + has_places + message->has_figures +
+                  message->has_entry + message->has_cause;
   pack_fields(&packer, message_fields, message, message->kind, others);
   pack_text(&packer, "version");
   msgpack_pack_int(&packer, PROTO_VERSION);
@@ -116,6 +116,10 @@ int proto_encode(const proto_message *message, proto_header *header, job_error *
     pack_text(&packer, "figures");
     pack_fields(&packer, figure_fields, &message->figures, message->kind, 0);
   }
+  if (message->has_cause) {
+    pack_text(&packer, "error");
+    pack_fields(&packer, cause_fields, &message->cause, message->kind, 0);
+  }
   if (message->has_entry) {
     pack_text(&packer, "entry");
     pack_fields(&packer, entry_fields, &message->entry, message->kind, 0);
@@ -127,6 +131,7 @@ int proto_encode(const proto_message *message, proto_header *header, job_error *
       pack_fields(&packer, place_fields, &message->places[i], message->kind, 0);
   }
   if (header->bytes <= sizeof header->data) return NUFFT_OK;
-  return job_fail(error, NUFFT_ERROR_PROTOCOL, "the header would take %zu bytes; the limit is %d",
-                  header->bytes, PROTO_HEADER_BYTES);
+  return error_raise(error, NUFFT_ERROR_PROTOCOL,
+                     "the header would take %zu bytes; the limit is %d", header->bytes,
+                     PROTO_HEADER_BYTES);
 }

@@ -29,20 +29,20 @@ static bool is_host_and_port(const char *address) {
   return strcmp(port, "*") == 0 || (digits > 0 && !port[digits] && strtol(port, NULL, 10) < 65536);
 }
 
-int endpoint_check(const char *endpoint, const char *source, job_error *error) {
+int endpoint_check(const char *endpoint, const char *source, error_record *error) {
   const char *path = endpoint_path(endpoint), *address = after(endpoint, "tcp://");
   size_t length = strlen(path ? path : endpoint), limit = (path ? PATH_BYTES : ENDPOINT_BYTES) - 1;
   if (length > limit)
-    return job_fail(error, NUFFT_ERROR_ARGUMENT, "%s names %s of %zu bytes; the limit is %zu",
-                    source, path ? "a socket path" : "an endpoint", length, limit);
+    return error_raise(error, NUFFT_ERROR_ARGUMENT, "%s names %s of %zu bytes; the limit is %zu",
+                       source, path ? "a socket path" : "an endpoint", length, limit);
   // To ZeroMQ, @ starts an abstract socket, which has no permissions, and * a random path.
   if (path ? *path && !strchr("@*", *path) : address && is_host_and_port(address)) return NUFFT_OK;
-  return job_fail(error, NUFFT_ERROR_ARGUMENT,
-                  "%s is \"%s\", but an endpoint is ipc://PATH or tcp://HOST:PORT", source,
-                  endpoint);
+  return error_raise(error, NUFFT_ERROR_ARGUMENT,
+                     "%s is \"%s\", but an endpoint is ipc://PATH or tcp://HOST:PORT", source,
+                     endpoint);
 }
 
-int endpoint_of_user(bool create_folder, char endpoint[ENDPOINT_BYTES], job_error *error) {
+int endpoint_of_user(bool create_folder, char endpoint[ENDPOINT_BYTES], error_record *error) {
   char folder[PATH_BYTES + 1];
   const char *runtime = getenv("XDG_RUNTIME_DIR");
   if (runtime && *runtime == '/')
@@ -55,11 +55,11 @@ int endpoint_of_user(bool create_folder, char endpoint[ENDPOINT_BYTES], job_erro
   struct stat info;
   if ((create_folder && mkdir(folder, S_IRWXU) != 0 && errno != EEXIST) ||
       lstat(folder, &info) != 0)
-    return job_fail(error, NUFFT_ERROR_CONNECTION, "cannot use %s: %s", folder, strerror(errno));
+    return error_raise(error, NUFFT_ERROR_CONNECTION, "cannot use %s: %s", folder, strerror(errno));
   // Anyone can make a folder of that name in /tmp, and would then be sent this user's data.
   if (!S_ISDIR(info.st_mode) || info.st_uid != geteuid() || (info.st_mode & (S_IWGRP | S_IWOTH)))
-    return job_fail(error, NUFFT_ERROR_CONNECTION,
-                    "%s must be a folder that this user owns and no one else can write", folder);
+    return error_raise(error, NUFFT_ERROR_CONNECTION,
+                       "%s must be a folder that this user owns and no one else can write", folder);
   return NUFFT_OK;
 }
 
@@ -76,10 +76,10 @@ int endpoint_probe(const char *endpoint) {
   return cause == EAGAIN ? 0 : cause;
 }
 
-int endpoint_explain(const char *endpoint, int cause, job_error *error) {
+int endpoint_explain(const char *endpoint, int cause, error_record *error) {
   if (cause != EACCES)
-    return job_fail(error, NUFFT_ERROR_CONNECTION, "cannot reach %s: %s; is nufftd running?",
-                    endpoint, strerror(cause));
+    return error_raise(error, NUFFT_ERROR_CONNECTION, "cannot reach %s: %s; is nufftd running?",
+                       endpoint, strerror(cause));
   // What bars the way is the socket, or else the deepest folder that can be seen.
   char path[PATH_BYTES], text[4096];
   snprintf(path, sizeof path, "%s", endpoint_path(endpoint));
@@ -88,7 +88,7 @@ int endpoint_explain(const char *endpoint, int cause, job_error *error) {
   struct group entry, *group = NULL;
   getgrgid_r(info.st_gid, &entry, text, sizeof text, &group);
   if (!group) snprintf(text, sizeof text, "%u", info.st_gid);
-  return job_fail(error, NUFFT_ERROR_CONNECTION,
-                  "no permission to open %s: %s has mode %03o and belongs to the group %s",
-                  endpoint, path, info.st_mode & 0777, group ? group->gr_name : text);
+  return error_raise(error, NUFFT_ERROR_CONNECTION,
+                     "no permission to open %s: %s has mode %03o and belongs to the group %s",
+                     endpoint, path, info.st_mode & 0777, group ? group->gr_name : text);
 }

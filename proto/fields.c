@@ -11,6 +11,7 @@ const char *const kind_names[PROTO_KIND_COUNT + 1] = {
 #define MESSAGE(member) MEMBER(proto_message, member)
 #define FIGURE(member) MEMBER(proto_figures, member), KIND(DONE), 0
 #define ENTRY(member) MEMBER(proto_client, member), KIND(DONE), 0
+#define CAUSE(member) MEMBER(proto_cause, member), KIND(DONE), 0
 #define PLACE(member) MEMBER(proto_place, member), JOB_KINDS, 0
 #define HANDLE_KINDS (KIND(APPLY) | KIND(RELEASE))
 #define SEGMENT_KINDS (KIND(SHARE) | KIND(UNSHARE))
@@ -32,6 +33,14 @@ const field message_fields[] = {
     {"retry", FIELD_INTEGER, MESSAGE(retry), 0, KIND(DONE)},
     {"message", FIELD_TEXT, MESSAGE(text), 0, KIND(DONE)},
     {"compute_seconds", FIELD_REAL, MESSAGE(compute_seconds), 0, KIND(DONE)},
+    {0},
+};
+
+const field cause_fields[] = {
+    {"argument", FIELD_TEXT, CAUSE(argument)},
+    {"index", FIELD_INTEGER, CAUSE(index)},
+    {"limit", FIELD_REAL, CAUSE(limit)},
+    {"reason", FIELD_TEXT, CAUSE(reason)},
     {0},
 };
 

@@ -18,10 +18,10 @@ typedef struct field {
 #define JOB_KINDS (KIND(RUN) | KIND(BIND) | KIND(APPLY))
 #define SESSION_KINDS (KIND(BIND) | KIND(APPLY) | KIND(RELEASE) | KIND(SHARE) | KIND(UNSHARE))
 
-extern const field message_fields[]; // of proto_message
-extern const field figure_fields[];  // of proto_figures, in a `done` message
-extern const field entry_fields[];   // of proto_client, in a `done` message
-extern const field place_fields[];   // of proto_place, in a job's request
+extern const field message_fields[];               // of proto_message
+extern const field figure_fields[];                // of proto_figures, in a `done` message
+extern const field entry_fields[];                 // of proto_client, in a `done` message
+extern const field cause_fields[], place_fields[]; // of proto_place, in a job's request
 
 // In the order of proto_kind; ends with NULL.
 extern const char *const kind_names[];

@@ -3,7 +3,7 @@
 #ifndef NUFFT_PROTO_KEY_H
 #define NUFFT_PROTO_KEY_H
 
-#include "core/job/error.h"
+#include "core/base/error.h"
 
 #include <stdint.h>
 
@@ -24,12 +24,12 @@ typedef struct key_text {
 key_text key_format(const curve_key *key);
 
 // `source` names the setting. An error never quotes the text, which may be a secret.
-int key_parse(const char *text, const char *source, curve_key *key, job_error *error);
+int key_parse(const char *text, const char *source, curve_key *key, error_record *error);
 
 // Draws a pair and writes it to a new file that only its owner can read.
-int key_pair_create(const char *path, key_pair *pair, job_error *error);
+int key_pair_create(const char *path, key_pair *pair, error_record *error);
 
 // Refuses a file that others can read. `source` names the setting that gave the path.
-int key_pair_load(const char *path, const char *source, key_pair *pair, job_error *error);
+int key_pair_load(const char *path, const char *source, key_pair *pair, error_record *error);
 
 #endif

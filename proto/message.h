@@ -21,9 +21,9 @@ enum {
 };
 
 typedef enum proto_kind {
-  PROTO_RUN = JOB_RUN,
-  PROTO_BIND = JOB_BIND,
-  PROTO_APPLY = JOB_APPLY,
+  PROTO_RUN = NUFFT_RUN,
+  PROTO_BIND = NUFFT_BIND,
+  PROTO_APPLY = NUFFT_APPLY,
   PROTO_RELEASE,
   PROTO_STATUS,
   PROTO_CLIENTS,
@@ -42,7 +42,7 @@ typedef enum proto_kind {
 // What the sender says an array is.
 typedef struct proto_array {
   char name[PROTO_NAME_BYTES];
-  job_element element;
+  nufft_type element;
   int rank;
   int64_t shape[JOB_MAX_RANK];
 } proto_array;
@@ -52,6 +52,14 @@ typedef struct proto_place {
   char name[PROTO_NAME_BYTES];
   int64_t segment, offset;
 } proto_place;
+
+// A nonzero status in the parts of nufft_error.
+typedef struct proto_cause {
+  char argument[ERROR_NAME_BYTES];
+  int64_t index;
+  double limit;
+  char reason[ERROR_MESSAGE_BYTES];
+} proto_cause;
 
 // Whether a job that failed is worth sending again.
 typedef enum proto_retry {
@@ -90,9 +98,10 @@ typedef struct proto_message {
   double fraction;
 
   int64_t status, retry;
-  char text[JOB_MESSAGE_BYTES];
+  char text[ERROR_MESSAGE_BYTES];
   double compute_seconds;
-  bool has_figures, has_entry;
+  bool has_cause, has_figures, has_entry;
+  proto_cause cause;
   proto_figures figures;
   proto_client entry;
 } proto_message;
@@ -103,11 +112,15 @@ typedef struct proto_header {
   char data[PROTO_HEADER_BYTES];
 } proto_header;
 
-int proto_encode(const proto_message *message, proto_header *header, job_error *error);
+int proto_encode(const proto_message *message, proto_header *header, error_record *error);
 
 // Takes any bytes, and allocates in proportion to their length. After an error, `id` is set if it
 // could be read, and is otherwise 0. Decoded text is printable ASCII; other bytes become '?'.
-int proto_decode(const void *data, size_t bytes, proto_message *message, job_error *error);
+int proto_decode(const void *data, size_t bytes, proto_message *message, error_record *error);
+
+// Between a record and the status, message and cause of a `done`. The second returns the status.
+void proto_describe_error(proto_message *done, const error_record *error);
+int proto_read_error(const proto_message *done, error_record *error);
 
 // ---- Jobs ----
 
@@ -119,7 +132,7 @@ void proto_describe_arrays(proto_message *message, const job *job, bool outputs)
 
 // Makes and checks the job of a run, bind or apply request, and compares the declared arrays with
 // its inputs. `bound` made an apply request's state. May return the tolerance warning.
-int proto_make_job(const proto_message *request, const job *bound, job *job, job_error *error);
+int proto_make_job(const proto_message *request, const job *bound, job *job, error_record *error);
 
 // Of all the arrays of a checked job.
 int64_t proto_job_bytes(const job *job);
@@ -164,9 +177,9 @@ proto_message proto_chunk_message(const job_array *array, int64_t offset, int64_
 // written.
 int proto_check_chunk(proto_channel channel, const job *job, bool output, const int64_t *moved,
                       const char *name, int64_t offset, int64_t bytes, int *index,
-                      job_error *error);
+                      error_record *error);
 
 // Refuses more credit than has been spent.
-int proto_add_credit(proto_channel channel, int64_t *credit, int64_t bytes, job_error *error);
+int proto_add_credit(proto_channel channel, int64_t *credit, int64_t bytes, error_record *error);
 
 #endif

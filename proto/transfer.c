@@ -19,9 +19,9 @@ void proto_describe_arrays(proto_message *message, const job *job, bool outputs)
 void proto_describe_job(proto_message *request, const job *job) {
   request->kind = (proto_kind)job->verb;
   request->op = job->op;
-  for (int i = 0; i < job->op->parameter_count; i++) {
+  for (int i = 0; i < JOB_MAX_PARAMETERS; i++) {
     request->values[i] = job->values[i];
-    if (job->verb == JOB_APPLY && !job->op->parameters[i].per_call)
+    if (job->verb == NUFFT_APPLY && job->values[i].given && !job_parameter_at(job->op, i)->per_call)
       request->values[i].given = false;
   }
   proto_describe_arrays(request, job, false);
@@ -48,48 +48,48 @@ static bool same_shape(const proto_array *declared, const job_array *array) {
   return true;
 }
 
-static int check_input(const proto_message *request, const job_array *array, job_error *error) {
+static int check_input(const proto_message *request, const job_array *array, error_record *error) {
   for (int i = 0; i < request->array_count; i++) {
     const proto_array *declared = &request->arrays[i];
     if (strcmp(declared->name, array->name) != 0) continue;
     if (declared->element == array->element && same_shape(declared, array)) return NUFFT_OK;
-    return job_fail(error, NUFFT_ERROR_SIZE, "%s is declared as %s [%s], but must be %s [%s]",
-                    array->name, job_element_name(declared->element),
-                    format_shape(declared->shape, declared->rank).text,
-                    job_element_name(array->element), format_shape(array->shape, array->rank).text);
+    return error_refuse(
+        error, NUFFT_ERROR_SIZE, array->name, "is declared as %s [%s], but must be %s [%s]",
+        element_name(declared->element), format_shape(declared->shape, declared->rank).text,
+        element_name(array->element), format_shape(array->shape, array->rank).text);
   }
-  return job_fail(error, NUFFT_ERROR_ARGUMENT, "arrays lacks the input %s", array->name);
+  return error_raise(error, NUFFT_ERROR_ARGUMENT, "arrays lacks the input %s", array->name);
 }
 
-static int check_inputs(const proto_message *request, const job *job, job_error *error) {
+static int check_inputs(const proto_message *request, const job *job, error_record *error) {
   int inputs = 0;
   for (; inputs < job->array_count && !job->arrays[inputs].output; inputs++) {
     int status = check_input(request, &job->arrays[inputs], error);
     if (status) return status;
   }
   if (inputs == request->array_count) return NUFFT_OK;
-  return job_fail(error, NUFFT_ERROR_ARGUMENT, "arrays has %d entries, but the job has %d inputs",
-                  request->array_count, inputs);
+  return error_raise(error, NUFFT_ERROR_ARGUMENT,
+                     "arrays has %d entries, but the job has %d inputs", request->array_count,
+                     inputs);
 }
 
-int proto_make_job(const proto_message *request, const job *bound, job *job, job_error *error) {
+int proto_make_job(const proto_message *request, const job *bound, job *job, error_record *error) {
   const job_operator *op = request->op;
   if (bound && bound->op != op)
-    return job_fail(error, NUFFT_ERROR_ARGUMENT, "operator is %s, but the handle was bound by %s",
-                    op->name, bound->op->name);
+    return error_raise(error, NUFFT_ERROR_ARGUMENT,
+                       "operator is %s, but the handle was bound by %s", op->name, bound->op->name);
   if (bound)
     job_init_apply(job, bound);
   else
-    job_init(job, op, (job_verb)request->kind);
-  for (int i = 0; i < op->parameter_count; i++) {
+    job_init(job, op, (nufft_verb)request->kind);
+  for (int i = 0; i < JOB_MAX_PARAMETERS; i++) {
     if (!request->values[i].given) continue;
-    if (bound && !op->parameters[i].per_call)
-      return job_fail(error, NUFFT_ERROR_ARGUMENT, "%s is fixed by bind, so apply may not set it",
-                      op->parameters[i].name);
+    int status = job_check_settable(job, i, error);
+    if (status) return status;
     job->values[i] = request->values[i];
   }
   int checked = job_check(job, error);
-  int status = job_failed(checked) ? checked : check_inputs(request, job, error);
+  int status = is_error(checked) ? checked : check_inputs(request, job, error);
   return status ? status : checked;
 }
 
@@ -117,32 +117,33 @@ proto_message proto_chunk_message(const job_array *array, int64_t offset, int64_
 
 int proto_check_chunk(proto_channel channel, const job *job, bool output, const int64_t *moved,
                       const char *name, int64_t offset, int64_t bytes, int *index,
-                      job_error *error) {
+                      error_record *error) {
   for (int i = 0; i < job->array_count; i++) {
     const job_array *array = &job->arrays[i];
     if (array->output != output || strcmp(array->name, name) != 0) continue;
     if (offset != moved[i])
-      return job_fail(error, NUFFT_ERROR_PROTOCOL,
-                      "a chunk of %s has offset %lld, but the next one starts at %lld", name,
-                      (long long)offset, (long long)moved[i]);
+      return error_raise(error, NUFFT_ERROR_PROTOCOL,
+                         "a chunk of %s has offset %lld, but the next one starts at %lld", name,
+                         (long long)offset, (long long)moved[i]);
     if (bytes != proto_chunk_bytes(channel, array, offset))
-      return job_fail(error, NUFFT_ERROR_SIZE,
-                      "the chunk of %s at offset %lld has %lld bytes, but must have %lld", name,
-                      (long long)offset, (long long)bytes,
-                      (long long)proto_chunk_bytes(channel, array, offset));
+      return error_raise(error, NUFFT_ERROR_SIZE,
+                         "the chunk of %s at offset %lld has %lld bytes, but must have %lld", name,
+                         (long long)offset, (long long)bytes,
+                         (long long)proto_chunk_bytes(channel, array, offset));
     *index = i;
     return NUFFT_OK;
   }
-  return job_fail(error, NUFFT_ERROR_PROTOCOL, "the job has no %s \"%s\"",
-                  output ? "output" : "input", name);
+  return error_raise(error, NUFFT_ERROR_PROTOCOL, "the job has no %s \"%s\"",
+                     output ? "output" : "input", name);
 }
 
-int proto_add_credit(proto_channel channel, int64_t *credit, int64_t bytes, job_error *error) {
+int proto_add_credit(proto_channel channel, int64_t *credit, int64_t bytes, error_record *error) {
   int64_t spent = proto_window_bytes(channel) - *credit;
   if (bytes < 0 || bytes > spent)
-    return job_fail(error, NUFFT_ERROR_PROTOCOL,
-                    "the credit is for %lld bytes, but must be from 0 to the %lld that were spent",
-                    (long long)bytes, (long long)spent);
+    return error_raise(
+        error, NUFFT_ERROR_PROTOCOL,
+        "the credit is for %lld bytes, but must be from 0 to the %lld that were spent",
+        (long long)bytes, (long long)spent);
   *credit += bytes;
   return NUFFT_OK;
 }

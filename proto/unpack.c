@@ -46,16 +46,17 @@ static bool is_one_value(const uint8_t *data, uint64_t bytes) {
   return at == bytes;
 }
 
-int unpack_header(const void *data, size_t bytes, msgpack_unpacked *unpacked, job_error *error) {
+int unpack_header(const void *data, size_t bytes, msgpack_unpacked *unpacked, error_record *error) {
   if (bytes > PROTO_HEADER_BYTES)
-    return job_fail(error, NUFFT_ERROR_PROTOCOL, "the header takes %zu bytes; the limit is %d",
-                    bytes, PROTO_HEADER_BYTES);
+    return error_raise(error, NUFFT_ERROR_PROTOCOL, "the header takes %zu bytes; the limit is %d",
+                       bytes, PROTO_HEADER_BYTES);
   if (!is_one_value(data, bytes))
-    return job_fail(error, NUFFT_ERROR_PROTOCOL,
-                    "the header is not one MessagePack value: it is cut short, or bytes follow it");
+    return error_raise(
+        error, NUFFT_ERROR_PROTOCOL,
+        "the header is not one MessagePack value: it is cut short, or bytes follow it");
   if (msgpack_unpack_next(unpacked, data, bytes, NULL) != MSGPACK_UNPACK_SUCCESS)
-    return job_fail(error, NUFFT_ERROR_PROTOCOL,
-                    "the header is not valid MessagePack, or is nested too deeply");
+    return error_raise(error, NUFFT_ERROR_PROTOCOL,
+                       "the header is not valid MessagePack, or is nested too deeply");
   return unpack_expect(&unpacked->data, "the header", MSGPACK_OBJECT_MAP, error);
 }
 
@@ -71,13 +72,13 @@ const msgpack_object *unpack_find(const msgpack_object *map, const char *key) {
 }
 
 static int refuse(const msgpack_object *value, const char *what, const char *expected,
-                  job_error *error) {
-  return job_fail(error, NUFFT_ERROR_PROTOCOL, "%s %smust be %s", what,
-                  value ? "" : "is missing, and ", expected);
+                  error_record *error) {
+  return error_raise(error, NUFFT_ERROR_PROTOCOL, "%s %smust be %s", what,
+                     value ? "" : "is missing, and ", expected);
 }
 
 int unpack_expect(const msgpack_object *value, const char *what, msgpack_object_type type,
-                  job_error *error) {
+                  error_record *error) {
   if (value && value->type == type) return NUFFT_OK;
   return refuse(value, what, type == MSGPACK_OBJECT_MAP ? "a map" : "an array", error);
 }
@@ -91,7 +92,8 @@ static bool is_integer(const msgpack_object *value) {
                    (value->type == MSGPACK_OBJECT_POSITIVE_INTEGER && value->via.u64 <= INT64_MAX));
 }
 
-int unpack_integer(const msgpack_object *value, const char *what, int64_t *out, job_error *error) {
+int unpack_integer(const msgpack_object *value, const char *what, int64_t *out,
+                   error_record *error) {
   if (is_integer(value))
     *out = value->via.i64;
   else if (is_real(value) && fabs(value->via.f64) < 0x1p63 &&
@@ -103,7 +105,7 @@ int unpack_integer(const msgpack_object *value, const char *what, int64_t *out, 
 }
 
 int unpack_unsigned(const msgpack_object *value, const char *what, int64_t *bits,
-                    job_error *error) {
+                    error_record *error) {
   if (value && value->type == MSGPACK_OBJECT_POSITIVE_INTEGER)
     *bits = (int64_t)value->via.u64;
   else if (unpack_integer(value, what, bits, error) || *bits < 0)
@@ -111,13 +113,13 @@ int unpack_unsigned(const msgpack_object *value, const char *what, int64_t *bits
   return NUFFT_OK;
 }
 
-int unpack_real(const msgpack_object *value, const char *what, double *out, job_error *error) {
+int unpack_real(const msgpack_object *value, const char *what, double *out, error_record *error) {
   if (!is_real(value) && !is_integer(value)) return refuse(value, what, "a number", error);
   *out = is_real(value) ? value->via.f64 : (double)value->via.i64;
   return NUFFT_OK;
 }
 
-int unpack_flag(const msgpack_object *value, const char *what, int64_t *out, job_error *error) {
+int unpack_flag(const msgpack_object *value, const char *what, int64_t *out, error_record *error) {
   if (value && value->type == MSGPACK_OBJECT_BOOLEAN)
     *out = value->via.boolean;
   else if (unpack_integer(value, what, out, error) || *out < 0 || *out > 1)
@@ -126,12 +128,12 @@ int unpack_flag(const msgpack_object *value, const char *what, int64_t *out, job
 }
 
 int unpack_text(const msgpack_object *value, const char *what, char *out, size_t size,
-                job_error *error) {
+                error_record *error) {
   if (!value || value->type != MSGPACK_OBJECT_STR) return refuse(value, what, "a string", error);
   const msgpack_object_str *text = &value->via.str;
   if (text->size >= size)
-    return job_fail(error, NUFFT_ERROR_PROTOCOL, "%s takes %u bytes; the limit is %zu", what,
-                    text->size, size - 1);
+    return error_raise(error, NUFFT_ERROR_PROTOCOL, "%s takes %u bytes; the limit is %zu", what,
+                       text->size, size - 1);
   for (uint32_t i = 0; i < text->size; i++)
     out[i] = (char)(text->ptr[i] >= ' ' && text->ptr[i] <= '~' ? text->ptr[i] : '?');
   out[text->size] = '\0';
@@ -139,26 +141,26 @@ int unpack_text(const msgpack_object *value, const char *what, char *out, size_t
 }
 
 int unpack_choice(const msgpack_object *value, const char *what, const char *const *choices,
-                  int64_t *out, job_error *error) {
+                  int64_t *out, error_record *error) {
   char text[PROTO_NAME_BYTES];
   int status = unpack_text(value, what, text, sizeof text, error);
   if (status) return status;
   for (*out = 0; choices[*out]; ++*out)
     if (strcmp(choices[*out], text) == 0) return NUFFT_OK;
-  char list[JOB_MESSAGE_BYTES] = "";
+  char list[ERROR_MESSAGE_BYTES] = "";
   for (size_t i = 0, used = 0; choices[i] && used < sizeof list; i++)
     used += (size_t)snprintf(list + used, sizeof list - used, "%s%s", i ? ", " : "", choices[i]);
-  return job_fail(error, NUFFT_ERROR_PROTOCOL, "%s is \"%s\", but must be one of %s", what, text,
-                  list);
+  return error_raise(error, NUFFT_ERROR_PROTOCOL, "%s is \"%s\", but must be one of %s", what, text,
+                     list);
 }
 
 int unpack_sizes(const msgpack_object *value, const char *what, int64_t sizes[JOB_MAX_RANK],
-                 int *count, job_error *error) {
+                 int *count, error_record *error) {
   int status = unpack_expect(value, what, MSGPACK_OBJECT_ARRAY, error);
   if (status) return status;
   if (value->via.array.size > JOB_MAX_RANK)
-    return job_fail(error, NUFFT_ERROR_PROTOCOL, "%s has %u entries; the limit is %d", what,
-                    value->via.array.size, JOB_MAX_RANK);
+    return error_raise(error, NUFFT_ERROR_PROTOCOL, "%s has %u entries; the limit is %d", what,
+                       value->via.array.size, JOB_MAX_RANK);
   *count = (int)value->via.array.size;
   for (int i = 0; i < *count; i++)
     if (unpack_integer(&value->via.array.ptr[i], what, &sizes[i], error))

@@ -1,6 +1,6 @@
 #include "server/admission.h"
 
-#include "core/job/clock.h"
+#include "core/base/clock.h"
 
 // No job waits for one whose client has kept the daemon waiting for longer than this in all.
 enum { PATIENCE_SECONDS = 5 };
@@ -45,7 +45,7 @@ static void admit_in_order(service *service, traffic *traffic) {
 
 void admission_start_queued(service *service) {
   if (service->jobs_queued == 0) return;
-  double now = job_clock();
+  double now = clock_seconds();
   traffic traffic = {.large = service->disposals > 0};
   call *call;
   TAILQ_FOREACH (call, &service->calls, link)
@@ -55,8 +55,8 @@ void admission_start_queued(service *service) {
     if (!call->queued) call->had_company |= traffic.jobs > is_worth_waiting_for(call, now);
 }
 
-bool admission_drop_silent(service *service, const job_error *reason) {
-  double now = job_clock();
+bool admission_drop_silent(service *service, const error_record *reason) {
+  double now = clock_seconds();
   bool dropped = false;
   call *call;
   TAILQ_FOREACH (call, &service->calls, link) {
@@ -68,8 +68,8 @@ bool admission_drop_silent(service *service, const job_error *reason) {
 }
 
 bool admission_make_room(call *call) {
-  static const job_error displaced = {
-      NUFFT_ERROR_MEMORY, "the client was silent while another job needed this job's memory"};
+  static const error_record displaced = ERROR_RECORD(
+      NUFFT_ERROR_MEMORY, "the client was silent while another job needed this job's memory");
   if (call->alone && admission_drop_silent(call->service, &displaced)) return true;
   if (call->alone == PROTO_ALONE_ENTIRELY || (call->alone && !call->had_company)) return false;
   call->alone++;

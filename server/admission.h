@@ -16,6 +16,6 @@ bool admission_make_room(call *call);
 
 // Ends the jobs whose clients have stopped answering, and tells them to send them again. False if
 // there were none.
-bool admission_drop_silent(service *service, const job_error *reason);
+bool admission_drop_silent(service *service, const error_record *reason);
 
 #endif

@@ -1,6 +1,6 @@
 #include "server/calls.h"
 
-#include "core/job/clock.h"
+#include "core/base/clock.h"
 #include "server/admission.h"
 #include "server/intake.h"
 
@@ -42,8 +42,8 @@ static void advance(call *call) {
   }
   bool busy = execution_advance(&call->execution, call->service->scheduler);
   if (busy == (call->waiting_since == 0)) return;
-  if (busy) call->waited += job_clock() - call->waiting_since;
-  call->waiting_since = busy ? 0 : job_clock();
+  if (busy) call->waited += clock_seconds() - call->waiting_since;
+  call->waiting_since = busy ? 0 : clock_seconds();
 }
 
 void call_admit(call *call) {
@@ -52,27 +52,27 @@ void call_admit(call *call) {
   advance(call);
 }
 
-void call_abort(call *call, const job_error *reason) {
-  if (!job_failed(call->verdict.code)) call->verdict = *reason;
+void call_abort(call *call, const error_record *reason) {
+  if (!is_error(call->verdict.code)) call->verdict = *reason;
   call->execution.stopping = true;
   call_admit(call);
 }
 
-static void send_error(call *call, const job_error *reason, proto_retry retry) {
+static void send_error(call *call, const error_record *reason, proto_retry retry) {
   proto_message done = peer_done_message(call->id, reason);
   done.retry = retry;
   done.alone = retry ? call->alone : PROTO_ALONE_NOT;
   peer_send(call->service, call->peer, &done, NULL, 0);
 }
 
-void call_abandon(call *call, const job_error *reason, proto_retry retry) {
+void call_abandon(call *call, const error_record *reason, proto_retry retry) {
   send_error(call, reason, retry);
   *find_slot(call->peer, call) = NULL;
   call->peer = NULL;
   call_abort(call, reason);
 }
 
-int call_continue(call *call, const proto_message *message, parcel *parcel, job_error *error) {
+int call_continue(call *call, const proto_message *message, parcel *parcel, error_record *error) {
   int status = NUFFT_OK;
   switch (message->kind) {
   case PROTO_PING: {
@@ -89,10 +89,10 @@ int call_continue(call *call, const proto_message *message, parcel *parcel, job_
                               error);
     break;
   case PROTO_CANCEL:
-    return job_fail(error, NUFFT_ERROR_CANCELLED, "the client cancelled the job");
+    return error_raise(error, NUFFT_ERROR_CANCELLED, "the client cancelled the job");
   default:
-    return job_fail(error, NUFFT_ERROR_PROTOCOL, "id %lld belongs to a job that is in flight",
-                    (long long)call->id);
+    return error_raise(error, NUFFT_ERROR_PROTOCOL, "id %lld belongs to a job that is in flight",
+                       (long long)call->id);
   }
   if (!status) advance(call);
   return status;
@@ -127,15 +127,15 @@ static void send_result(call *call) {
   proto_message done = peer_done_message(call->id, &call->verdict);
   done.compute_seconds = execution->compute_seconds;
   proto_describe_arrays(&done, &execution->job, true);
-  if (execution->job.verb == JOB_BIND) {
+  if (execution->job.verb == NUFFT_BIND) {
     done.epoch = service->epoch;
     done.handle = call->handle->holding.number;
   }
   chunk_list *outputs = &execution->transfer.outgoing;
   peer_send(service, call->peer, &done, outputs->frames, outputs->count);
-  service->latencies[service->jobs_done++ % SERVICE_LATENCIES] = job_clock() - call->start_time;
+  service->latencies[service->jobs_done++ % SERVICE_LATENCIES] = clock_seconds() - call->start_time;
   call->peer->session->jobs_done++;
-  if (!call->peer->direct) service->last_delivery = job_clock();
+  if (!call->peer->direct) service->last_delivery = clock_seconds();
 }
 
 static void send_failure(call *call) {
@@ -152,11 +152,11 @@ static void send_failure(call *call) {
 static void complete(call *call) {
   service *service = call->service;
   execution *execution = &call->execution;
-  if (execution->error.code && !job_failed(call->verdict.code)) call->verdict = execution->error;
+  if (execution->error.code && !is_error(call->verdict.code)) call->verdict = execution->error;
   if (execution->poisoned) service->fault = execution->error;
-  if (execution->job.verb == JOB_BIND) {
+  if (execution->job.verb == NUFFT_BIND) {
     call->handle->state = execution->state;
-    if (!job_failed(call->verdict.code))
+    if (!is_error(call->verdict.code))
       shelf_add(&call->peer->session->handles, &call->handle->holding, &call->verdict);
   }
   TAILQ_REMOVE(&service->calls, call, link);
@@ -166,7 +166,7 @@ static void complete(call *call) {
   upkeep_note_activity(service);
   if (call->peer) {
     *find_slot(call->peer, call) = NULL;
-    (job_failed(call->verdict.code) ? send_failure : send_result)(call);
+    (is_error(call->verdict.code) ? send_failure : send_result)(call);
   } else {
     service->jobs_failed++;
   }
@@ -187,24 +187,24 @@ static void collect(work *work) {
 }
 
 int call_start(service *service, peer *peer, const proto_message *request, parcel *parcel,
-               job_error *error) {
+               error_record *error) {
   call **slot = find_slot(peer, NULL);
   if (!slot)
-    return job_fail(error, NUFFT_ERROR_SIZE,
-                    "this connection has %d jobs in flight, which is the limit", PEER_MAX_CALLS);
+    return error_raise(error, NUFFT_ERROR_SIZE,
+                       "this connection has %d jobs in flight, which is the limit", PEER_MAX_CALLS);
   if (request->alone < PROTO_ALONE_NOT || request->alone > PROTO_ALONE_ENTIRELY)
-    return job_fail(error, NUFFT_ERROR_PROTOCOL, "alone is %lld, but must be 0, 1 or 2",
-                    (long long)request->alone);
+    return error_raise(error, NUFFT_ERROR_PROTOCOL, "alone is %lld, but must be 0, 1 or 2",
+                       (long long)request->alone);
   int status = user_check(service, peer->user, QUOTA_JOBS, 1, error);
   if (status) return status;
   call *call = calloc(1, sizeof *call);
-  if (!call) return job_no_host_memory(error);
+  if (!call) return error_no_host_memory(error);
   call->service = service;
   call->user = peer->user;
   call->peer = peer;
   call->id = request->id;
   call->alone = (proto_alone)request->alone;
-  call->start_time = job_clock();
+  call->start_time = clock_seconds();
   status = intake_request(call, request, parcel, error);
   if (status) {
     destroy(call);

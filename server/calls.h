@@ -12,8 +12,8 @@ typedef struct call {
   user *user;
   peer *peer; // NULL once abandoned
   int64_t id;
-  handle *handle;    // that an apply job uses, or a bind job fills
-  job_error verdict; // the tolerance warning, or why the job was aborted
+  handle *handle;       // that an apply job uses, or a bind job fills
+  error_record verdict; // the tolerance warning, or why the job was aborted
   execution execution;
 
   // For server/admission.c.
@@ -39,18 +39,18 @@ call *call_find(const peer *peer, int64_t id);
 
 // Takes a run, bind or apply request.
 int call_start(service *service, peer *peer, const proto_message *request, parcel *parcel,
-               job_error *error);
+               error_record *error);
 
 // Takes a chunk, credit, ping or cancel message.
-int call_continue(call *call, const proto_message *message, parcel *parcel, job_error *error);
+int call_continue(call *call, const proto_message *message, parcel *parcel, error_record *error);
 
 // Starts a job that was queued.
 void call_admit(call *call);
 
 // Ends the job after its current step, with this error as its reply.
-void call_abort(call *call, const job_error *reason);
+void call_abort(call *call, const error_record *reason);
 
 // Replies at once, and detaches the job from its peer. It is freed after its current step.
-void call_abandon(call *call, const job_error *reason, proto_retry retry);
+void call_abandon(call *call, const error_record *reason, proto_retry retry);
 
 #endif

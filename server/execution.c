@@ -1,6 +1,6 @@
 #include "server/execution.h"
 
-#include "core/job/clock.h"
+#include "core/base/clock.h"
 
 // A job with small arrays may still have a large grid, or many steps. Past these it takes turns.
 enum { SMALL_WORKSPACE_BYTES = 64 << 20, SMALL_STEPS = 16 };
@@ -16,7 +16,7 @@ static bool has_all_inputs(const execution *execution) {
   return transfer_complete_arrays(&execution->transfer) >= execution->input_count;
 }
 
-static int create_task(execution *execution, void *stream, job_error *error) {
+static int create_task(execution *execution, void *stream, error_record *error) {
   if (execution->task) return NUFFT_OK;
   return nufft_task_create(engine_of(execution), &execution->job, execution->state, stream,
                            &execution->task, error);
@@ -30,14 +30,14 @@ static void destroy_task(execution *execution) {
 }
 
 // Takes a step and, after the last, keeps only the state.
-static int step_task(execution *execution, job_error *error) {
+static int step_task(execution *execution, error_record *error) {
   int status = nufft_task_step(execution->task, error);
   if (status) return status;
   execution->progress = nufft_task_progress(execution->task);
   nufft_phase phase = nufft_task_phase(execution->task);
   execution->planned = phase > NUFFT_PHASE_PLAN;
   execution->computed = phase == NUFFT_PHASE_DONE;
-  if (execution->computed && execution->job.verb == JOB_BIND)
+  if (execution->computed && execution->job.verb == NUFFT_BIND)
     execution->state = nufft_task_take_state(execution->task);
   return NUFFT_OK;
 }
@@ -52,9 +52,9 @@ static lane runner_lane(const execution *execution) {
 
 static lane run_task(work *work) {
   execution *execution = execution_of(work);
-  job_error *error = &execution->runner.error;
+  error_record *error = &execution->runner.error;
   if (execution->stopping) return LANE_NONE;
-  double start = job_clock();
+  double start = clock_seconds();
   int status = execution->lease ? NUFFT_OK
                                 : stream_pool_lease(execution->transfer.streams, false,
                                                     &execution->lease, error);
@@ -64,9 +64,9 @@ static lane run_task(work *work) {
   if (!status) status = step_task(execution, error);
   // Waiting keeps one step of each lane on the device, so a turn taken here is a turn taken there.
   // After an error, it keeps the mover from freeing arrays that are still being read.
-  job_error later;
+  error_record later;
   int waited = nufft_engine_stream_wait(engine_of(execution), stream, status ? &later : error);
-  execution->compute_seconds += job_clock() - start;
+  execution->compute_seconds += clock_seconds() - start;
   // A client that is slow to read then holds only its outputs.
   if (execution->computed) destroy_task(execution);
   return status || waited ? LANE_NONE : runner_lane(execution);
@@ -76,7 +76,7 @@ static lane run_task(work *work) {
 
 static lane finish(execution *execution, bool failed) {
   destroy_task(execution);
-  job_error error;
+  error_record error;
   int status = transfer_close(&execution->transfer, &error);
   if (status && !execution->mover.error.code) execution->mover.error = error;
   // Most faults spare the device. After one that does not, even an empty stream reports it.
@@ -93,7 +93,7 @@ static lane wind_up(work *work) { return finish(execution_of(work), true); }
 static lane move_in(work *work) {
   execution *execution = execution_of(work);
   transfer *transfer = &execution->transfer;
-  job_error *error = &execution->mover.error;
+  error_record *error = &execution->mover.error;
   bool had_chunks = transfer->incoming.count > 0;
   int complete = transfer_complete_arrays(transfer);
   if (execution->stopping || (!transfer->lease && transfer_open(transfer, false, error)) ||
@@ -106,7 +106,7 @@ static lane move_in(work *work) {
 static lane move_out(work *work) {
   execution *execution = execution_of(work);
   transfer *transfer = &execution->transfer;
-  job_error *error = &execution->mover.error;
+  error_record *error = &execution->mover.error;
   if (execution->stopping || transfer_send(transfer, error)) return LANE_NONE;
   if (transfer_complete_arrays(transfer) == execution->job.array_count)
     return finish(execution, false);
@@ -125,11 +125,11 @@ static lane demote(execution *execution) {
 static lane run_small(work *work) {
   execution *execution = execution_of(work);
   transfer *transfer = &execution->transfer;
-  job_error *error = &execution->mover.error;
+  error_record *error = &execution->mover.error;
   if (execution->stopping || (!transfer->lease && (transfer_open(transfer, true, error) ||
                                                    transfer_receive(transfer, error))))
     return LANE_NONE;
-  double start = job_clock();
+  double start = clock_seconds();
   if (create_task(execution, transfer->lease->stream, error)) return LANE_NONE;
   for (int i = 0; i < SMALL_STEPS && !execution->computed; i++) {
     if (nufft_task_workspace_bytes(execution->task) > SMALL_WORKSPACE_BYTES)
@@ -141,7 +141,7 @@ static lane run_small(work *work) {
     move_out(work);
   else if (!transfer_wait(transfer, error))
     next = LANE_QUICK;
-  execution->compute_seconds += job_clock() - start;
+  execution->compute_seconds += clock_seconds() - start;
   return next;
 }
 
@@ -150,9 +150,9 @@ static lane run_small(work *work) {
 // A one-shot can be planned once it has the arrays that a bind job would have.
 static int count_planning_inputs(const job *job, int input_count) {
   struct job bind = *job;
-  bind.verb = JOB_BIND;
-  job_error error;
-  if (job->verb != JOB_RUN || job_failed(job_check(&bind, &error))) return input_count;
+  bind.verb = NUFFT_BIND;
+  error_record error;
+  if (job->verb != NUFFT_RUN || is_error(job_check(&bind, &error))) return input_count;
   int count = input_count;
   while (count > 0 && !job_find_array(&bind, job->arrays[count - 1].name)) count--;
   return count;

@@ -17,7 +17,7 @@
 typedef struct actor {
   work work;
   struct execution *execution;
-  job_error error;
+  error_record error;
 } actor;
 
 typedef struct execution {
@@ -42,7 +42,7 @@ typedef struct execution {
   double compute_seconds;
 
   int inputs_written; // as last seen by the socket thread; -1 until there is room for them
-  job_error error;    // the first of the actors'
+  error_record error; // the first of the actors'
 } execution;
 
 // Its job, state and transfer have been set. Both actors' work takes `pattern`'s account, `collect`

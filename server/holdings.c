@@ -10,11 +10,11 @@ static void collect(work *work) {
   free(disposed);
 }
 
-int holding_create(const holding *pattern, size_t block_bytes, void **block, job_error *error) {
+int holding_create(const holding *pattern, size_t block_bytes, void **block, error_record *error) {
   int status = user_check(pattern->service, pattern->user, pattern->quota, pattern->charge, error);
   if (status) return status;
   holding *made = *block = calloc(1, block_bytes);
-  if (!made) return job_no_host_memory(error);
+  if (!made) return error_no_host_memory(error);
   *made = *pattern;
   made->disposal.account = &made->service->own_account;
   made->disposal.collect = collect;
@@ -36,8 +36,8 @@ static int compare(const void *left, const void *right) {
   return (a > b) - (a < b);
 }
 
-int shelf_add(shelf *shelf, holding *holding, job_error *error) {
-  if (!tsearch(holding, &shelf->tree, compare)) return job_no_host_memory(error);
+int shelf_add(shelf *shelf, holding *holding, error_record *error) {
+  if (!tsearch(holding, &shelf->tree, compare)) return error_no_host_memory(error);
   holding->holders++;
   shelf->count++;
   shelf->charge += holding->charge;
@@ -49,7 +49,7 @@ holding *shelf_find(const shelf *shelf, int64_t number) {
   return node ? *node : NULL;
 }
 
-int shelf_raise_charge(shelf *shelf, holding *holding, int64_t charge, job_error *error) {
+int shelf_raise_charge(shelf *shelf, holding *holding, int64_t charge, error_record *error) {
   int64_t rise = charge - holding->charge;
   if (rise <= 0) return NUFFT_OK;
   int status = user_check(holding->service, holding->user, holding->quota, rise, error);

@@ -24,19 +24,19 @@ typedef struct shelf {
 
 // Makes a zeroed block of that size that starts with the pattern, if the user may have its charge.
 // The caller is its one holder.
-int holding_create(const holding *pattern, size_t block_bytes, void **block, job_error *error);
+int holding_create(const holding *pattern, size_t block_bytes, void **block, error_record *error);
 
 // Accepts NULL.
 void holding_drop(holding *holding);
 
 // The shelf becomes a holder too. It has none of that number yet.
-int shelf_add(shelf *shelf, holding *holding, job_error *error);
+int shelf_add(shelf *shelf, holding *holding, error_record *error);
 
 // NULL if there is none. The caller does not become a holder.
 holding *shelf_find(const shelf *shelf, int64_t number);
 
 // Raises the charge of one of the shelf's holdings to at least this, if its user may have that.
-int shelf_raise_charge(shelf *shelf, holding *holding, int64_t charge, job_error *error);
+int shelf_raise_charge(shelf *shelf, holding *holding, int64_t charge, error_record *error);
 
 // Does nothing if there is none.
 void shelf_remove(shelf *shelf, int64_t number);

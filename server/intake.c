@@ -1,7 +1,7 @@
 #include "server/intake.h"
 
 static int accept_chunk(call *call, const char *name, int64_t offset, int64_t bytes,
-                        zmq_msg_t *frame, job_error *error) {
+                        zmq_msg_t *frame, error_record *error) {
   const transfer *transfer = &call->execution.transfer;
   int index = 0;
   int status = proto_check_chunk(transfer->channel, transfer->job, false, call->received, name,
@@ -9,9 +9,9 @@ static int accept_chunk(call *call, const char *name, int64_t offset, int64_t by
   if (status || bytes == 0) return status;
   int64_t cost = proto_chunk_cost(transfer->channel, bytes);
   if (cost > call->client_credit)
-    return job_fail(error, NUFFT_ERROR_PROTOCOL,
-                    "a chunk of %s takes %lld bytes, but the credit left is %lld", name,
-                    (long long)cost, (long long)call->client_credit);
+    return error_raise(error, NUFFT_ERROR_PROTOCOL,
+                       "a chunk of %s takes %lld bytes, but the credit left is %lld", name,
+                       (long long)cost, (long long)call->client_credit);
   call->client_credit -= cost;
   call->received[index] += bytes;
   call->input_left -= bytes;
@@ -19,26 +19,27 @@ static int accept_chunk(call *call, const char *name, int64_t offset, int64_t by
   return NUFFT_OK;
 }
 
-int intake_chunk(call *call, const proto_message *message, parcel *parcel, job_error *error) {
+int intake_chunk(call *call, const proto_message *message, parcel *parcel, error_record *error) {
   if (call->peer->direct)
     return accept_chunk(call, message->array, message->offset, message->bytes, NULL, error);
   if (parcel->frame_count != 1)
-    return job_fail(error, NUFFT_ERROR_PROTOCOL, "a chunk has %lld array frames, but must have one",
-                    (long long)parcel->frame_count);
+    return error_raise(error, NUFFT_ERROR_PROTOCOL,
+                       "a chunk has %lld array frames, but must have one",
+                       (long long)parcel->frame_count);
   return accept_chunk(call, message->array, message->offset, (int64_t)zmq_msg_size(parcel->frames),
                       parcel->frames, error);
 }
 
 static int accept_whole_inputs(call *call, const proto_message *request, parcel *parcel,
-                               job_error *error) {
+                               error_record *error) {
   if (parcel->frame_count != request->array_count)
-    return job_fail(error, NUFFT_ERROR_PROTOCOL,
-                    "the request has %lld array frames, but must have %d, or none",
-                    (long long)parcel->frame_count, request->array_count);
+    return error_raise(error, NUFFT_ERROR_PROTOCOL,
+                       "the request has %lld array frames, but must have %d, or none",
+                       (long long)parcel->frame_count, request->array_count);
   if (!proto_fits_one_message(&call->execution.job, false))
-    return job_fail(error, NUFFT_ERROR_PROTOCOL,
-                    "an input is larger than %d bytes, so the inputs must follow as chunks",
-                    PROTO_CHUNK_BYTES);
+    return error_raise(error, NUFFT_ERROR_PROTOCOL,
+                       "an input is larger than %d bytes, so the inputs must follow as chunks",
+                       PROTO_CHUNK_BYTES);
   int status = NUFFT_OK;
   for (int i = 0; i < request->array_count && !status; i++)
     status = accept_chunk(call, request->arrays[i].name, 0,
@@ -46,24 +47,24 @@ static int accept_whole_inputs(call *call, const proto_message *request, parcel 
   return status;
 }
 
-static int accept_place(call *call, const proto_place *place, job_error *error) {
+static int accept_place(call *call, const proto_place *place, error_record *error) {
   transfer *transfer = &call->execution.transfer;
   const job_array *array = job_find_array(transfer->job, place->name);
   placement *placement = array ? &transfer->placements[array - transfer->job->arrays] : NULL;
   if (!placement || placement->segment)
-    return job_fail(error, NUFFT_ERROR_PROTOCOL,
-                    "places names \"%s\" twice, or the job has no such array", place->name);
+    return error_raise(error, NUFFT_ERROR_PROTOCOL,
+                       "places names \"%s\" twice, or the job has no such array", place->name);
   segment *found = place->segment == 0
                        ? call->peer->ring
                        : (segment *)shelf_find(&call->peer->session->segments, place->segment);
   if (!found || !call->peer->direct)
-    return job_fail(error, NUFFT_ERROR_PROTOCOL,
-                    "%s is placed in segment %lld, which this connection cannot reach", array->name,
-                    (long long)place->segment);
+    return error_raise(error, NUFFT_ERROR_PROTOCOL,
+                       "%s is placed in segment %lld, which this connection cannot reach",
+                       array->name, (long long)place->segment);
   if (place->offset < 0 || place->offset > found->bytes - array->bytes)
-    return job_fail(error, NUFFT_ERROR_SIZE,
-                    "%s takes %lld bytes from offset %lld, but its segment has %lld", array->name,
-                    (long long)array->bytes, (long long)place->offset, (long long)found->bytes);
+    return error_raise(
+        error, NUFFT_ERROR_SIZE, "%s takes %lld bytes from offset %lld, but its segment has %lld",
+        array->name, (long long)array->bytes, (long long)place->offset, (long long)found->bytes);
   found->holding.holders++;
   *placement = (struct placement){found, place->offset};
   call->received[array - transfer->job->arrays] = array->bytes;
@@ -71,12 +72,12 @@ static int accept_place(call *call, const proto_place *place, job_error *error) 
   return NUFFT_OK;
 }
 
-static int choose_channel(call *call, job_error *error) {
+static int choose_channel(call *call, error_record *error) {
   transfer *transfer = &call->execution.transfer;
   const peer *peer = call->peer;
   if (peer->direct && !peer->ring)
-    return job_fail(error, NUFFT_ERROR_PROTOCOL,
-                    "a direct connection must share its ring, segment 0, before its first job");
+    return error_raise(error, NUFFT_ERROR_PROTOCOL,
+                       "a direct connection must share its ring, segment 0, before its first job");
   transfer->ring = peer->ring;
   if (peer->ring) peer->ring->holding.holders++;
   transfer->channel = peer->ring ? proto_ring(peer->ring->bytes) : PROTO_FRAMES;
@@ -85,7 +86,7 @@ static int choose_channel(call *call, job_error *error) {
   return NUFFT_OK;
 }
 
-static int make_job(call *call, const proto_message *request, job_error *error) {
+static int make_job(call *call, const proto_message *request, error_record *error) {
   job *job = &call->execution.job;
   if (request->kind == PROTO_APPLY) {
     int status = handle_acquire(call->service, call->peer->session, request, &call->handle, error);
@@ -93,7 +94,7 @@ static int make_job(call *call, const proto_message *request, job_error *error) 
     call->execution.state = call->handle->state;
   }
   int status = proto_make_job(request, call->handle ? &call->handle->job : NULL, job, error);
-  if (job_failed(status)) return status;
+  if (is_error(status)) return status;
   if (status) call->verdict = *error;
   status = user_check(call->service, call->user, QUOTA_REQUEST, proto_job_bytes(job), error);
   if (!status && request->kind == PROTO_BIND)
@@ -103,7 +104,7 @@ static int make_job(call *call, const proto_message *request, job_error *error) 
   return status;
 }
 
-int intake_request(call *call, const proto_message *request, parcel *parcel, job_error *error) {
+int intake_request(call *call, const proto_message *request, parcel *parcel, error_record *error) {
   job *job = &call->execution.job;
   call->execution.transfer.streams = &call->service->streams;
   call->execution.transfer.job = job;

@@ -5,8 +5,8 @@
 #include "server/calls.h"
 
 // Sets the call's job, handle and transfer. After an error, it may still hold some of them.
-int intake_request(call *call, const proto_message *request, parcel *parcel, job_error *error);
+int intake_request(call *call, const proto_message *request, parcel *parcel, error_record *error);
 
-int intake_chunk(call *call, const proto_message *message, parcel *parcel, job_error *error);
+int intake_chunk(call *call, const proto_message *message, parcel *parcel, error_record *error);
 
 #endif

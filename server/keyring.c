@@ -11,20 +11,20 @@ static bool is_name(const char *name) {
   return *name && strlen(name) < KEYRING_NAME_BYTES;
 }
 
-int keyring_add(keyring **ring, const char *name, const char *key, job_error *error) {
+int keyring_add(keyring **ring, const char *name, const char *key, error_record *error) {
   if (!is_name(name))
-    return job_fail(error, NUFFT_ERROR_ARGUMENT,
-                    "a client's name must be 1 to %d ASCII letters, digits and . _ - @",
-                    KEYRING_NAME_BYTES - 1);
+    return error_raise(error, NUFFT_ERROR_ARGUMENT,
+                       "a client's name must be 1 to %d ASCII letters, digits and . _ - @",
+                       KEYRING_NAME_BYTES - 1);
   curve_key parsed;
   int status = key_parse(key, name, &parsed, error);
   if (status) return status;
   keyring entry = {.next = *ring, .key = key_format(&parsed)};
   const char *owner = keyring_find(*ring, entry.key.text);
-  if (owner) return job_fail(error, NUFFT_ERROR_ARGUMENT, "%s has the key of %s", name, owner);
+  if (owner) return error_raise(error, NUFFT_ERROR_ARGUMENT, "%s has the key of %s", name, owner);
   snprintf(entry.name, sizeof entry.name, "%s", name);
   keyring *added = malloc(sizeof *added);
-  if (!added) return job_no_host_memory(error);
+  if (!added) return error_no_host_memory(error);
   *added = entry;
   *ring = added;
   return NUFFT_OK;

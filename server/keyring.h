@@ -14,7 +14,7 @@ typedef struct keyring {
 } keyring;
 
 // A name may have several keys, but a key only one name.
-int keyring_add(keyring **ring, const char *name, const char *key, job_error *error);
+int keyring_add(keyring **ring, const char *name, const char *key, error_record *error);
 void keyring_destroy(keyring *ring);
 
 // The name of a key as key_format writes it; NULL if it is not admitted.

@@ -46,7 +46,7 @@ static void drop_lock(const listener *listener) {
   close(listener->lock);
 }
 
-int listener_claim(listener *listener, job_error *error) {
+int listener_claim(listener *listener, error_record *error) {
   listener->direct = -1;
   const char *path = endpoint_path(listener->endpoint);
   if (!path) return NUFFT_OK;
@@ -62,11 +62,11 @@ int listener_claim(listener *listener, job_error *error) {
   listener->claimed = !obstacle;
   if (!obstacle) return NUFFT_OK;
   if (!cause) drop_lock(listener);
-  return job_fail(error, NUFFT_ERROR_CONNECTION, "cannot listen on %s: %s", listener->endpoint,
-                  obstacle);
+  return error_raise(error, NUFFT_ERROR_CONNECTION, "cannot listen on %s: %s", listener->endpoint,
+                     obstacle);
 }
 
-int listener_open_direct(listener *listener, job_error *error) {
+int listener_open_direct(listener *listener, error_record *error) {
   struct sockaddr_un address;
   if (!listener->claimed) return NUFFT_OK;
   if (!packet_address(listener->endpoint, &address)) {
@@ -82,8 +82,8 @@ int listener_open_direct(listener *listener, job_error *error) {
     listener->direct = socket;
     return NUFFT_OK;
   }
-  job_error_set(error, NUFFT_ERROR_CONNECTION, "cannot listen on %s: %s", address.sun_path,
-                strerror(errno));
+  error_set(error, NUFFT_ERROR_CONNECTION, "cannot listen on %s: %s", address.sun_path,
+            strerror(errno));
   if (socket >= 0) close(socket);
   return NUFFT_ERROR_CONNECTION;
 }
@@ -94,20 +94,20 @@ static bool open_to_group(const char *path, gid_t group) {
          chmod(path, S_IRUSR | S_IWUSR | S_IRGRP | S_IWGRP) == 0;
 }
 
-int listener_share(const listener *listener, const char *group, job_error *error) {
+int listener_share(const listener *listener, const char *group, error_record *error) {
   const char *path = endpoint_path(listener->endpoint);
   if (!path) return NUFFT_OK;
   const struct group *entry = getgrnam(group);
   if (!entry && group[strspn(group, "0123456789")])
-    return job_fail(error, NUFFT_ERROR_ARGUMENT, "there is no group %s", group);
+    return error_raise(error, NUFFT_ERROR_ARGUMENT, "there is no group %s", group);
   gid_t number = entry ? entry->gr_gid : (gid_t)strtoul(group, NULL, 10);
   struct sockaddr_un direct;
   if ((!packet_address(listener->endpoint, &direct) || open_to_group(direct.sun_path, number)) &&
       open_to_group(path, number))
     return NUFFT_OK;
-  return job_fail(error, NUFFT_ERROR_CONNECTION,
-                  "cannot open %s to the group %s: %s; is the daemon's user a member?", path, group,
-                  strerror(errno));
+  return error_raise(error, NUFFT_ERROR_CONNECTION,
+                     "cannot open %s to the group %s: %s; is the daemon's user a member?", path,
+                     group, strerror(errno));
 }
 
 void listener_release(listener *listener) {

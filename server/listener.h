@@ -13,13 +13,13 @@ typedef struct listener {
 } listener;
 
 // Does nothing for TCP, where binding fails by itself.
-int listener_claim(listener *listener, job_error *error);
+int listener_claim(listener *listener, error_record *error);
 
 // Comes before ZeroMQ's bind, so that a client which finds the one socket finds the other too.
-int listener_open_direct(listener *listener, job_error *error);
+int listener_open_direct(listener *listener, error_record *error);
 
 // Opens an endpoint's bound Unix sockets to a group, given by name or number.
-int listener_share(const listener *listener, const char *group, job_error *error);
+int listener_share(const listener *listener, const char *group, error_record *error);
 
 // Removes the sockets and the lock, if they were claimed.
 void listener_release(listener *listener);

@@ -18,7 +18,7 @@
 enum { EXIT_USAGE = 2, EXIT_DEVICE_FAULT = 3 };
 
 // Before any thread starts, so that all inherit the blocked signals.
-static int prepare_process(int *descriptor, job_error *error) {
+static int prepare_process(int *descriptor, error_record *error) {
   // A socket's mode follows the umask.
   umask(S_IRWXG | S_IRWXO);
   // ZeroMQ aborts if an ipc connection finds no descriptor free.
@@ -41,7 +41,7 @@ static int prepare_process(int *descriptor, job_error *error) {
   sigprocmask(SIG_BLOCK, &signals, NULL);
   *descriptor = signalfd(-1, &signals, SFD_CLOEXEC);
   if (*descriptor >= 0) return NUFFT_OK;
-  return job_fail(error, NUFFT_ERROR_MEMORY, "cannot watch for signals: %s", strerror(errno));
+  return error_raise(error, NUFFT_ERROR_MEMORY, "cannot watch for signals: %s", strerror(errno));
 }
 
 // What the process holds while it serves.
@@ -56,7 +56,7 @@ typedef struct process {
 } process;
 
 // All that can fail quickly comes before the device, which is slow to open.
-static int acquire(process *process, job_error *error) {
+static int acquire(process *process, error_record *error) {
   settings *settings = &process->settings;
   int status = prepare_process(&process->signals, error);
   if (!status && *settings->key)
@@ -76,7 +76,7 @@ static int acquire(process *process, job_error *error) {
   return status;
 }
 
-static int start_listening(process *process, job_error *error) {
+static int start_listening(process *process, error_record *error) {
   const settings *settings = &process->settings;
   char endpoints[SETTINGS_MAX_LISTENERS * (ENDPOINT_BYTES + 1)] = "";
   int status = wire_open(&process->wire, *settings->key ? &process->keys : NULL,
@@ -105,7 +105,7 @@ static void stop_listening(process *process) {
   for (int i = 0; i < SETTINGS_MAX_LISTENERS; i++) listener_release(&process->listeners[i]);
 }
 
-static int serve(process *process, job_error *error) {
+static int serve(process *process, error_record *error) {
   service *service = &process->service;
   service->settings = &process->settings;
   service->wire = &process->wire;
@@ -125,7 +125,7 @@ static int serve(process *process, job_error *error) {
 
 // Returns the exit status.
 static int run(process *process) {
-  job_error error;
+  error_record error;
   int status = acquire(process, &error);
   if (status)
     stop_listening(process);
@@ -138,7 +138,7 @@ static int run(process *process) {
 
 int main(int argc, char **argv) {
   process process = {0};
-  job_error error;
+  error_record error;
   int exit_status = EXIT_SUCCESS;
   if (settings_parse(argc, argv, &process.settings, &error)) {
     log_line(LOG_ERR, "%s; see nufftd --help", error.message);

@@ -49,7 +49,7 @@ static enum MHD_Result answer(void *service, struct MHD_Connection *connection, 
   return result;
 }
 
-static int resolve(const char *setting, struct addrinfo **address, job_error *error) {
+static int resolve(const char *setting, struct addrinfo **address, error_record *error) {
   char host[SETTINGS_TEXT_BYTES], port[8];
   struct addrinfo hints = {.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
   int end = 0;
@@ -58,20 +58,20 @@ static int resolve(const char *setting, struct addrinfo **address, job_error *er
       !setting[end] && strtol(port, NULL, 10) < 65536 &&
       getaddrinfo(host, port, &hints, address) == 0)
     return NUFFT_OK;
-  return job_fail(error, NUFFT_ERROR_ARGUMENT,
-                  "metrics is \"%.60s\", but must be a numeric address and a port, such as "
-                  "127.0.0.1:9757",
-                  setting);
+  return error_raise(error, NUFFT_ERROR_ARGUMENT,
+                     "metrics is \"%.60s\", but must be a numeric address and a port, such as "
+                     "127.0.0.1:9757",
+                     setting);
 }
 
-int metrics_check_address(const char *text, job_error *error) {
+int metrics_check_address(const char *text, error_record *error) {
   struct addrinfo *address = NULL;
   int status = resolve(text, &address, error);
   if (!status) freeaddrinfo(address);
   return status;
 }
 
-int metrics_open(service *service, job_error *error) {
+int metrics_open(service *service, error_record *error) {
   const char *setting = service->settings->metrics;
   if (!*setting) return NUFFT_OK;
   struct addrinfo *address = NULL;
@@ -85,8 +85,8 @@ int metrics_open(service *service, job_error *error) {
   int cause = errno;
   freeaddrinfo(address);
   if (!service->metrics)
-    return job_fail(error, NUFFT_ERROR_CONNECTION, "cannot serve metrics on %s: %s", setting,
-                    strerror(cause));
+    return error_raise(error, NUFFT_ERROR_CONNECTION, "cannot serve metrics on %s: %s", setting,
+                       strerror(cause));
   log_line(LOG_INFO, "metrics are at /metrics on port %u",
            MHD_get_daemon_info(service->metrics, MHD_DAEMON_INFO_BIND_PORT)->port);
   return NUFFT_OK;

@@ -6,9 +6,9 @@
 #include "server/service.h"
 
 // Fails unless the text is ADDRESS:PORT.
-int metrics_check_address(const char *text, job_error *error);
+int metrics_check_address(const char *text, error_record *error);
 
-int metrics_open(service *service, job_error *error);
+int metrics_open(service *service, error_record *error);
 void metrics_close(service *service);
 
 // Readable when metrics_serve has work; -1 if there is no server.

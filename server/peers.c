@@ -1,6 +1,6 @@
 #include "server/peers.h"
 
-#include "core/job/clock.h"
+#include "core/base/clock.h"
 #include "proto/packet.h"
 #include "server/calls.h"
 #include "server/log.h"
@@ -13,14 +13,14 @@
 // match it. So each is sent one message, this long after it appears, to see that it can be reached.
 enum { PROBE_SECONDS = 1 };
 
-static const job_error revocation = {NUFFT_ERROR_CONNECTION,
-                                     "the server has revoked the key in NUFFT_CLIENT_KEY"};
+static const error_record revocation =
+    ERROR_RECORD(NUFFT_ERROR_CONNECTION, "the server has revoked the key in NUFFT_CLIENT_KEY");
 
 void peer_mark_lost(service *service, peer *peer) { peer->lost = service->has_lost_peers = true; }
 
 static bool send_direct(const peer *peer, const proto_message *message) {
   proto_header header;
-  job_error error;
+  error_record error;
   return !proto_encode(message, &header, &error) &&
          !packet_send(peer->sender.descriptor, &header, -1);
 }
@@ -33,13 +33,13 @@ void peer_send(service *service, peer *peer, const proto_message *message, zmq_m
   if (!sent) peer_mark_lost(service, peer);
 }
 
-proto_message peer_done_message(int64_t id, const job_error *verdict) {
-  proto_message done = {.kind = PROTO_DONE, .id = id, .status = verdict->code};
-  memcpy(done.text, verdict->message, sizeof done.text);
+proto_message peer_done_message(int64_t id, const error_record *verdict) {
+  proto_message done = {.kind = PROTO_DONE, .id = id};
+  proto_describe_error(&done, verdict);
   return done;
 }
 
-void peer_send_error(service *service, peer *peer, int64_t id, const job_error *error,
+void peer_send_error(service *service, peer *peer, int64_t id, const error_record *error,
                      proto_retry retry) {
   proto_message done = peer_done_message(id, error);
   done.retry = retry;
@@ -51,14 +51,14 @@ static bool is_revoked(const service *service, const wire_sender *sender) {
          !keyring_find(service->settings->policy.clients, sender->user);
 }
 
-int peer_enter(service *service, peer *peer, const char *token, job_error *error) {
+int peer_enter(service *service, peer *peer, const char *token, error_record *error) {
   if (!peer->revoked)
     return session_join(service, peer->user, &peer->sender, token, &peer->session, error);
   *error = revocation;
   return error->code;
 }
 
-int peer_admit(service *service, peer *peer, job_error *error) {
+int peer_admit(service *service, peer *peer, error_record *error) {
   if (peer->admitted) return NUFFT_OK;
   int status = user_check(service, peer->user, QUOTA_CONNECTIONS, 1, error);
   peer->admitted = !status;
@@ -80,7 +80,7 @@ peer *peer_add(service *service, const wire_sender *sender, bool direct) {
   *added = (peer){.sender = *sender,
                   .direct = direct,
                   .user = user,
-                  .probe_time = direct ? 0 : job_clock() + PROBE_SECONDS,
+                  .probe_time = direct ? 0 : clock_seconds() + PROBE_SECONDS,
                   .revoked = is_revoked(service, sender)};
   user->peers++;
   LIST_INSERT_HEAD(&service->peers, added, link);
@@ -104,7 +104,7 @@ peer *peer_find(service *service, const wire_sender *sender) {
 
 // The session's points go with the last of its connections. A direct connection is closed, which
 // tells its client that the segments are gone too.
-static void evict(service *service, peer *peer, const job_error *reason, proto_retry retry) {
+static void evict(service *service, peer *peer, const error_record *reason, proto_retry retry) {
   for (int i = 0; i < PEER_MAX_CALLS; i++)
     if (peer->calls[i]) call_abandon(peer->calls[i], reason, retry);
   session_leave(service, peer->session);
@@ -112,7 +112,7 @@ static void evict(service *service, peer *peer, const job_error *reason, proto_r
   if (peer->direct) peer_mark_lost(service, peer);
 }
 
-static void remove_peer(service *service, peer *peer, const job_error *reason) {
+static void remove_peer(service *service, peer *peer, const error_record *reason) {
   evict(service, peer, reason, PROTO_RETRY_ONCE);
   LIST_REMOVE(peer, link);
   holding_drop((holding *)peer->ring);
@@ -122,7 +122,7 @@ static void remove_peer(service *service, peer *peer, const job_error *reason) {
   free(peer);
 }
 
-void peers_remove_all(service *service, const job_error *reason) {
+void peers_remove_all(service *service, const error_record *reason) {
   for (peer *peer = LIST_FIRST(&service->peers), *next; peer; peer = next) {
     next = LIST_NEXT(peer, link);
     remove_peer(service, peer, reason);
@@ -130,7 +130,7 @@ void peers_remove_all(service *service, const job_error *reason) {
 }
 
 void peers_remove_lost(service *service) {
-  static const job_error loss = {NUFFT_ERROR_CONNECTION, "the connection was lost"};
+  static const error_record loss = ERROR_RECORD(NUFFT_ERROR_CONNECTION, "the connection was lost");
   if (!service->has_lost_peers) return;
   for (peer *peer = LIST_FIRST(&service->peers), *next; peer; peer = next) {
     next = LIST_NEXT(peer, link);
@@ -139,7 +139,7 @@ void peers_remove_lost(service *service) {
   service->has_lost_peers = false;
 }
 
-void peers_evict_session(service *service, session *session, const job_error *reason) {
+void peers_evict_session(service *service, session *session, const error_record *reason) {
   // As one more connection, so that the session outlasts the search.
   session->connections++;
   peer *peer;
@@ -157,8 +157,9 @@ void peers_review_keys(service *service) {
 }
 
 void peers_tend(service *service) {
-  static const job_error expiry = {NUFFT_ERROR_CONNECTION, "the client's lease ran out"};
-  double now = job_clock();
+  static const error_record expiry =
+      ERROR_RECORD(NUFFT_ERROR_CONNECTION, "the client's lease ran out");
+  double now = clock_seconds();
   peer *peer;
   LIST_FOREACH (peer, &service->peers, link) {
     if (peer->probe_time > 0 && peer->probe_time <= now) {

@@ -37,17 +37,17 @@ peer *peer_add(service *service, const wire_sender *sender, bool direct);
 peer *peer_find(service *service, const wire_sender *sender);
 
 // Fails if the peer may not make requests, and otherwise puts it into the token's session.
-int peer_enter(service *service, peer *peer, const char *token, job_error *error);
+int peer_enter(service *service, peer *peer, const char *token, error_record *error);
 
 // Fails if the peer is one more than its user may have. It is refused only once it asks for
 // something that costs, so that the user can still find and cancel their clients.
-int peer_admit(service *service, peer *peer, job_error *error);
+int peer_admit(service *service, peer *peer, error_record *error);
 
 // A peer that cannot take the message is marked as lost.
 void peer_send(service *service, peer *peer, const proto_message *message, zmq_msg_t *frames,
                int frame_count);
-proto_message peer_done_message(int64_t id, const job_error *verdict);
-void peer_send_error(service *service, peer *peer, int64_t id, const job_error *error,
+proto_message peer_done_message(int64_t id, const error_record *verdict);
+void peer_send_error(service *service, peer *peer, int64_t id, const error_record *error,
                      proto_retry retry);
 
 void peer_mark_lost(service *service, peer *peer);
@@ -58,12 +58,12 @@ void peers_remove_lost(service *service);
 void peers_tend(service *service);
 
 // Fails the session's jobs with that reason, and frees all that it holds, the session included.
-void peers_evict_session(service *service, session *session, const job_error *reason);
+void peers_evict_session(service *service, session *session, const error_record *reason);
 
 // After a reload: takes jobs and points from the peers whose keys are gone.
 void peers_review_keys(service *service);
 
 // Fails every job with that reason, and frees all that the peers held.
-void peers_remove_all(service *service, const job_error *reason);
+void peers_remove_all(service *service, const error_record *reason);
 
 #endif

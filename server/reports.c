@@ -1,6 +1,6 @@
 #include "server/reports.h"
 
-#include "core/job/clock.h"
+#include "core/base/clock.h"
 #include "server/peers.h"
 
 #include <stdio.h>
@@ -37,7 +37,7 @@ proto_figures reports_figures(const service *service) {
   figures.jobs_queued = service->jobs_queued;
   figures.jobs_done = service->jobs_done;
   figures.jobs_failed = service->jobs_failed;
-  figures.uptime_seconds = job_clock() - service->start_time;
+  figures.uptime_seconds = clock_seconds() - service->start_time;
   add_latencies(service, &figures);
   return figures;
 }
@@ -57,7 +57,7 @@ proto_client reports_client(const service *service, const session *session) {
                          .handles = session->handles.count,
                          .point_bytes = session->handles.charge,
                          .pinned_bytes = session->segments.charge,
-                         .idle_seconds = job_clock() - session->last_heard};
+                         .idle_seconds = clock_seconds() - session->last_heard};
   snprintf(client.user, sizeof client.user, "%s", session->user->name);
   const peer *peer;
   LIST_FOREACH (peer, &service->peers, link) {

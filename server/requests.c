@@ -1,11 +1,12 @@
 #include "server/requests.h"
 
-#include "core/job/clock.h"
+#include "core/base/clock.h"
 #include "server/calls.h"
 #include "server/log.h"
 #include "server/reports.h"
 
-static int share(service *service, peer *peer, int64_t number, parcel *parcel, job_error *error) {
+static int share(service *service, peer *peer, int64_t number, parcel *parcel,
+                 error_record *error) {
   shelf *segments = &peer->session->segments;
   int status = peer_admit(service, peer, error);
   if (status || shelf_find(segments, number)) return status;
@@ -25,31 +26,31 @@ static int share(service *service, peer *peer, int64_t number, parcel *parcel, j
   return status;
 }
 
-static int evict(service *service, const peer *asker, int64_t number, job_error *error) {
+static int evict(service *service, const peer *asker, int64_t number, error_record *error) {
   session *target = reports_next_client(service, number - 1);
   if (!target || target->number != number)
-    return job_fail(error, NUFFT_ERROR_ARGUMENT, "the server has no client %lld",
-                    (long long)number);
+    return error_raise(error, NUFFT_ERROR_ARGUMENT, "the server has no client %lld",
+                       (long long)number);
   if (target->user != asker->user && !user_is_administrator(asker->user))
-    return job_fail(
+    return error_raise(
         error, NUFFT_ERROR_ARGUMENT,
         "client %lld is another user's, so only root or the server's user may cancel it",
         (long long)number);
   if (target == asker->session)
-    return job_fail(error, NUFFT_ERROR_ARGUMENT, "client %lld is the one that is asking",
-                    (long long)number);
+    return error_raise(error, NUFFT_ERROR_ARGUMENT, "client %lld is the one that is asking",
+                       (long long)number);
   log_line(LOG_INFO, "client %lld of user %s was cancelled by user %s", (long long)number,
            target->user->name, asker->user->name);
-  job_error reason;
-  job_error_set(&reason, NUFFT_ERROR_CANCELLED, "user %s cancelled this client on the server",
-                asker->user->name);
+  error_record reason;
+  error_set(&reason, NUFFT_ERROR_CANCELLED, "user %s cancelled this client on the server",
+            asker->user->name);
   peers_evict_session(service, target, &reason);
   return NUFFT_OK;
 }
 
 // For the requests that are answered at once.
 static int answer(service *service, peer *peer, const proto_message *request, parcel *parcel,
-                  job_error *error) {
+                  error_record *error) {
   proto_message done = {.kind = PROTO_DONE, .id = request->id};
   int status = NUFFT_OK;
   if (request->kind == PROTO_SHARE) {
@@ -69,8 +70,9 @@ static int answer(service *service, peer *peer, const proto_message *request, pa
 }
 
 static int start_job(service *service, peer *peer, const proto_message *request, parcel *parcel,
-                     job_error *error) {
-  static const job_error draining = {NUFFT_ERROR_CONNECTION, "the server is stopping"};
+                     error_record *error) {
+  static const error_record draining =
+      ERROR_RECORD(NUFFT_ERROR_CONNECTION, "the server is stopping");
   if (service->drain_end > 0) {
     peer_send_error(service, peer, request->id, &draining, PROTO_RETRY_FREELY);
     return NUFFT_OK;
@@ -82,15 +84,14 @@ static int start_job(service *service, peer *peer, const proto_message *request,
 }
 
 static void answer_stray_ping(service *service, peer *peer, int64_t id) {
-  job_error error;
-  job_error_set(&error, NUFFT_ERROR_CONNECTION,
-                "the server has no job %lld: it restarted, or the connection was lost",
-                (long long)id);
+  error_record error;
+  error_set(&error, NUFFT_ERROR_CONNECTION,
+            "the server has no job %lld: it restarted, or the connection was lost", (long long)id);
   peer_send_error(service, peer, id, &error, PROTO_RETRY_ONCE);
 }
 
 static int dispatch(service *service, peer *peer, const proto_message *request, parcel *parcel,
-                    job_error *error) {
+                    error_record *error) {
   switch (request->kind) {
   case PROTO_RUN:
   case PROTO_BIND:
@@ -108,19 +109,19 @@ static int dispatch(service *service, peer *peer, const proto_message *request, 
   case PROTO_EVICT:
     return answer(service, peer, request, parcel, error);
   default:
-    return job_fail(error, NUFFT_ERROR_PROTOCOL, "only the server sends progress and done");
+    return error_raise(error, NUFFT_ERROR_PROTOCOL, "only the server sends progress and done");
   }
 }
 
 // Takes a message whose id is not that of a job in flight.
 static int open_request(service *service, peer *peer, const proto_message *request, parcel *parcel,
-                        job_error *error) {
+                        error_record *error) {
   if (request->id < 1)
-    return job_fail(error, NUFFT_ERROR_PROTOCOL, "id is %lld, but must be positive",
-                    (long long)request->id);
+    return error_raise(error, NUFFT_ERROR_PROTOCOL, "id is %lld, but must be positive",
+                       (long long)request->id);
   proto_kind kind = request->kind;
   if (kind == PROTO_PING) answer_stray_ping(service, peer, request->id);
-  if (kind == PROTO_CREDIT && !peer->direct) service->last_delivery = job_clock();
+  if (kind == PROTO_CREDIT && !peer->direct) service->last_delivery = clock_seconds();
   // These crossed their job's end.
   if (kind == PROTO_PING || kind == PROTO_CHUNK || kind == PROTO_CREDIT || kind == PROTO_CANCEL)
     return NUFFT_OK;
@@ -130,13 +131,13 @@ static int open_request(service *service, peer *peer, const proto_message *reque
 
 void request_take(service *service, peer *peer, const void *header, size_t bytes, parcel *parcel) {
   proto_message message;
-  job_error error = {0};
+  error_record error = {0};
   int status = proto_decode(header, bytes, &message, &error);
   call *call = call_find(peer, message.id);
   if (!status)
     status = call ? call_continue(call, &message, parcel, &error)
                   : open_request(service, peer, &message, parcel, &error);
-  if (peer->session) peer->session->last_heard = job_clock();
+  if (peer->session) peer->session->last_heard = clock_seconds();
   if (status && call)
     call_abort(call, &error);
   else if (status)

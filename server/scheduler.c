@@ -1,6 +1,6 @@
 #include "server/scheduler.h"
 
-#include "core/job/spinner.h"
+#include "core/base/spinner.h"
 
 #include <errno.h>
 #include <math.h>
@@ -91,12 +91,12 @@ static void run_step(worker *worker, work *item) {
   scheduler *scheduler = worker->scheduler;
   account *account = item->account;
   account->running[worker->lane]++;
-  worker->step_start = job_clock();
+  worker->step_start = clock_seconds();
   pthread_mutex_unlock(&scheduler->mutex);
   lane next = item->step(item);
   pthread_mutex_lock(&scheduler->mutex);
   account->running[worker->lane]--;
-  account->spent[worker->lane] += job_clock() - worker->step_start;
+  account->spent[worker->lane] += clock_seconds() - worker->step_start;
   worker->step_start = 0;
   if (!push(&scheduler->queues[next], item) || next == worker->lane) return;
   pthread_mutex_unlock(&scheduler->mutex);
@@ -143,9 +143,9 @@ static int add_worker(scheduler *scheduler, lane lane) {
   return cause;
 }
 
-int scheduler_create(scheduler **made, job_error *error) {
+int scheduler_create(scheduler **made, error_record *error) {
   scheduler *scheduler = calloc(1, sizeof *scheduler);
-  if (!scheduler) return job_fail(error, NUFFT_ERROR_MEMORY, "no host memory for the scheduler");
+  if (!scheduler) return error_raise(error, NUFFT_ERROR_MEMORY, "no host memory for the scheduler");
   pthread_mutex_init(&scheduler->mutex, NULL);
   for (queue *queue = scheduler->queues; queue <= &scheduler->queues[LANE_NONE]; queue++) {
     queue->end = &queue->head;
@@ -157,7 +157,8 @@ int scheduler_create(scheduler **made, job_error *error) {
     for (int i = 0; i < lanes[lane].threads && !cause; i++) cause = add_worker(scheduler, lane);
   if (cause) {
     scheduler_destroy(scheduler);
-    return job_fail(error, NUFFT_ERROR_MEMORY, "cannot start the scheduler: %s", strerror(cause));
+    return error_raise(error, NUFFT_ERROR_MEMORY, "cannot start the scheduler: %s",
+                       strerror(cause));
   }
   *made = scheduler;
   return NUFFT_OK;
@@ -205,7 +206,7 @@ void scheduler_collect(scheduler *scheduler) {
 }
 
 double scheduler_longest_step(scheduler *scheduler) {
-  double now = job_clock(), longest = 0;
+  double now = clock_seconds(), longest = 0;
   pthread_mutex_lock(&scheduler->mutex);
   for (int i = 0; i < scheduler->worker_count; i++)
     if (scheduler->workers[i].step_start > 0)

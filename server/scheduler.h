@@ -7,7 +7,7 @@
 #ifndef NUFFT_SERVER_SCHEDULER_H
 #define NUFFT_SERVER_SCHEDULER_H
 
-#include "core/job/error.h"
+#include "core/base/error.h"
 
 typedef enum lane {
   LANE_QUICK,
@@ -36,7 +36,7 @@ struct work {
 
 typedef struct scheduler scheduler;
 
-int scheduler_create(scheduler **made, job_error *error);
+int scheduler_create(scheduler **made, error_record *error);
 
 // All work must have been collected. Accepts NULL.
 void scheduler_destroy(scheduler *scheduler);

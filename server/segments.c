@@ -41,13 +41,14 @@ static bool measure(int descriptor, int64_t *bytes) {
 }
 
 int segment_create(service *service, user *user, int64_t number, int *descriptor, segment **made,
-                   job_error *error) {
+                   error_record *error) {
   int64_t bytes = 0;
   if (!measure(*descriptor, &bytes))
-    return job_fail(error, NUFFT_ERROR_PROTOCOL,
-                    "share must come on the direct socket, with a memfd of %d bytes to 16 TiB that "
-                    "is sealed against shrinking",
-                    PROTO_WINDOW_CHUNKS);
+    return error_raise(
+        error, NUFFT_ERROR_PROTOCOL,
+        "share must come on the direct socket, with a memfd of %d bytes to 16 TiB that "
+        "is sealed against shrinking",
+        PROTO_WINDOW_CHUNKS);
   holding pattern = {.disposal.step = dispose,
                      .service = service,
                      .user = user,
@@ -63,13 +64,13 @@ int segment_create(service *service, user *user, int64_t number, int *descriptor
   return NUFFT_OK;
 }
 
-static int map_and_pin(segment *segment, job_error *error) {
+static int map_and_pin(segment *segment, error_record *error) {
   size_t bytes = (size_t)segment->bytes;
   char *data =
       mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, segment->descriptor, 0);
   if (data == MAP_FAILED)
-    return job_fail(error, NUFFT_ERROR_MEMORY, "the server cannot map %s of shared memory: %s",
-                    job_format_bytes((double)bytes).text, strerror(errno));
+    return error_raise(error, NUFFT_ERROR_MEMORY, "the server cannot map %s of shared memory: %s",
+                       format_bytes((double)bytes).text, strerror(errno));
   int status = nufft_engine_pin(engine_of(segment), data, segment->bytes, error);
   if (status) {
     munmap(data, bytes);
@@ -80,7 +81,7 @@ static int map_and_pin(segment *segment, job_error *error) {
   return NUFFT_OK;
 }
 
-int segment_attach(segment *segment, job_error *error) {
+int segment_attach(segment *segment, error_record *error) {
   pthread_mutex_lock(&segment->mutex);
   int status = segment->data ? NUFFT_OK : map_and_pin(segment, error);
   pthread_mutex_unlock(&segment->mutex);

@@ -16,9 +16,9 @@ typedef struct segment {
 // Checks that `*descriptor` is a memfd that cannot shrink and, on success, takes it and leaves -1.
 // The caller is the segment's one holder.
 int segment_create(service *service, user *user, int64_t number, int *descriptor, segment **made,
-                   job_error *error);
+                   error_record *error);
 
 // Maps and pins it, the first time. Blocks; any thread may call it for a holder.
-int segment_attach(segment *segment, job_error *error);
+int segment_attach(segment *segment, error_record *error);
 
 #endif

@@ -1,6 +1,6 @@
 #include "server/service.h"
 
-#include "core/job/clock.h"
+#include "core/base/clock.h"
 #include "server/admission.h"
 #include "server/direct.h"
 #include "server/gate.h"
@@ -30,7 +30,7 @@ enum { DELIVERY_SECONDS = 1 };
 enum { SIGNALS, RETURNED, PACKETS, SCRAPES, CLOSURES, HANDSHAKES, REQUESTS, LISTENERS };
 
 static void reload(service *service) {
-  job_error error;
+  error_record error;
   if (settings_reload(service->settings, &error)) {
     log_line(LOG_ERR, "not reloaded: %s", error.message);
     return;
@@ -48,7 +48,7 @@ static void take_signal(service *service, int signals) {
     return;
   }
   bool drains = info.ssi_signo == SIGTERM && service->drain_end == 0;
-  service->drain_end = job_clock() + (drains ? service->settings->policy.drain_seconds : 0);
+  service->drain_end = clock_seconds() + (drains ? service->settings->policy.drain_seconds : 0);
   sd_notify(0, "STOPPING=1");
   if (drains && service->jobs_active > 0)
     log_line(LOG_INFO, "draining; jobs in flight: %lld", (long long)service->jobs_active);
@@ -57,7 +57,7 @@ static void take_signal(service *service, int signals) {
 static bool is_over(const service *service) {
   if (service->fault.code) return true;
   if (service->drain_end == 0) return false;
-  double now = job_clock();
+  double now = clock_seconds();
   return now >= service->drain_end ||
          (service->jobs_active == 0 && now >= service->last_delivery + DELIVERY_SECONDS);
 }
@@ -110,19 +110,20 @@ static void tick(service *service) {
   metrics_serve(service);
   upkeep_tend(service);
   if (service->drain_end > 0)
-    admission_drop_silent(service, &(job_error){NUFFT_ERROR_CONNECTION, "the server is stopping"});
+    admission_drop_silent(
+        service, &(error_record)ERROR_RECORD(NUFFT_ERROR_CONNECTION, "the server is stopping"));
 }
 
-static int serve(service *service, int signals, job_error *error) {
+static int serve(service *service, int signals, error_record *error) {
   zmq_pollitem_t items[LISTENERS + SETTINGS_MAX_LISTENERS] = {0};
   int count = list_items(service, signals, items);
   double next_tick = 0;
   while (!is_over(service)) {
     if (zmq_poll(items, count, TICK_MILLISECONDS) < 0 && errno != EINTR)
-      return job_fail(error, NUFFT_ERROR_CONNECTION, "cannot poll: %s", zmq_strerror(errno));
+      return error_raise(error, NUFFT_ERROR_CONNECTION, "cannot poll: %s", zmq_strerror(errno));
     take_events(service, items, count);
-    if (job_clock() >= next_tick) {
-      next_tick = job_clock() + 1e-3 * TICK_MILLISECONDS;
+    if (clock_seconds() >= next_tick) {
+      next_tick = clock_seconds() + 1e-3 * TICK_MILLISECONDS;
       tick(service);
       // A listener that found no descriptor free has rested until now.
       for (int i = LISTENERS; i < count; i++) items[i].events = ZMQ_POLLIN;
@@ -134,11 +135,11 @@ static int serve(service *service, int signals, job_error *error) {
   return error->code;
 }
 
-int service_open(service *service, nufft_engine *engine, job_error *error) {
+int service_open(service *service, nufft_engine *engine, error_record *error) {
   TAILQ_INIT(&service->sessions);
   TAILQ_INIT(&service->calls);
   stream_pool_init(&service->streams, engine);
-  service->start_time = job_clock();
+  service->start_time = clock_seconds();
   nufft_core_status figures = {.size = sizeof figures};
   nufft_core_engine_status(engine, &figures);
   service->memory_limit = figures.memory_limit;
@@ -146,16 +147,16 @@ int service_open(service *service, nufft_engine *engine, job_error *error) {
   uint64_t random = 0;
   service->poller = epoll_create1(EPOLL_CLOEXEC);
   if (service->poller < 0 || getentropy(&random, sizeof random) != 0)
-    return job_fail(error, NUFFT_ERROR_MEMORY, "cannot start serving: %s", strerror(errno));
+    return error_raise(error, NUFFT_ERROR_MEMORY, "cannot start serving: %s", strerror(errno));
   // At most 2^52, for languages whose only number is a double.
   service->epoch = (int64_t)(random >> 12) + 1;
   int status = metrics_open(service, error);
   return status ? status : scheduler_create(&service->scheduler, error);
 }
 
-int service_run(service *service, int signals, job_error *error) {
+int service_run(service *service, int signals, error_record *error) {
   int status = serve(service, signals, error);
-  static const job_error stop = {NUFFT_ERROR_CONNECTION, "the server has stopped"};
+  static const error_record stop = ERROR_RECORD(NUFFT_ERROR_CONNECTION, "the server has stopped");
   peers_remove_all(service, status ? error : &stop);
   return status;
 }

@@ -38,15 +38,15 @@ typedef struct service {
   double start_time;
   double drain_end;     // 0 until SIGTERM
   double last_delivery; // when a ZeroMQ client was last sent a result, or was still reading one
-  job_error fault;      // set once the device has failed for good
+  error_record fault;   // set once the device has failed for good
 } service;
 
 // `settings`, `wire` and `listeners` have been set. service_close follows even if this fails.
-int service_open(service *service, nufft_engine *engine, job_error *error);
+int service_open(service *service, nufft_engine *engine, error_record *error);
 
 // Serves until the signalfd `signals` says to stop, or the device fails for good. It then fails the
 // jobs in flight, and drops all that clients held.
-int service_run(service *service, int signals, job_error *error);
+int service_run(service *service, int signals, error_record *error);
 
 // Waits for the steps that are under way. After a fault they might never end, so it is not called.
 void service_close(service *service);

@@ -26,13 +26,13 @@ static session *find_or_add(service *service, user *user, const wire_sender *sen
 }
 
 int session_join(service *service, user *user, const wire_sender *sender, const char *token,
-                 session **joined, job_error *error) {
+                 session **joined, error_record *error) {
   if (*joined && (!*token || matches(*joined, sender, token))) return NUFFT_OK;
   if (*joined && *(*joined)->token)
-    return job_fail(error, NUFFT_ERROR_PROTOCOL,
-                    "session differs from the one that this connection used before");
+    return error_raise(error, NUFFT_ERROR_PROTOCOL,
+                       "session differs from the one that this connection used before");
   session *session = find_or_add(service, user, sender, token);
-  if (!session) return job_no_host_memory(error);
+  if (!session) return error_no_host_memory(error);
   session->connections++;
   session_leave(service, *joined);
   *joined = session;
@@ -52,7 +52,8 @@ static lane dispose(work *work) {
   return LANE_NONE;
 }
 
-int handle_create(service *service, user *user, const job *job, handle **made, job_error *error) {
+int handle_create(service *service, user *user, const job *job, handle **made,
+                  error_record *error) {
   int64_t bytes = proto_job_bytes(job);
   holding pattern = {.disposal.step = dispose,
                      .service = service,
@@ -66,14 +67,14 @@ int handle_create(service *service, user *user, const job *job, handle **made, j
 }
 
 int handle_acquire(const service *service, const session *session, const proto_message *request,
-                   handle **found, job_error *error) {
+                   handle **found, error_record *error) {
   if (request->epoch != service->epoch)
-    return job_fail(error, NUFFT_ERROR_LOST,
-                    "the server has restarted and lost handle %lld; set the plan's points again",
-                    (long long)request->handle);
+    return error_raise(error, NUFFT_ERROR_LOST,
+                       "the server has restarted and lost handle %lld; set the plan's points again",
+                       (long long)request->handle);
   holding *held = shelf_find(&session->handles, request->handle);
   if (!held)
-    return job_fail(
+    return error_raise(
         error, NUFFT_ERROR_LOST,
         "this session has no handle %lld: it was released, the connection was lost, its "
         "lease ran out or the client was cancelled; set the plan's points again",
@@ -83,7 +84,7 @@ int handle_acquire(const service *service, const session *session, const proto_m
   return NUFFT_OK;
 }
 
-int handle_charge(session *session, handle *handle, const job *job, job_error *error) {
+int handle_charge(session *session, handle *handle, const job *job, error_record *error) {
   int64_t bytes = proto_job_bytes(&handle->job) + nufft_state_kept_bytes(handle->state, job);
   return shelf_raise_charge(&session->handles, &handle->holding, bytes, error);
 }

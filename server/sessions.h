@@ -27,19 +27,19 @@ typedef struct handle {
 // Puts a connection into the token's session, unless `*joined` says that it is there already. With
 // an empty token, it stays where it is or gets a session to itself.
 int session_join(service *service, user *user, const wire_sender *sender, const char *token,
-                 session **joined, job_error *error);
+                 session **joined, error_record *error);
 
 // The last connection to leave releases all that the session holds. Accepts NULL.
 void session_leave(service *service, session *session);
 
 // A handle with no state, for a bind job to fill. The caller is its one holder.
-int handle_create(service *service, user *user, const job *job, handle **made, job_error *error);
+int handle_create(service *service, user *user, const job *job, handle **made, error_record *error);
 
 // Makes the caller a holder of the handle that the request names.
 int handle_acquire(const service *service, const session *session, const proto_message *request,
-                   handle **found, job_error *error);
+                   handle **found, error_record *error);
 
 // Charges for what an apply job may leave in the state of a handle that the session has.
-int handle_charge(session *session, handle *handle, const job *job, job_error *error);
+int handle_charge(session *session, handle *handle, const job *job, error_record *error);
 
 #endif

@@ -50,27 +50,27 @@ const char settings_usage[] =
 
 typedef struct setting {
   const char *name;
-  int (*parse)(const char *name, const char *text, void *field, job_error *error);
+  int (*parse)(const char *name, const char *text, void *field, error_record *error);
   size_t offset;
 } setting;
 
-static int refuse(const char *name, const char *text, const char *expected, job_error *error) {
-  return job_fail(error, NUFFT_ERROR_ARGUMENT, "%s is \"%.60s\", but must be %s", name, text,
-                  expected);
+static int refuse(const char *name, const char *text, const char *expected, error_record *error) {
+  return error_raise(error, NUFFT_ERROR_ARGUMENT, "%s is \"%.60s\", but must be %s", name, text,
+                     expected);
 }
 
-static int parse_text(const char *name, const char *text, void *field, job_error *error) {
+static int parse_text(const char *name, const char *text, void *field, error_record *error) {
   if (snprintf(field, SETTINGS_TEXT_BYTES, "%s", text) < SETTINGS_TEXT_BYTES) return NUFFT_OK;
-  return job_fail(error, NUFFT_ERROR_ARGUMENT, "%s has %zu bytes; the limit is %d", name,
-                  strlen(text), SETTINGS_TEXT_BYTES - 1);
+  return error_raise(error, NUFFT_ERROR_ARGUMENT, "%s has %zu bytes; the limit is %d", name,
+                     strlen(text), SETTINGS_TEXT_BYTES - 1);
 }
 
-static int parse_flag(const char *name, const char *text, void *field, job_error *error) {
+static int parse_flag(const char *name, const char *text, void *field, error_record *error) {
   bool on = *(bool *)field = strcmp(text, "true") == 0;
   return on || strcmp(text, "false") == 0 ? NUFFT_OK : refuse(name, text, "true or false", error);
 }
 
-static int parse_size(const char *name, const char *text, void *field, job_error *error) {
+static int parse_size(const char *name, const char *text, void *field, error_record *error) {
   static const char units[] = "KMGT";
   char *end = NULL;
   double bytes = strtod(text, &end);
@@ -86,7 +86,7 @@ static int parse_size(const char *name, const char *text, void *field, job_error
   return NUFFT_OK;
 }
 
-static int parse_count(const char *name, const char *text, void *field, job_error *error) {
+static int parse_count(const char *name, const char *text, void *field, error_record *error) {
   char *end = NULL;
   long long count = *(int64_t *)field = strtoll(text, &end, 10);
   return *end || count < 1 || count > 1000000
@@ -94,7 +94,7 @@ static int parse_count(const char *name, const char *text, void *field, job_erro
              : NUFFT_OK;
 }
 
-static int parse_time(const char *name, const char *text, void *field, job_error *error) {
+static int parse_time(const char *name, const char *text, void *field, error_record *error) {
   static const char units[] = "smhd";
   static const double unit_seconds[] = {1, 60, 3600, 86400};
   char *end = NULL;
@@ -108,16 +108,16 @@ static int parse_time(const char *name, const char *text, void *field, job_error
   return NUFFT_OK;
 }
 
-static int parse_metrics(const char *name, const char *text, void *field, job_error *error) {
+static int parse_metrics(const char *name, const char *text, void *field, error_record *error) {
   int status = parse_text(name, text, field, error);
   return status || !*text ? status : metrics_check_address(text, error);
 }
 
-static int refuse_another(const char *name, int limit, job_error *error) {
-  return job_fail(error, NUFFT_ERROR_ARGUMENT, "%s may be given %d times at most", name, limit);
+static int refuse_another(const char *name, int limit, error_record *error) {
+  return error_raise(error, NUFFT_ERROR_ARGUMENT, "%s may be given %d times at most", name, limit);
 }
 
-static int add_shape(const char *name, const char *text, void *whole, job_error *error) {
+static int add_shape(const char *name, const char *text, void *whole, error_record *error) {
   settings *settings = whole;
   if (settings->shape_count == SETTINGS_MAX_SHAPES)
     return refuse_another(name, SETTINGS_MAX_SHAPES, error);
@@ -126,7 +126,7 @@ static int add_shape(const char *name, const char *text, void *whole, job_error 
   return status ? status : warm_parse(text, &job, error);
 }
 
-static int add_endpoint(const char *name, const char *text, void *whole, job_error *error) {
+static int add_endpoint(const char *name, const char *text, void *whole, error_record *error) {
   settings *settings = whole;
   if (settings->endpoint_count == SETTINGS_MAX_LISTENERS)
     return refuse_another(name, SETTINGS_MAX_LISTENERS, error);
@@ -158,35 +158,37 @@ static const setting table[] = {
 };
 _Static_assert(sizeof table / sizeof *table == SETTING_COUNT, "settings.h counts the rows");
 
-static int apply(const setting *row, const char *text, settings *settings, job_error *error) {
+static int apply(const setting *row, const char *text, settings *settings, error_record *error) {
   return row->parse(row->name, text, (char *)settings + row->offset, error);
 }
 
 static int take_from_file(const setting *row, const char *text, settings *settings,
-                          job_error *error) {
+                          error_record *error) {
   char **noted = &settings->in_file[row - table], *longer = NULL;
-  if (asprintf(&longer, "%s\n%s", *noted ? *noted : "", text) < 0) return job_no_host_memory(error);
+  if (asprintf(&longer, "%s\n%s", *noted ? *noted : "", text) < 0)
+    return error_no_host_memory(error);
   free(*noted);
   *noted = longer;
   return apply(row, text, settings, error);
 }
 
 static int take_line(void *context, const char *section, const char *name, const char *value,
-                     job_error *error) {
+                     error_record *error) {
   settings *settings = context;
   if (*section && strcmp(section, "clients") != 0)
-    return job_fail(error, NUFFT_ERROR_ARGUMENT, "the only heading is [clients], not [%s]",
-                    section);
+    return error_raise(error, NUFFT_ERROR_ARGUMENT, "the only heading is [clients], not [%s]",
+                       section);
   for (const setting *row = table; row < table + SETTING_COUNT; row++)
     if (strcmp(row->name, name) == 0)
-      return *section ? job_fail(error, NUFFT_ERROR_ARGUMENT, "%s must come before [clients]", name)
-                      : take_from_file(row, value, settings, error);
+      return *section
+                 ? error_raise(error, NUFFT_ERROR_ARGUMENT, "%s must come before [clients]", name)
+                 : take_from_file(row, value, settings, error);
   return *section ? keyring_add(&settings->policy.clients, name, value, error)
-                  : job_fail(error, NUFFT_ERROR_ARGUMENT, "%s is not a setting", name);
+                  : error_raise(error, NUFFT_ERROR_ARGUMENT, "%s is not a setting", name);
 }
 
 // The table's settings are applied only if `overriding`, which is after the file has been read.
-static int read_arguments(settings *settings, bool overriding, job_error *error) {
+static int read_arguments(settings *settings, bool overriding, error_record *error) {
   struct option options[SETTING_COUNT + 5] = {[SETTING_COUNT] = {"help", no_argument, NULL, 'h'},
                                               {"version", no_argument, NULL, 'v'},
                                               {"check", no_argument, NULL, 'k'},
@@ -209,8 +211,8 @@ static int read_arguments(settings *settings, bool overriding, job_error *error)
     settings->check |= option == 'k';
     settings->version |= option == 'v';
     if (option == ':' || option == '?')
-      status = job_fail(error, NUFFT_ERROR_ARGUMENT, "%s %s", argv[at],
-                        option == ':' ? "needs a value" : "is not an option");
+      status = error_raise(error, NUFFT_ERROR_ARGUMENT, "%s %s", argv[at],
+                           option == ':' ? "needs a value" : "is not an option");
     if (option < FIRST_SETTING || !overriding) continue;
     const setting *row = &table[option - FIRST_SETTING];
     if (row->parse == add_endpoint && !listens) {
@@ -220,24 +222,25 @@ static int read_arguments(settings *settings, bool overriding, job_error *error)
     status = apply(row, optarg ? optarg : "true", settings, error);
   }
   if (!status && optind < settings->argc)
-    status = job_fail(error, NUFFT_ERROR_ARGUMENT, "%s is not an option", argv[optind]);
+    status = error_raise(error, NUFFT_ERROR_ARGUMENT, "%s is not an option", argv[optind]);
   return status;
 }
 
-static int check_security(const settings *settings, job_error *error) {
+static int check_security(const settings *settings, error_record *error) {
   if (settings->insecure && *settings->key)
-    return job_fail(error, NUFFT_ERROR_ARGUMENT,
-                    "key and insecure are both set, but TCP is either encrypted or not");
+    return error_raise(error, NUFFT_ERROR_ARGUMENT,
+                       "key and insecure are both set, but TCP is either encrypted or not");
   for (int i = 0; i < settings->endpoint_count; i++)
     if (!endpoint_path(settings->endpoints[i]) && !settings->insecure && !*settings->key)
-      return job_fail(error, NUFFT_ERROR_ARGUMENT,
-                      "%s would be unencrypted and open to all who can reach it; add --key with a "
-                      "file from nufft keygen, or else --insecure",
-                      settings->endpoints[i]);
+      return error_raise(
+          error, NUFFT_ERROR_ARGUMENT,
+          "%s would be unencrypted and open to all who can reach it; add --key with a "
+          "file from nufft keygen, or else --insecure",
+          settings->endpoints[i]);
   return NUFFT_OK;
 }
 
-int settings_parse(int argc, char **argv, settings *settings, job_error *error) {
+int settings_parse(int argc, char **argv, settings *settings, error_record *error) {
   *settings = (struct settings){.argc = argc,
                                 .argv = argv,
                                 .device = "auto",
@@ -263,7 +266,7 @@ static void log_unapplied(const settings *running, const settings *fresh) {
   }
 }
 
-int settings_reload(settings *settings, job_error *error) {
+int settings_reload(settings *settings, error_record *error) {
   struct settings fresh;
   int status = settings_parse(settings->argc, settings->argv, &fresh, error);
   if (!status) {

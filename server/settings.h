@@ -47,11 +47,11 @@ typedef struct settings {
 extern const char settings_usage[];
 
 // The command line overrides the file. settings_clear follows even if this fails.
-int settings_parse(int argc, char **argv, settings *settings, job_error *error);
+int settings_parse(int argc, char **argv, settings *settings, error_record *error);
 void settings_clear(settings *settings);
 
 // Reads the file again and takes its policy, and logs each other setting that has changed. After an
 // error, nothing has changed.
-int settings_reload(settings *settings, job_error *error);
+int settings_reload(settings *settings, error_record *error);
 
 #endif

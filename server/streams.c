@@ -21,11 +21,11 @@ void stream_pool_clear(stream_pool *pool) {
   }
 }
 
-int stream_pool_lease(stream_pool *pool, bool urgent, stream_lease **leased, job_error *error) {
+int stream_pool_lease(stream_pool *pool, bool urgent, stream_lease **leased, error_record *error) {
   *leased = take_idle(pool, urgent);
   if (*leased) return NUFFT_OK;
   stream_lease *lease = calloc(1, sizeof *lease);
-  if (!lease) return job_fail(error, NUFFT_ERROR_MEMORY, "the server has no host memory left");
+  if (!lease) return error_raise(error, NUFFT_ERROR_MEMORY, "the server has no host memory left");
   lease->urgent = urgent;
   int status = nufft_engine_stream_create(pool->engine, urgent, &lease->stream, error);
   if (status)

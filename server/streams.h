@@ -3,7 +3,7 @@
 #ifndef NUFFT_SERVER_STREAMS_H
 #define NUFFT_SERVER_STREAMS_H
 
-#include "core/engine.h"
+#include "core/engine/engine.h"
 
 #include <pthread.h>
 
@@ -24,7 +24,7 @@ void stream_pool_init(stream_pool *pool, nufft_engine *engine);
 // Every lease must have been returned.
 void stream_pool_clear(stream_pool *pool);
 
-int stream_pool_lease(stream_pool *pool, bool urgent, stream_lease **leased, job_error *error);
+int stream_pool_lease(stream_pool *pool, bool urgent, stream_lease **leased, error_record *error);
 void stream_pool_return(stream_pool *pool, stream_lease *lease);
 
 #endif

@@ -1,6 +1,6 @@
 #include "server/transfer.h"
 
-#include "core/backend.h"
+#include "core/engine/backend.h"
 
 enum {
   // Under a millisecond on the bus, where a small job's copy may have to wait behind it.
@@ -22,7 +22,7 @@ static int next_array(const transfer *transfer, bool output, bool placed) {
   return -1;
 }
 
-static int allocate_block(transfer *transfer, bool outputs, job_error *error) {
+static int allocate_block(transfer *transfer, bool outputs, error_record *error) {
   job *job = transfer->job;
   for (int i = 0; i < job->array_count; i++)
     if (job->arrays[i].output == outputs)
@@ -47,7 +47,7 @@ static void release_block(transfer *transfer, bool outputs) {
   transfer->blocks[outputs] = NULL;
 }
 
-int transfer_open(transfer *transfer, bool urgent, job_error *error) {
+int transfer_open(transfer *transfer, bool urgent, error_record *error) {
   int status = stream_pool_lease(transfer->streams, urgent, &transfer->lease, error);
   if (!status) status = allocate_block(transfer, false, error);
   if (!status) status = allocate_block(transfer, true, error);
@@ -59,7 +59,7 @@ int transfer_open(transfer *transfer, bool urgent, job_error *error) {
 }
 
 // Between `host` and the next bytes of the array, in the array's direction.
-static int copy(transfer *transfer, int index, char *host, int64_t bytes, job_error *error) {
+static int copy(transfer *transfer, int index, char *host, int64_t bytes, error_record *error) {
   const job_array *array = &transfer->job->arrays[index];
   if (bytes == 0) return NUFFT_OK;
   char *device = (char *)array->data + transfer->moved[index];
@@ -96,7 +96,7 @@ static int64_t absorb_followers(transfer *transfer, int first, int64_t limit) {
   return bytes;
 }
 
-static int copy_placed(transfer *transfer, bool output, job_error *error) {
+static int copy_placed(transfer *transfer, bool output, error_record *error) {
   int status = NUFFT_OK;
   int64_t room = STEP_BYTES;
   for (int index; !status && room > 0 && (index = next_array(transfer, output, true)) >= 0;) {
@@ -115,7 +115,7 @@ static char *next_slot(transfer *transfer, bool output) {
          proto_slot_offset(transfer->channel, transfer->chunks_moved[output]++);
 }
 
-int transfer_receive(transfer *transfer, job_error *error) {
+int transfer_receive(transfer *transfer, error_record *error) {
   int status = NUFFT_OK;
   chunk_list *list = &transfer->incoming;
   for (int i = 0; i < list->count && !status; i++) {
@@ -143,12 +143,12 @@ static bool can_send_chunk(const transfer *transfer) {
          proto_chunk_cost(transfer->channel, next_chunk(transfer, index).bytes) <= transfer->credit;
 }
 
-static int read_chunk(transfer *transfer, int index, job_error *error) {
+static int read_chunk(transfer *transfer, int index, error_record *error) {
   chunk chunk = next_chunk(transfer, index);
   chunk_list *list = &transfer->outgoing;
   zmq_msg_t frame;
   if (zmq_msg_init_size(&frame, transfer->ring ? 0 : (size_t)chunk.bytes) != 0)
-    return job_no_host_memory(error);
+    return error_no_host_memory(error);
   chunk_list_add(list, chunk, &frame);
   transfer->credit -= proto_chunk_cost(transfer->channel, chunk.bytes);
   char *host =
@@ -156,7 +156,7 @@ static int read_chunk(transfer *transfer, int index, job_error *error) {
   return copy(transfer, index, host, chunk.bytes, error);
 }
 
-int transfer_send(transfer *transfer, job_error *error) {
+int transfer_send(transfer *transfer, error_record *error) {
   release_block(transfer, false);
   int status = copy_placed(transfer, true, error);
   for (int i = 0; transfer->replies_whole && i < transfer->job->array_count && !status; i++)
@@ -177,11 +177,11 @@ int transfer_complete_arrays(const transfer *transfer) {
   return count;
 }
 
-int transfer_wait(transfer *transfer, job_error *error) {
+int transfer_wait(transfer *transfer, error_record *error) {
   return nufft_engine_stream_wait(transfer->streams->engine, transfer->lease->stream, error);
 }
 
-int transfer_close(transfer *transfer, job_error *error) {
+int transfer_close(transfer *transfer, error_record *error) {
   if (!transfer->lease) return NUFFT_OK;
   release_block(transfer, false);
   release_block(transfer, true);

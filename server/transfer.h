@@ -34,11 +34,11 @@ typedef struct transfer {
 } transfer;
 
 // Allocates the outputs too, so that a job which cannot fit is refused before its inputs are sent.
-int transfer_open(transfer *transfer, bool urgent, job_error *error);
+int transfer_open(transfer *transfer, bool urgent, error_record *error);
 
 // These each move a bounded number of bytes. Sending first frees the inputs.
-int transfer_receive(transfer *transfer, job_error *error);
-int transfer_send(transfer *transfer, job_error *error);
+int transfer_receive(transfer *transfer, error_record *error);
+int transfer_send(transfer *transfer, error_record *error);
 
 // True if the call would move anything.
 bool transfer_can_receive(const transfer *transfer);
@@ -47,10 +47,10 @@ bool transfer_can_send(const transfer *transfer);
 // How many of the job's arrays, from the first on, have had every byte moved.
 int transfer_complete_arrays(const transfer *transfer);
 
-int transfer_wait(transfer *transfer, job_error *error);
+int transfer_wait(transfer *transfer, error_record *error);
 
 // Frees the arrays, and waits. It does nothing unless it is open, and no other stream may be using
 // the arrays.
-int transfer_close(transfer *transfer, job_error *error);
+int transfer_close(transfer *transfer, error_record *error);
 
 #endif

@@ -1,6 +1,6 @@
 #include "server/upkeep.h"
 
-#include "core/job/clock.h"
+#include "core/base/clock.h"
 #include "server/log.h"
 #include "server/service.h"
 
@@ -19,10 +19,10 @@ static lane trim(work *work) {
 static void ignore(work *work) { (void)work; }
 
 // A wait on an empty stream would not touch the device, so this moves a word through it.
-static int exercise(nufft_engine *engine, void *stream, job_error *error) {
+static int exercise(nufft_engine *engine, void *stream, error_record *error) {
   int64_t word = 0;
   void *memory = NULL;
-  job_error no_room;
+  error_record no_room;
   if (!nufft_engine_allocate(engine, stream, sizeof word, &memory, &no_room)) {
     int status = nufft_engine_copy(engine, stream, memory, &word, sizeof word, error);
     nufft_engine_release(engine, stream, memory, sizeof word);
@@ -33,7 +33,7 @@ static int exercise(nufft_engine *engine, void *stream, job_error *error) {
 
 static lane probe(work *work) {
   service *service = work->owner;
-  job_error *error = &service->upkeep.probe_error;
+  error_record *error = &service->upkeep.probe_error;
   error->code = NUFFT_OK;
   stream_lease *lease = NULL;
   if (stream_pool_lease(&service->streams, true, &lease, error)) return LANE_NONE;
@@ -65,7 +65,7 @@ void upkeep_init(service *service) {
 }
 
 void upkeep_note_activity(service *service) {
-  service->upkeep.last_activity = job_clock();
+  service->upkeep.last_activity = clock_seconds();
   service->upkeep.trimmed = false;
 }
 
@@ -83,7 +83,7 @@ static void tend_watchdog(service *service, double now) {
 
 void upkeep_tend(service *service) {
   upkeep *upkeep = &service->upkeep;
-  double now = job_clock();
+  double now = clock_seconds();
   if (upkeep->watchdog_seconds > 0) tend_watchdog(service, now);
   if (upkeep->trimmed || upkeep->trim.lent ||
       now - upkeep->last_activity < service->settings->policy.idle_seconds)

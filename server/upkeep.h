@@ -13,8 +13,8 @@ typedef struct upkeep {
   bool trimmed;
   double watchdog_seconds; // 0 if there is no watchdog
   double next_probe;
-  bool warned;           // of a stuck step
-  job_error probe_error; // the probe's, while it is lent
+  bool warned;              // of a stuck step
+  error_record probe_error; // the probe's, while it is lent
 } upkeep;
 
 void upkeep_init(struct service *service);

@@ -54,21 +54,21 @@ int64_t user_allowance(const service *service, quota quota) {
   }
 }
 
-static job_bytes_text format_amount(quota quota, int64_t amount) {
-  if (quotas[quota].in_bytes) return job_format_bytes((double)amount);
-  job_bytes_text count;
+static bytes_text format_amount(quota quota, int64_t amount) {
+  if (quotas[quota].in_bytes) return format_bytes((double)amount);
+  bytes_text count;
   snprintf(count.text, sizeof count.text, "%lld", (long long)amount);
   return count;
 }
 
 int user_check(const service *service, const user *user, quota quota, int64_t amount,
-               job_error *error) {
+               error_record *error) {
   int64_t needed = user->used[quota] + amount, allowed = user_allowance(service, quota);
   if (needed <= allowed) return NUFFT_OK;
   int code = quotas[quota].in_bytes ? NUFFT_ERROR_MEMORY : NUFFT_ERROR_SIZE;
-  return job_fail(error, code, "%s would come to %s; the server's limit, %s, is %s",
-                  quotas[quota].what, format_amount(quota, needed).text, quotas[quota].setting,
-                  format_amount(quota, allowed).text);
+  return error_raise(error, code, "%s would come to %s; the server's limit, %s, is %s",
+                     quotas[quota].what, format_amount(quota, needed).text, quotas[quota].setting,
+                     format_amount(quota, allowed).text);
 }
 
 static bool has_anything(const user *user) {

@@ -24,7 +24,7 @@ int64_t user_allowance(const service *service, quota quota);
 
 // Fails, with the figure needed and the figure allowed, unless the user may have that much more.
 int user_check(const service *service, const user *user, quota quota, int64_t amount,
-               job_error *error);
+               error_record *error);
 
 // Forgets the users who have nothing left.
 void users_tend(service *service);

@@ -3,12 +3,12 @@
 #ifndef NUFFT_SERVER_WARM_H
 #define NUFFT_SERVER_WARM_H
 
-#include "core/engine.h"
+#include "core/engine/engine.h"
 
 // Makes a checked one-shot from an operator's name, followed by NAME=VALUE for its parameters.
-int warm_parse(const char *shape, job *job, job_error *error);
+int warm_parse(const char *shape, job *job, error_record *error);
 
 // Blocks.
-int warm_run(nufft_engine *engine, const char *shape, job_error *error);
+int warm_run(nufft_engine *engine, const char *shape, error_record *error);
 
 #endif

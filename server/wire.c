@@ -24,7 +24,7 @@ enum {
 
 static const char monitor_endpoint[] = "inproc://closures";
 
-int wire_open(wire *wire, const key_pair *keys, double lease, job_error *error) {
+int wire_open(wire *wire, const key_pair *keys, double lease, error_record *error) {
   int interval = (int)fmin(ceil(lease / KEEPALIVE_COUNT), KEEPALIVE_MAX_INTERVAL_SECONDS);
   const int options[][2] = {{ZMQ_ROUTER_MANDATORY, 1},
                             {ZMQ_RCVHWM, RECEIVE_QUEUE},
@@ -49,7 +49,8 @@ int wire_open(wire *wire, const key_pair *keys, double lease, job_error *error) 
       zmq_socket_monitor(wire->router, monitor_endpoint, ZMQ_EVENT_DISCONNECTED) == 0 &&
       zmq_connect(wire->monitor, monitor_endpoint) == 0)
     return NUFFT_OK;
-  return job_fail(error, NUFFT_ERROR_CONNECTION, "cannot make a socket: %s", zmq_strerror(errno));
+  return error_raise(error, NUFFT_ERROR_CONNECTION, "cannot make a socket: %s",
+                     zmq_strerror(errno));
 }
 
 void wire_close(wire *wire) {
@@ -72,7 +73,7 @@ static bool choose_mechanism(wire *wire, const char *endpoint) {
          zmq_setsockopt(wire->router, ZMQ_CURVE_SERVER, &encrypts, sizeof encrypts) == 0;
 }
 
-int wire_bind(wire *wire, const char *endpoint, char bound[ENDPOINT_BYTES], job_error *error) {
+int wire_bind(wire *wire, const char *endpoint, char bound[ENDPOINT_BYTES], error_record *error) {
   int ipv6 = endpoint_is_ipv6(endpoint);
   size_t size = ENDPOINT_BYTES;
   if (choose_mechanism(wire, endpoint) &&
@@ -80,9 +81,9 @@ int wire_bind(wire *wire, const char *endpoint, char bound[ENDPOINT_BYTES], job_
       zmq_bind(wire->router, endpoint) == 0 &&
       zmq_getsockopt(wire->router, ZMQ_LAST_ENDPOINT, bound, &size) == 0)
     return NUFFT_OK;
-  return job_fail(error, NUFFT_ERROR_CONNECTION, "cannot listen on %s: %s", endpoint,
-                  errno == ENODEV ? "the host must be a numeric address, an interface or *"
-                                  : zmq_strerror(errno));
+  return error_raise(error, NUFFT_ERROR_CONNECTION, "cannot listen on %s: %s", endpoint,
+                     errno == ENODEV ? "the host must be a numeric address, an interface or *"
+                                     : zmq_strerror(errno));
 }
 
 // True if it got a frame. The frame must be closed either way.
@@ -148,7 +149,7 @@ int wire_next_closure(wire *wire) {
 bool wire_send(wire *wire, const wire_sender *to, const proto_message *message, zmq_msg_t *frames,
                int frame_count) {
   proto_header header;
-  job_error error;
+  error_record error;
   bool sent = !proto_encode(message, &header, &error) &&
               zmq_send(wire->router, to->route, to->route_bytes, ZMQ_DONTWAIT | ZMQ_SNDMORE) >= 0 &&
               zmq_send(wire->router, header.data, header.bytes,

@@ -35,11 +35,11 @@ typedef struct wire_delivery {
 
 // wire_close follows even if this fails. `keys` must last until then. TCP bears with a host that
 // has vanished for at least `lease` seconds.
-int wire_open(wire *wire, const key_pair *keys, double lease, job_error *error);
+int wire_open(wire *wire, const key_pair *keys, double lease, error_record *error);
 void wire_close(wire *wire);
 
 // `bound` receives the endpoint with any wildcard port filled in.
-int wire_bind(wire *wire, const char *endpoint, char bound[ENDPOINT_BYTES], job_error *error);
+int wire_bind(wire *wire, const char *endpoint, char bound[ENDPOINT_BYTES], error_record *error);
 
 // False if no message is waiting. Otherwise wire_delivery_close must follow.
 bool wire_receive(wire *wire, wire_delivery *delivery);

@@ -1,7 +1,7 @@
 #include "client/cli/console.h"
 
-#include "core/job/clock.h"
-#include "core/job/error.h"
+#include "core/base/clock.h"
+#include "core/base/error.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -33,7 +33,7 @@ void console_say(const char *format, ...) {
 bool console_check(int status) {
   static bool warned;
   console_end_progress();
-  if (job_failed(status)) return console_fail("%s", nufft_last_error());
+  if (is_error(status)) return console_fail("%s", nufft_last_error());
   if (status && !warned) {
     console_say("warning: %s", nufft_last_error());
     warned = true;
@@ -60,7 +60,7 @@ void console_end_progress(void) {
 
 double console_seconds(void) {
   static double start;
-  double seconds = job_clock();
+  double seconds = clock_seconds();
   if (start == 0) start = seconds;
   return seconds - start;
 }

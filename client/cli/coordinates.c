@@ -59,7 +59,8 @@ bool coordinates_load(coordinates *set, double scale, bool single) {
   for (int axis = 0; axis < set->dim; axis++) {
     input_file *file = &set->files[set->combined ? 0 : axis];
     npy_array view = set->combined && count ? npy_column(&file->array, axis) : file->array;
-    const void *dense = input_file_dense(file, &view, scale, single ? JOB_FLOAT32 : JOB_FLOAT64);
+    const void *dense =
+        input_file_dense(file, &view, scale, single ? NUFFT_FLOAT32 : NUFFT_FLOAT64);
     if (!dense) return false;
     for (int64_t point = 0; point < count; point++) {
       double value = single ? ((const float *)dense)[point] : ((const double *)dense)[point];

@@ -125,8 +125,8 @@ static bool run(int64_t points, double *x, double complex *c, nufft_opts *opts) 
 }
 
 bool command_demo(const cli_options *options, nufft_opts *opts) {
-  double *x = files_allocate(options->demo_points, JOB_FLOAT64, "the demo");
-  double complex *c = x ? files_allocate(options->demo_points, JOB_COMPLEX128, "the demo") : NULL;
+  double *x = files_allocate(options->demo_points, NUFFT_FLOAT64, "the demo");
+  double complex *c = x ? files_allocate(options->demo_points, NUFFT_COMPLEX128, "the demo") : NULL;
   bool passed = c && run(options->demo_points, x, c, opts);
   free(x);
   free(c);

@@ -11,10 +11,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-void *files_allocate(int64_t count, job_element element, const char *path) {
-  int64_t bytes = count * job_element_bytes(element);
+void *files_allocate(int64_t count, nufft_type element, const char *path) {
+  int64_t bytes = count * element_bytes(element);
   void *memory = malloc(bytes ? bytes : 1);
-  if (!memory) console_say("%s: cannot allocate %s", path, job_format_bytes((double)bytes).text);
+  if (!memory) console_say("%s: cannot allocate %s", path, format_bytes((double)bytes).text);
   return memory;
 }
 
@@ -37,14 +37,14 @@ bool input_file_open(input_file *file, const char *path) {
   bool mapped = map(file, descriptor);
   close(descriptor);
   if (!mapped) return false;
-  job_error error;
+  error_record error;
   if (npy_parse(file->mapping, file->identity.st_size, &file->array, &error))
     return console_fail("cannot read %s: %s", path, error.message);
   return true;
 }
 
 const void *input_file_dense(input_file *file, const npy_array *view, double scale,
-                             job_element element) {
+                             nufft_type element) {
   if (scale == 1 && npy_is_dense(view, element)) return view->data;
   void *copy = files_allocate(npy_shape_count(&view->shape), element, file->path);
   if (!copy) return NULL;
@@ -55,7 +55,7 @@ const void *input_file_dense(input_file *file, const npy_array *view, double sca
     console_say("%s gives a number that is too large for single precision", file->path);
   else if (loss == NPY_WRAPPED)
     console_say("%s holds an integer that is negative, or too large for %s", file->path,
-                job_element_name(element));
+                element_name(element));
   else
     console_say("%s holds an integer above 2^53 that float64 would round; subtract an offset, or "
                 "save it as float64",
@@ -132,13 +132,13 @@ bool output_file_open(output_file *file, const char *path) {
   return file->stream || console_fail("cannot write %s: %s", path, strerror(errno));
 }
 
-bool output_file_commit(output_file *file, const npy_shape *shape, job_element element,
+bool output_file_commit(output_file *file, const npy_shape *shape, nufft_type element,
                         const void *data) {
   char header[NPY_HEADER_BYTES];
   size_t header_bytes = npy_format_header(shape, element, header);
   size_t count = npy_shape_count(shape);
   bool written = fwrite(header, 1, header_bytes, file->stream) == header_bytes &&
-                 fwrite(data, job_element_bytes(element), count, file->stream) == count &&
+                 fwrite(data, element_bytes(element), count, file->stream) == count &&
                  !fflush(file->stream);
   if (written && file->destination)
     written = !fsync(fileno(file->stream)) && !rename(draft, file->destination);

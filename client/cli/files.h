@@ -22,7 +22,7 @@ bool input_file_open(input_file *file, const char *path);
 // The elements of `view`, which is the file's array or a column of it, scaled and in C order. They
 // last until the file is closed, and are copied only if they must be.
 const void *input_file_dense(input_file *file, const npy_array *view, double scale,
-                             job_element element);
+                             nufft_type element);
 
 // True if the file is open and `path` leads to it.
 bool input_file_is_at(const input_file *file, const char *path);
@@ -39,13 +39,13 @@ typedef struct output_file {
 
 // Call this before the work, so that a bad path costs no time.
 bool output_file_open(output_file *file, const char *path);
-bool output_file_commit(output_file *file, const npy_shape *shape, job_element element,
+bool output_file_commit(output_file *file, const npy_shape *shape, nufft_type element,
                         const void *data);
 
 // Discards what was not committed.
 void output_file_close(output_file *file);
 
 // Memory for `count` elements, to be freed with free(). `path` is the file that they are for.
-void *files_allocate(int64_t count, job_element element, const char *path);
+void *files_allocate(int64_t count, nufft_type element, const char *path);
 
 #endif

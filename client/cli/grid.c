@@ -2,7 +2,9 @@
 #include "client/cli/commands.h"
 #include "client/cli/console.h"
 #include "client/cli/files.h"
-#include "core/grid/job.h"
+#include "core/job/read.h"
+#include "core/operators/grid/job.h"
+#include "core/operators/grid/spec.h"
 
 #include <stdlib.h>
 
@@ -85,14 +87,14 @@ static bool find_matrices(grid_work *work, const grid_options *options) {
     return console_fail("%s must hold real numbers, of shape (2, 2) or (stages, 2, 2)",
                         options->matrices_path);
   if (rank == 3) work->spec.matrix_count = (int)sizes[0];
-  work->spec.matrices = input_file_dense(&work->matrices, array, 1, JOB_FLOAT64);
+  work->spec.matrices = input_file_dense(&work->matrices, array, 1, NUFFT_FLOAT64);
   return work->spec.matrices != NULL;
 }
 
 // A real transform of complex numbers takes their real parts, and then their imaginary ones.
-static bool transform_parts(grid_work *work, const char *values, job_element part,
+static bool transform_parts(grid_work *work, const char *values, nufft_type part,
                             const nufft_opts *opts) {
-  int64_t bytes = job_element_bytes(part);
+  int64_t bytes = element_bytes(part);
   work->spec.input.element = work->spec.output.element = 2;
   return console_check(nufft_grid(&work->spec, values, work->result, opts)) &&
          console_check(nufft_grid(&work->spec, values + bytes, (char *)work->result + bytes, opts));
@@ -108,20 +110,24 @@ static bool run(grid_work *work, const cli_options *options, nufft_opts *opts) {
     return console_fail("the output %s is also an input, which would be lost", options->output);
   // The library's limits, checked before anything large is read or allocated.
   job job;
-  job_error error;
-  if (grid_job_make(&job, &work->spec, &error)) return console_fail("%s", error.message);
+  error_record error;
+  job_builder built;
+  nufft_grid_spec copy;
+  if (grid_spec_build(&built, &copy, &work->spec, NULL, NULL, &error) ||
+      job_read(&built.job, NULL, &job, &error))
+    return console_fail("%s", error.message);
   if (!output_file_open(&work->output, options->output)) return false;
 
-  job_element from = job.arrays[job.array_count - 2].element;
-  job_element to = job.arrays[job.array_count - 1].element;
+  nufft_type from = job_input(&job)->element;
+  nufft_type to = job_output(&job)->element;
   bool by_parts = work->input.array.kind == 'c' && options->command > CLI_RFFT;
-  if (by_parts) from = to = job_element_pair(from);
+  if (by_parts) from = to = element_pair(from);
   work->result = files_allocate(npy_shape_count(&work->output_shape), to, options->output);
   const void *values =
       work->result ? input_file_dense(&work->input, &work->input.array, 1, from) : NULL;
   opts->progress_context = "transforming";
   if (!values) return false;
-  bool done = by_parts ? transform_parts(work, values, job_element_part(from), opts)
+  bool done = by_parts ? transform_parts(work, values, element_part(from), opts)
                        : console_check(nufft_grid(&work->spec, values, work->result, opts));
   return done && output_file_commit(&work->output, &work->output_shape, to, work->result);
 }

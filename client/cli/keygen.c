@@ -7,7 +7,7 @@
 
 bool command_keygen(const cli_options *options) {
   key_pair pair;
-  job_error error;
+  error_record error;
   if (key_pair_create(options->input, &pair, &error)) return console_fail("%s", error.message);
   puts(key_format(&pair.public_key).text);
   return true;

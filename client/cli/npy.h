@@ -28,11 +28,10 @@ typedef struct npy_array {
 } npy_array;
 
 // Accepts any bytes. On success they hold exactly one numeric array, of format version 1 to 3.
-int npy_parse(const void *bytes, size_t size, npy_array *array, job_error *error);
+int npy_parse(const void *bytes, size_t size, npy_array *array, error_record *error);
 
 // Writes the header of a C-order array, and returns its length.
-size_t npy_format_header(const npy_shape *shape, job_element element,
-                         char header[NPY_HEADER_BYTES]);
+size_t npy_format_header(const npy_shape *shape, nufft_type element, char header[NPY_HEADER_BYTES]);
 
 // The number of elements, or -1 if the sizes multiply to more than JOB_MAX_ARRAY_BYTES.
 int64_t npy_shape_count(const npy_shape *shape);
@@ -50,7 +49,7 @@ npy_shape_text npy_format_shape(const npy_shape *shape);
 npy_array npy_column(const npy_array *array, int64_t index);
 
 // True if `data` can be used as it is: aligned elements of that type, in C order.
-bool npy_is_dense(const npy_array *array, job_element element);
+bool npy_is_dense(const npy_array *array, nufft_type element);
 
 // Why a conversion stopped.
 typedef enum npy_loss {
@@ -62,6 +61,6 @@ typedef enum npy_loss {
 
 // Writes scale * array to `dense` in C order. A complex array needs a complex element, and an
 // unsigned element an integer array, which is not scaled.
-npy_loss npy_convert(const npy_array *array, double scale, job_element element, void *dense);
+npy_loss npy_convert(const npy_array *array, double scale, nufft_type element, void *dense);
 
 #endif

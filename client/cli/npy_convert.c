@@ -1,7 +1,7 @@
 // Any numeric dtype, byte order and strides, to dense numbers in C order.
 #include "client/cli/npy.h"
 
-#include "core/job/half.h"
+#include "core/base/fp16.h"
 
 #include <math.h>
 #include <string.h>
@@ -9,11 +9,13 @@
 // Elements converted at a time. A transposition keeps this many lines of its source in the cache.
 enum { RUN = 128 };
 
-static bool is_complex(job_element element) {
-  return element == JOB_COMPLEX64 || element == JOB_COMPLEX128;
+static bool is_complex(nufft_type element) {
+  return element == NUFFT_COMPLEX64 || element == NUFFT_COMPLEX128;
 }
 
-static bool is_word(job_element element) { return element == JOB_UINT32 || element == JOB_UINT64; }
+static bool is_word(nufft_type element) {
+  return element == NUFFT_UINT32 || element == NUFFT_UINT64;
+}
 
 // Each number's bits, in this machine's byte order.
 static void load_bits(const npy_array *array, const unsigned char *from, int64_t stride, int count,
@@ -67,17 +69,17 @@ static bool decode(const npy_array *array, const uint64_t *bits, int count, doub
   else if (array->part_bytes == 4)
     for (int i = 0; i < count; i++) values[i] = decode_single(bits[i]);
   else
-    for (int i = 0; i < count; i++) values[i] = half_widen((uint16_t)bits[i]);
+    for (int i = 0; i < count; i++) values[i] = fp16_widen((uint16_t)bits[i]);
   return true;
 }
 
-static bool store_words(const npy_array *array, const uint64_t *bits, int count,
-                        job_element element, void *dense, int64_t first) {
-  uint64_t forbidden = element == JOB_UINT32 ? ~(uint64_t)UINT32_MAX : 0;
+static bool store_words(const npy_array *array, const uint64_t *bits, int count, nufft_type element,
+                        void *dense, int64_t first) {
+  uint64_t forbidden = element == NUFFT_UINT32 ? ~(uint64_t)UINT32_MAX : 0;
   if (array->kind == 'i') forbidden |= (uint64_t)1 << (8 * array->part_bytes - 1);
   for (int i = 0; i < count; i++) {
     if (bits[i] & forbidden) return false;
-    if (element == JOB_UINT32)
+    if (element == NUFFT_UINT32)
       ((uint32_t *)dense)[first + i] = (uint32_t)bits[i];
     else
       ((uint64_t *)dense)[first + i] = bits[i];
@@ -97,7 +99,7 @@ static bool store_singles(const double *values, int count, double scale, float *
 
 // Converts `count` elements that lie `stride` bytes apart, to dense[first] and onwards.
 static npy_loss convert_run(const npy_array *array, const unsigned char *from, int64_t stride,
-                            int count, double scale, job_element element, void *dense,
+                            int count, double scale, nufft_type element, void *dense,
                             int64_t first) {
   int parts = is_complex(element) ? 2 : 1;
   for (int part = 0; part < parts; part++) {
@@ -112,10 +114,10 @@ static npy_loss convert_run(const npy_array *array, const unsigned char *from, i
       if (!decode(array, bits, count, values)) return NPY_ROUNDED;
     }
     int64_t start = first * parts + part;
-    if (element == JOB_FLOAT16)
+    if (element == NUFFT_FLOAT16)
       for (int i = 0; i < count; i++)
-        ((uint16_t *)dense)[start + i] = half_narrow((float)(scale * values[i]));
-    else if (element == JOB_FLOAT64 || element == JOB_COMPLEX128)
+        ((uint16_t *)dense)[start + i] = fp16_narrow((float)(scale * values[i]));
+    else if (element == NUFFT_FLOAT64 || element == NUFFT_COMPLEX128)
       for (int i = 0; i < count; i++) ((double *)dense)[start + i * parts] = scale * values[i];
     else if (!store_singles(values, count, scale, (float *)dense + start, parts))
       return NPY_OVERFLOWED;
@@ -140,7 +142,7 @@ static npy_array merge_axes(const npy_array *array) {
   return merged;
 }
 
-npy_loss npy_convert(const npy_array *array, double scale, job_element element, void *dense) {
+npy_loss npy_convert(const npy_array *array, double scale, nufft_type element, void *dense) {
   int64_t total = npy_shape_count(&array->shape);
   if (total == 0) return NPY_INTACT;
   npy_array merged = merge_axes(array);
@@ -165,9 +167,9 @@ npy_loss npy_convert(const npy_array *array, double scale, job_element element, 
   return NPY_INTACT;
 }
 
-bool npy_is_dense(const npy_array *array, job_element element) {
+bool npy_is_dense(const npy_array *array, nufft_type element) {
   npy_array merged = merge_axes(array);
-  int64_t bytes = job_element_bytes(element);
+  int64_t bytes = element_bytes(element);
   return array->kind == (is_complex(element) ? 'c'
                          : is_word(element)  ? 'u'
                                              : 'f') &&

@@ -10,7 +10,7 @@ enum { MAGIC_BYTES = sizeof magic - 1, VERSION_END = MAGIC_BYTES + 2, WORD_BYTES
 
 static const bool little_endian = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__;
 
-#define refuse(error, ...) job_fail(error, NUFFT_ERROR_ARGUMENT, __VA_ARGS__)
+#define refuse(error, ...) error_raise(error, NUFFT_ERROR_ARGUMENT, __VA_ARGS__)
 
 typedef struct cursor {
   const unsigned char *at, *end;
@@ -61,7 +61,7 @@ static bool take_shape(cursor *text, npy_shape *shape) {
   return true;
 }
 
-static int parse_dtype(cursor *text, npy_array *array, job_error *error) {
+static int parse_dtype(cursor *text, npy_array *array, error_record *error) {
   static const struct {
     const char *name;
     int part_bytes;
@@ -89,7 +89,7 @@ static int parse_dtype(cursor *text, npy_array *array, job_error *error) {
                 word);
 }
 
-static int parse_dictionary(cursor *text, npy_array *array, bool *fortran, job_error *error) {
+static int parse_dictionary(cursor *text, npy_array *array, bool *fortran, error_record *error) {
   bool has_order = false, has_shape = false;
   bool sound = take(text, "{");
   while (sound && !take(text, "}")) {
@@ -116,7 +116,7 @@ static int parse_dictionary(cursor *text, npy_array *array, bool *fortran, job_e
                 NPY_MAX_RANK);
 }
 
-static int refuse_foreign(const unsigned char *bytes, size_t size, job_error *error) {
+static int refuse_foreign(const unsigned char *bytes, size_t size, error_record *error) {
   if (size >= 2 && !memcmp(bytes, "PK", 2))
     return refuse(error, "it is an .npz archive; unzip it and name one of the .npy files inside");
   if (size >= 2 && bytes[0] == 0x80 && bytes[1] >= 2 && bytes[1] <= 5)
@@ -124,7 +124,7 @@ static int refuse_foreign(const unsigned char *bytes, size_t size, job_error *er
   return refuse(error, "it is not a .npy file; write it with numpy.save");
 }
 
-static int find_header(const unsigned char *bytes, size_t size, cursor *text, job_error *error) {
+static int find_header(const unsigned char *bytes, size_t size, cursor *text, error_record *error) {
   if (size == 0) return refuse(error, "it is empty");
   if (memcmp(bytes, magic, size < MAGIC_BYTES ? size : MAGIC_BYTES) != 0)
     return refuse_foreign(bytes, size, error);
@@ -144,7 +144,7 @@ static int find_header(const unsigned char *bytes, size_t size, cursor *text, jo
   return refuse(error, "it is truncated: it ends inside its header, after %zu bytes", size);
 }
 
-int npy_parse(const void *bytes, size_t size, npy_array *array, job_error *error) {
+int npy_parse(const void *bytes, size_t size, npy_array *array, error_record *error) {
   *array = (npy_array){0};
   cursor text;
   bool fortran = false;
@@ -201,11 +201,12 @@ npy_shape_text npy_format_shape(const npy_shape *shape) {
   return result;
 }
 
-size_t npy_format_header(const npy_shape *shape, job_element element,
+size_t npy_format_header(const npy_shape *shape, nufft_type element,
                          char header[NPY_HEADER_BYTES]) {
-  static const char *const dtypes[JOB_ELEMENT_COUNT] = {
-      [JOB_FLOAT32] = "f4", [JOB_FLOAT64] = "f8", [JOB_COMPLEX64] = "c8", [JOB_COMPLEX128] = "c16",
-      [JOB_FLOAT16] = "f2", [JOB_UINT32] = "u4",  [JOB_UINT64] = "u8"};
+  static const char *const dtypes[ELEMENT_TYPE_COUNT] = {
+      [NUFFT_FLOAT32] = "f4",     [NUFFT_FLOAT64] = "f8", [NUFFT_COMPLEX64] = "c8",
+      [NUFFT_COMPLEX128] = "c16", [NUFFT_FLOAT16] = "f2", [NUFFT_UINT32] = "u4",
+      [NUFFT_UINT64] = "u8"};
   enum { TEXT_START = VERSION_END + 2, ALIGNMENT = 64 };
   size_t used = TEXT_START + snprintf(header + TEXT_START, NPY_HEADER_BYTES - TEXT_START,
                                       "{'descr': '%c%s', 'fortran_order': False, 'shape': %s, }",

@@ -1,7 +1,8 @@
 #include "client/cli/options.h"
 
 #include "client/cli/console.h"
-#include "core/job/solver_job.h"
+#include "core/operators/nufft/job.h"
+#include "core/operators/solver/job.h"
 #include "proto/endpoint.h"
 
 #include <ctype.h>
@@ -389,7 +390,7 @@ static bool parse_client(const char *text, int64_t *client) {
 
 // The library would refuse it too, but as opts.server, and only after the files were read.
 static bool check_server(const char *server) {
-  job_error error;
+  error_record error;
   return !server || !*server || !strcmp(server, "embedded") ||
          !endpoint_check(server, "--server", &error) || console_fail("%s", error.message);
 }

@@ -33,9 +33,9 @@ bool solve_check(const solve_inputs *inputs, const npy_shape *points, const npy_
   return check_shape(&inputs->maps, &wanted, "the data's coils and then the modes");
 }
 
-static bool find_weights(solve_inputs *inputs, const solve_options *options,
-                         const nufft_parameters *p, void *plan, const void **weights) {
-  job_element element = p->single ? JOB_FLOAT32 : JOB_FLOAT64;
+static bool find_weights(solve_inputs *inputs, const solve_options *options, const nufft_problem *p,
+                         void *plan, const void **weights) {
+  nufft_type element = p->single ? NUFFT_FLOAT32 : NUFFT_FLOAT64;
   if (options->weights_path) {
     *weights = input_file_dense(&inputs->weights, &inputs->weights.array, 1, element);
     return *weights != NULL;
@@ -48,7 +48,7 @@ static bool find_weights(solve_inputs *inputs, const solve_options *options,
                        : nufft_density_weights(plan, NUFFT_DENSITY_ITERATIONS, inputs->density));
 }
 
-bool solve_run(solve_inputs *inputs, const solve_options *options, const nufft_parameters *p,
+bool solve_run(solve_inputs *inputs, const solve_options *options, const nufft_problem *p,
                void *plan, const void *c, void *f) {
   nufft_solve_opts opts;
   nufft_default_solve_opts(&opts);
@@ -58,14 +58,14 @@ bool solve_run(solve_inputs *inputs, const solve_options *options, const nufft_p
   if (options->maps_path) {
     opts.coils = (int)inputs->maps.array.shape.sizes[0];
     opts.maps = input_file_dense(&inputs->maps, &inputs->maps.array, 1,
-                                 p->single ? JOB_COMPLEX64 : JOB_COMPLEX128);
+                                 p->single ? NUFFT_COMPLEX64 : NUFFT_COMPLEX128);
     if (!opts.maps) return false;
   }
   if (!find_weights(inputs, options, p, plan, &opts.weights)) return false;
   nufft_solve_report report = {.size = sizeof report};
   int status = p->single ? nufftf_solve(plan, c, f, &opts, &report)
                          : nufft_solve(plan, c, f, &opts, &report);
-  if (job_failed(status)) return console_check(status);
+  if (is_error(status)) return console_check(status);
   if (report.converged)
     console_say("converged: after %d iteration%s the residual is %.3g", report.iterations,
                 report.iterations == 1 ? "" : "s", report.residual);

@@ -5,7 +5,7 @@
 
 #include "client/cli/files.h"
 #include "client/cli/options.h"
-#include "core/job/nufft_job.h"
+#include "core/operators/nufft/job.h"
 
 #include <nufft.h>
 
@@ -22,8 +22,8 @@ bool solve_check(const solve_inputs *inputs, const npy_shape *points, const npy_
                  const input_file *input, npy_shape *stack);
 
 // `plan` is a nufft_plan or a nufftf_plan, as the parameters say. Prints how the solve ended.
-bool solve_run(solve_inputs *inputs, const solve_options *options,
-               const nufft_parameters *parameters, void *plan, const void *c, void *f);
+bool solve_run(solve_inputs *inputs, const solve_options *options, const nufft_problem *parameters,
+               void *plan, const void *c, void *f);
 
 void solve_close(solve_inputs *inputs);
 

@@ -1,7 +1,7 @@
 // `nufft status`, for people and as JSON, and `nufft cancel`.
 #include "client/cli/commands.h"
 #include "client/cli/console.h"
-#include "core/job/error.h"
+#include "core/base/error.h"
 #include "proto/figures.h"
 
 #include <inttypes.h>
@@ -56,7 +56,7 @@ static bool print_json(const nufft_opts *opts, const nufft_status *status) {
   return false;
 }
 
-static job_bytes_text bytes(int64_t count) { return job_format_bytes((double)count); }
+static bytes_text bytes(int64_t count) { return format_bytes((double)count); }
 
 static void print_client(const nufft_status *status, const nufft_client *client) {
   // A uid has a name here only if the daemon is here too.

@@ -11,14 +11,14 @@ typedef struct transform {
   input_file input;
   solve_inputs solve;
   output_file output;
-  nufft_parameters parameters;
+  nufft_problem parameters;
   npy_shape output_shape;
   void *result;
 } transform;
 
 // NumPy's last axis varies fastest and the library's first does, so types 1 and 2 hand over their
 // axes in reverse. No data moves.
-static int library_axis(const nufft_parameters *parameters, int axis) {
+static int library_axis(const nufft_problem *parameters, int axis) {
   return parameters->type == 3 ? axis : parameters->dim - 1 - axis;
 }
 
@@ -89,22 +89,22 @@ static bool describe(transform *work, const cli_options *options) {
       !find_output_shape(work, &stack, writes_c(options) ? &work->points.shape : f_shape))
     return false;
 
-  nufft_parameters *parameters = &work->parameters;
-  *parameters = (nufft_parameters){.type = type,
-                                   .dim = dim,
-                                   .single = options->single,
-                                   .tol = options->tol,
-                                   .points = npy_shape_count(&work->points.shape),
-                                   .targets = type == 3 ? npy_shape_count(&work->targets.shape) : 0,
-                                   .vectors = vectors ? vectors : 1, // an empty stack is not run
-                                   .sign = options->sign,
-                                   .modeord = options->fft_order};
+  nufft_problem *parameters = &work->parameters;
+  *parameters = (nufft_problem){.type = type,
+                                .dim = dim,
+                                .single = options->single,
+                                .tol = options->tol,
+                                .points = npy_shape_count(&work->points.shape),
+                                .targets = type == 3 ? npy_shape_count(&work->targets.shape) : 0,
+                                .vectors = vectors ? vectors : 1, // an empty stack is not run
+                                .sign = options->sign,
+                                .modeord = options->fft_order};
   for (int axis = 0; axis < modes.rank; axis++)
     parameters->modes[library_axis(parameters, axis)] = modes.sizes[axis];
   // The library's limits, checked before anything large is read or allocated.
   job job;
-  job_error error;
-  return !job_failed(nufft_job_make(&job, JOB_RUN, parameters, &error)) ||
+  error_record error;
+  return !is_error(nufft_job_make(&job, NUFFT_RUN, parameters, &error)) ||
          console_fail("%s", error.message);
 }
 
@@ -122,7 +122,7 @@ static bool apply(transform *work, const cli_options *options, void *plan, const
 // The plan copies the options, so the progress label is changed in place between the calls.
 static bool compute(transform *work, const cli_options *options, const void *values,
                     nufft_opts *opts) {
-  const nufft_parameters *p = &work->parameters;
+  const nufft_problem *p = &work->parameters;
   const void *x[3] = {0};
   for (int axis = 0; axis < p->dim; axis++) x[library_axis(p, axis)] = work->points.axes[axis];
   const void *const *s = work->targets.axes;
@@ -155,7 +155,7 @@ static bool run(transform *work, const cli_options *options, nufft_opts *opts) {
   if (!open_inputs(work, options) || !describe(work, options) ||
       !output_file_open(&work->output, options->output))
     return false;
-  job_element element = options->single ? JOB_COMPLEX64 : JOB_COMPLEX128;
+  nufft_type element = options->single ? NUFFT_COMPLEX64 : NUFFT_COMPLEX128;
   int64_t count = npy_shape_count(&work->output_shape);
   work->result = files_allocate(count, element, options->output);
   if (!work->result || !coordinates_load(&work->points, options->scale, options->single) ||

@@ -1,7 +1,7 @@
 #include "client/compat/plan.h"
 
 #include "client/compat/codes.h"
-#include "core/job/fork_lock.h"
+#include "core/base/fork_lock.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -33,6 +33,9 @@ typedef float _Complex nufftf_complex;
 /* The sentence for the calling thread's last nonzero status. */
 NUFFT_EXPORT const char *nufft_last_error(void);
 
+/* The same, in parts. */
+NUFFT_EXPORT int nufft_get_error(nufft_error *error);
+
 /* Such as "0.1.0". */
 NUFFT_EXPORT const char *nufft_version(void);
 
@@ -76,6 +79,27 @@ static inline void nufft_default_opts(nufft_opts *opts) {
   opts->size = sizeof *opts;
 }
 static inline void nufftf_default_opts(nufft_opts *opts) { nufft_default_opts(opts); }
+
+/* ---- Jobs: every operator and feature, by name. The typed calls below are made of these ---- */
+
+/* What a bind job has kept. It serves one call at a time, but any number of requests. */
+typedef struct nufft_handle_s *nufft_handle;
+
+/* Lists all the arrays of a job, inputs first, with the types and shapes that it needs. Arrays may
+ * be absent or lack data, and an input may be of any type that can be converted to the one needed.
+ * `handle` is an apply job's, and else NULL. `arrays` may be the job's own. Reaches no server. */
+NUFFT_EXPORT int nufft_describe(const nufft_job *job, nufft_handle handle,
+                                nufft_array arrays[NUFFT_MAX_ARRAYS], int *count);
+
+/* Does a job. A bind job blocks, and stores a new handle in `*handle`, or NULL after an error. An
+ * apply job uses `*handle`, and runs where that was bound. `handle` may be NULL for a run job.
+ * With opts.request, a run or apply job is only submitted. The options that describe a NUFFT must
+ * be 0: they are parameters here. */
+NUFFT_EXPORT int nufft_call(const nufft_job *job, nufft_handle *handle, const nufft_opts *opts);
+
+/* Waits for the handle's requests, and frees it. Its work must have finished on every stream but
+ * the last that it used. Accepts NULL. */
+NUFFT_EXPORT void nufft_release(nufft_handle handle);
 
 /* ---- Status ---- */
 
@@ -191,6 +215,9 @@ NUFFT_EXPORT int nufftf_set_weights(nufftf_plan plan, const float *weights);
 NUFFT_EXPORT int nufft_normal(nufft_plan plan, const nufft_complex *f, nufft_complex *g);
 NUFFT_EXPORT int nufftf_normal(nufftf_plan plan, const nufftf_complex *f, nufftf_complex *g);
 
+/* As an rtol: 10 times the plan's tolerance. */
+#define NUFFT_DEFAULT_RTOL (-1.0)
+
 /* The arrays are in the plan's precision. */
 typedef struct nufft_solve_opts {
   size_t size;         /* sizeof(nufft_solve_opts) */
@@ -199,13 +226,18 @@ typedef struct nufft_solve_opts {
   int coils;           /* divides ntrans; 0 if there are no maps */
   int iterations;      /* the most to take */
   double tikhonov;     /* the weight of |f|^2 */
-  double rtol;         /* the residual to stop at; 0 means 10 times the plan's tolerance */
+  double rtol;         /* the residual to stop at; 0 takes every iteration */
+  /* Set by nufft_default_solve_opts. In a struct that was only zeroed, an rtol of 0 is the default.
+   */
+  int has_defaults;
 } nufft_solve_opts;
 
 static inline void nufft_default_solve_opts(nufft_solve_opts *opts) {
   memset(opts, 0, sizeof *opts);
   opts->size = sizeof *opts;
   opts->iterations = 100;
+  opts->rtol = NUFFT_DEFAULT_RTOL;
+  opts->has_defaults = 1;
 }
 
 /* Of the worst image, if there are several. */

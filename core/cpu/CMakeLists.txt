@@ -1,4 +1,4 @@
-# For its settings only: see threads.c.
+# For its settings only: see runtime/threads.c.
 find_package(OpenMP REQUIRED COMPONENTS C)
 pkg_check_modules(FFTW REQUIRED fftw3 fftw3f)
 
@@ -7,10 +7,8 @@ pkg_check_modules(FFTW REQUIRED fftw3 fftw3f)
 find_library(FFTW_DOUBLE_ARCHIVE libfftw3.a HINTS ${FFTW_LIBRARY_DIRS} REQUIRED)
 find_library(FFTW_SINGLE_ARCHIVE libfftw3f.a HINTS ${FFTW_LIBRARY_DIRS} REQUIRED)
 
-file(GLOB operator_stages CONFIGURE_DEPENDS ../operators/*/cpu*.c)
-add_library(nufft_cpu STATIC
-  backend.c chunks.c cost.c gridding.c half.c line_fft.c lines.c memory.c periods.c points.c
-  ragged.c spectrum.c threads.c tiling.c vectors.c ${operator_stages})
+file(GLOB sources CONFIGURE_DEPENDS */*.c)
+add_library(nufft_cpu STATIC ${sources})
 target_include_directories(nufft_cpu PRIVATE ${FFTW_INCLUDE_DIRS})
 target_link_libraries(nufft_cpu PUBLIC nufft_job
   PRIVATE OpenMP::OpenMP_C Threads::Threads ${FFTW_DOUBLE_ARCHIVE} ${FFTW_SINGLE_ARCHIVE} m)
@@ -18,20 +16,22 @@ target_link_options(nufft_cpu INTERFACE LINKER:--exclude-libs,libfftw3.a:libfftw
 # The helper threads outlive a dlclose.
 target_link_options(nufft_cpu INTERFACE LINKER:-z,nodelete)
 
-set(fused generic/fft.c generic/interpolate.c generic/spread.c generic/weights.c)
+set(fused nufft/generic/fft.c nufft/generic/interpolate.c
+          nufft/generic/spread.c nufft/generic/weights.c)
 set_source_files_properties(${fused} PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 # fold.h's exact products must not be fused. Without traps, floor and rint vectorise. So does
 # kernel_transform, once its loop is unrolled, which by default GCC does only up to 16 turns.
-set(place_options -ffp-contract=off -fno-trapping-math
+set(fold_options -ffp-contract=off -fno-trapping-math
   $<$<C_COMPILER_ID:GNU>:--param=max-completely-peel-times=32>)
-set_source_files_properties(generic/place.c ragged.c PROPERTIES COMPILE_OPTIONS "${place_options}")
+set_source_files_properties(nufft/generic/fold.c nufft/ragged.c
+                            PROPERTIES COMPILE_OPTIONS "${fold_options}")
 
-# Compiles generic/ in both precisions for one instruction set. With the sanitisers' checks in it,
+# Compiles nufft/generic/ in both precisions for one instruction set. With the sanitisers' checks in it,
 # code unrolled for each kernel width would take many minutes to compile.
 function(add_cpu_variants instructions vector_bytes)
   foreach(real float double)
     set(variant nufft_cpu_${real}_${instructions})
-    add_library(${variant} OBJECT ${fused} generic/place.c generic/routines.c)
+    add_library(${variant} OBJECT ${fused} nufft/generic/fold.c nufft/generic/routines.c)
     target_compile_definitions(${variant} PRIVATE VARIANT_NAME=${real}_${instructions}
       VARIANT_SINGLE=$<STREQUAL:${real},float> VECTOR_BYTES=${vector_bytes}
       VARIANT_UNROLLED=$<NOT:$<BOOL:${NUFFT_SANITIZE}>>)

@@ -22,6 +22,9 @@ extern "C" {
 /* The sentence for the calling thread's last nonzero status. */
 NUFFT_EXPORT const char *nufft_core_last_error(void);
 
+/* The same, in parts. */
+NUFFT_EXPORT int nufft_core_get_error(nufft_error *error);
+
 /* ---- Engines ---- */
 
 /* One device, with a memory budget and a cache of plans. */
@@ -129,6 +132,22 @@ typedef struct nufft_core_report {
 } nufft_core_report;
 
 NUFFT_EXPORT int nufft_core_plan_report(const nufft_core_plan *plan, nufft_core_report *report);
+
+/* ---- Jobs: every operator and feature, by name ---- */
+
+/* Lists all the arrays of a job, with the types and shapes that it needs. `plan` is an apply job's,
+ * and else NULL. Does not use the device. */
+NUFFT_EXPORT int nufft_core_describe(const nufft_job *job, const nufft_core_plan *plan,
+                                     nufft_array arrays[NUFFT_MAX_ARRAYS], int *count);
+
+/* Does a job, ordered on `stream`. A bind job blocks, and stores a new plan in `*plan`. An apply
+ * job uses `*plan`, whose stream becomes this one. `plan` may be NULL for a run job. An array that
+ * is described as NUFFT_ARRAY_HOST may be in any memory.
+ *
+ * An apply job that transforms as many vectors as were bound is an execute, which a CUDA graph can
+ * capture. Any other job takes its workspace from the engine's budget, and may block. */
+NUFFT_EXPORT int nufft_core_call(nufft_core_engine *engine, const nufft_job *job,
+                                 nufft_core_plan **plan, void *stream);
 
 /* ---- Plans on regular grids ---- */
 

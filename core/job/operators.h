@@ -2,7 +2,7 @@
 // makes each layer look for its part of it:
 //
 //   name_job_operator   its parameters and arrays (core/job/job.h)
-//   name_operator_row   how the engine binds, schedules and steps it (core/operator.h)
+//   name_operator_row   how the engine binds, schedules and steps it (core/engine/operator.h)
 //   cpu_name_stages     each back end's `struct name_stages`, which the operator defines
 //   cuda_name_stages
 #ifndef NUFFT_JOB_OPERATORS_H

@@ -1,6 +1,6 @@
 #include "tests/bench/footprint.h"
 
-#include "core/job/error.h"
+#include "core/base/error.h"
 #include "tests/support/gpu_cuda.h"
 
 #include <math.h>
@@ -21,7 +21,7 @@ static int read_footprint(nufft_core_engine *engine, nufft_core_plan *plan,
   nufft_core_report report = {.size = sizeof report};
   int status = nufft_core_plan_set_points(plan, count, points[0], points[1], points[2],
                                           target_count, targets[0], targets[1], targets[2]);
-  if (!job_failed(status)) status = nufft_core_plan_workspace_size(plan, &workspace);
+  if (!is_error(status)) status = nufft_core_plan_workspace_size(plan, &workspace);
   if (!status) status = nufft_core_plan_report(plan, &report);
   if (!status) status = nufft_core_engine_status(engine, &figures);
   if (status) return status;
@@ -50,7 +50,7 @@ bench_footprint bench_our_footprint(const bench_arrays *arrays) {
   nufft_core_plan *plan = NULL;
   int status = nufft_core_engine_create("cuda:0", NULL, &engine);
   if (!status) status = nufft_core_plan_create(engine, &spec, &plan);
-  if (!job_failed(status)) status = read_footprint(engine, plan, arrays, &footprint);
+  if (!is_error(status)) status = read_footprint(engine, plan, arrays, &footprint);
   if (status) fprintf(stderr, "%s: %s\n", shape->name, nufft_core_last_error());
   nufft_core_plan_destroy(plan);
   TEST_CUDA(cudaDeviceSynchronize());

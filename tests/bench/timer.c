@@ -1,6 +1,6 @@
 #include "tests/bench/timer.h"
 
-#include "core/job/clock.h"
+#include "core/base/clock.h"
 #include "tests/support/gpu_cuda.h"
 
 #include <math.h>
@@ -13,10 +13,10 @@ double bench_median(bench_trial trial, double give_up) {
   for (int run = 0; run < runs; run++) {
     if (trial.prepare) trial.prepare(trial.context, run == runs - 1);
     TEST_CUDA(cudaDeviceSynchronize());
-    double start = job_clock();
+    double start = clock_seconds();
     bool ran = trial.run(trial.context);
     TEST_CUDA(cudaDeviceSynchronize());
-    double milliseconds = 1e3 * (job_clock() - start);
+    double milliseconds = 1e3 * (clock_seconds() - start);
     if (!ran) return NAN;
     if (run == 0 && milliseconds > give_up) return INFINITY;
     if (run == 0 && milliseconds > SLOW_MILLISECONDS) runs = SLOW_RUNS;

@@ -23,14 +23,14 @@ static const char sound[] = "{'descr': '>i2', 'fortran_order': True, 'shape': (3
 enum { SOUND_BYTES = 2 * 3 * 2 * 4 };
 
 // Parses, and reads every element, in a block of the exact size, so that ASan sees any overrun.
-static int parse(const file *source, job_error *error) {
+static int parse(const file *source, error_record *error) {
   unsigned char *bytes = test_allocate((int64_t)source->size, 1);
   memcpy(bytes, source->bytes, source->size);
   npy_array array;
   int status = npy_parse(bytes, source->size, &array, error);
   if (!status) {
     void *dense = test_allocate(npy_shape_count(&array.shape), 16);
-    npy_convert(&array, 1, JOB_COMPLEX128, dense);
+    npy_convert(&array, 1, NUFFT_COMPLEX128, dense);
     free(dense);
   }
   free(bytes);
@@ -40,7 +40,7 @@ static int parse(const file *source, job_error *error) {
 static void every_prefix_is_truncated(void **state) {
   (void)state;
   file source = make_file(sound, SOUND_BYTES);
-  job_error error;
+  error_record error;
   assert_int_equal(parse(&source, &error), NUFFT_OK);
   while (--source.size) {
     assert_int_not_equal(parse(&source, &error), NUFFT_OK);
@@ -56,7 +56,7 @@ static void headers_of_other_writers_are_read(void **state) {
       "{ 'descr' : 'c16' , 'fortran_order' : False , 'shape' : ( ) }   \n"};
   for (int i = 0; i < TEST_COUNT(dictionaries); i++) {
     file source = make_file(dictionaries[i], 16);
-    job_error error;
+    error_record error;
     if (parse(&source, &error)) fail_msg("%s: %s", dictionaries[i], error.message);
   }
 }
@@ -77,7 +77,7 @@ static void bad_headers_are_refused(void **state) {
       {"{'descr': '<f3', 'fortran_order': False, 'shape': (1,)}", "'<f3'"}};
   for (int i = 0; i < TEST_COUNT(cases); i++) {
     file source = make_file(cases[i][0], 8);
-    job_error error = {0};
+    error_record error = {0};
     if (!parse(&source, &error) || !strstr(error.message, cases[i][1]))
       fail_msg("%s gave \"%s\"", cases[i][0], error.message);
   }
@@ -93,7 +93,7 @@ static void damaged_files_are_read_or_refused(void **state) {
     for (int change = 0; change <= round % 3; change++)
       source.bytes[test_random_integer(&random, 0, 9 + sizeof sound)] =
           letters[test_random_integer(&random, 0, sizeof letters - 2)];
-    job_error error = {0};
+    error_record error = {0};
     if (parse(&source, &error))
       assert_true(error.message[0]);
     else

@@ -1,5 +1,5 @@
 nufft_add_test(cpu_test SOURCES cpu_test.c LIBRARIES nufft_core Threads::Threads)
-nufft_add_test(cpu_memory_test SOURCES memory_test.c ${PROJECT_SOURCE_DIR}/core/cpu/memory.c
+nufft_add_test(cpu_memory_test SOURCES memory_test.c ${PROJECT_SOURCE_DIR}/core/cpu/runtime/memory.c
                LIBRARIES Threads::Threads)
 
 # The code for processors without AVX2, which the other tests would never reach on this one.

@@ -1,5 +1,5 @@
 // The store of large blocks: what it reuses, and how much it keeps.
-#include "core/cpu/memory.h"
+#include "core/cpu/runtime/memory.h"
 #include "tests/support/testing.h"
 
 enum { MIB = 1 << 20 };

@@ -17,9 +17,10 @@ target_link_options(fake_driver PRIVATE LINKER:-soname,libcuda.so.1)
 set_target_properties(fake_driver PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/fake)
 
-set(client ${PROJECT_SOURCE_DIR}/client)
+set(client ${PROJECT_SOURCE_DIR}/client/lib)
 nufft_add_test(client_placement_test
-  SOURCES placement_test.c ${client}/pointer.c ${client}/process.c ${client}/route.c
+  SOURCES placement_test.c ${client}/embedded/pointer.c ${client}/process.c
+          ${client}/remote/route.c
   LIBRARIES nufft_daemon_test_support nufft_proto ${CMAKE_DL_LIBS})
 add_dependencies(client_placement_test fake_driver)
 nufft_register_test(client_pointer_test COMMAND client_placement_test pointers)

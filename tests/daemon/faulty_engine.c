@@ -1,6 +1,6 @@
 // Makes nufftd's device and allocator misbehave, through the linker's --wrap. A fault is on while a
 // file of its name is in the folder $FAULTS.
-#include "core/engine.h"
+#include "core/engine/engine.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
@@ -22,8 +22,8 @@ static bool refuses(const char *fault) {
   return is_on(fault) && (++calls * 2654435761U >> 16) % 8 == 0;
 }
 
-static int fail_device(job_error *error) {
-  return job_fail(error, NUFFT_ERROR_DEVICE, "an illegal memory access was encountered");
+static int fail_device(error_record *error) {
+  return error_raise(error, NUFFT_ERROR_DEVICE, "an illegal memory access was encountered");
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names
@@ -35,7 +35,7 @@ __typeof__(nufft_engine_trim) __real_nufft_engine_trim;
 void *__real_malloc(size_t bytes);
 void *__real_calloc(size_t count, size_t bytes);
 
-int __wrap_nufft_task_step(nufft_task *task, job_error *error) {
+int __wrap_nufft_task_step(nufft_task *task, error_record *error) {
   while (is_on("slow_step")) usleep(10000);
   if (nufft_task_phase(task) > NUFFT_PHASE_PLAN && is_on("slow_compute")) {
     fputs("computing\n", stderr);
@@ -46,20 +46,23 @@ int __wrap_nufft_task_step(nufft_task *task, job_error *error) {
                                           : __real_nufft_task_step(task, error);
 }
 
-int __wrap_nufft_engine_stream_wait(nufft_engine *engine, void *stream, job_error *error) {
+int __wrap_nufft_engine_stream_wait(nufft_engine *engine, void *stream, error_record *error) {
   while (is_on("hung_device")) usleep(10000);
   if (is_on("idle_poison")) poisoned = true;
   return poisoned ? fail_device(error) : __real_nufft_engine_stream_wait(engine, stream, error);
 }
 
 int __wrap_nufft_engine_allocate(nufft_engine *engine, void *stream, int64_t bytes, void **memory,
-                                 job_error *error) {
-  if (refuses("no_memory")) return job_fail(error, NUFFT_ERROR_MEMORY, "the device has no memory");
+                                 error_record *error) {
+  if (refuses("no_memory"))
+    return error_raise(error, NUFFT_ERROR_MEMORY, "the device has no memory");
   return __real_nufft_engine_allocate(engine, stream, bytes, memory, error);
 }
 
-int __wrap_nufft_engine_pin(nufft_engine *engine, void *memory, int64_t bytes, job_error *error) {
-  if (refuses("no_memory")) return job_fail(error, NUFFT_ERROR_MEMORY, "no memory can be pinned");
+int __wrap_nufft_engine_pin(nufft_engine *engine, void *memory, int64_t bytes,
+                            error_record *error) {
+  if (refuses("no_memory"))
+    return error_raise(error, NUFFT_ERROR_MEMORY, "no memory can be pinned");
   return __real_nufft_engine_pin(engine, memory, bytes, error);
 }
 

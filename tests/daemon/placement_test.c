@@ -1,6 +1,6 @@
 // How libnufft decides where a call runs. Discovery is given paths in the test's own folder.
-#include "client/pointer.h"
-#include "client/route.h"
+#include "client/lib/embedded/pointer.h"
+#include "client/lib/remote/route.h"
 #include "tests/daemon/common.h"
 
 #include <dlfcn.h>
@@ -13,7 +13,7 @@
 
 static test_daemon server;
 static char config[128], absent[128];
-static job_error error;
+static error_record error;
 
 static void assert_route(const char *user, const char *system, const char *expected) {
   route route;

@@ -51,7 +51,7 @@ static void await_collected(scheduler *scheduler, int total) {
 
 static scheduler *start(void) {
   scheduler *scheduler = NULL;
-  job_error error;
+  error_record error;
   sem_init(&gate, 0, 0);
   sem_init(&at_gate, 0, 0);
   collected = 0;

@@ -5,7 +5,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   npy_array array;
-  job_error error = {0};
+  error_record error = {0};
   if (npy_parse(data, size, &array, &error)) {
     if (!error.message[0]) abort();
     return 0;
@@ -13,11 +13,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   int64_t count = npy_shape_count(&array.shape);
   if (count < 0 || (size_t)count > size) abort();
   npy_format_shape(&array.shape);
-  void *dense = malloc((size_t)(count * job_element_bytes(JOB_COMPLEX128)) + 1);
-  if (dense) npy_convert(&array, 2, JOB_COMPLEX128, dense);
+  void *dense = malloc((size_t)(count * element_bytes(NUFFT_COMPLEX128)) + 1);
+  if (dense) npy_convert(&array, 2, NUFFT_COMPLEX128, dense);
   if (dense && count > 0 && array.shape.rank > 0) {
     npy_array column = npy_column(&array, array.shape.sizes[array.shape.rank - 1] - 1);
-    npy_convert(&column, 1, JOB_COMPLEX64, dense);
+    npy_convert(&column, 1, NUFFT_COMPLEX64, dense);
   }
   free(dense);
   return 0;

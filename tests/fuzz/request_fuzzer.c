@@ -14,28 +14,28 @@ static void require_printable(const char *text) {
 
 static void try_job(const proto_message *request) {
   job bound, made;
-  job_error error = {0};
+  error_record error = {0};
   // An apply request gets the state that its own fixed parameters would have bound.
   proto_message apply = *request;
   if (request->kind == PROTO_APPLY) {
-    job_init(&bound, request->op, JOB_BIND);
-    for (int i = 0; i < request->op->parameter_count; i++) {
-      if (!request->values[i].given || request->op->parameters[i].per_call) continue;
+    job_init(&bound, request->op, NUFFT_BIND);
+    for (int i = 0; i < JOB_MAX_PARAMETERS; i++) {
+      if (!request->values[i].given || job_parameter_at(request->op, i)->per_call) continue;
       bound.values[i] = request->values[i];
       apply.values[i].given = false;
     }
-    if (job_failed(job_check(&bound, &error))) return;
+    if (is_error(job_check(&bound, &error))) return;
   }
   int status = proto_make_job(&apply, request->kind == PROTO_APPLY ? &bound : NULL, &made, &error);
   require_printable(error.message);
-  if (job_failed(status)) return;
+  if (is_error(status)) return;
   for (int i = 0; i < made.array_count; i++)
     require(made.arrays[i].bytes >= 0 && made.arrays[i].bytes <= JOB_MAX_ARRAY_BYTES);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   proto_message message, again;
-  job_error error = {0};
+  error_record error = {0};
   if (proto_decode(data, size, &message, &error)) {
     require(error.message[0]);
     require_printable(error.message);

@@ -1,6 +1,6 @@
 #include "tests/grid/arrays.h"
 
-#include "core/job/half.h"
+#include "core/base/fp16.h"
 
 static const int64_t type_bytes[] = {[NUFFT_FLOAT64] = 8,  [NUFFT_FLOAT32] = 4, [NUFFT_FLOAT16] = 2,
                                      [NUFFT_BFLOAT16] = 2, [NUFFT_UINT32] = 4,  [NUFFT_UINT64] = 8};
@@ -48,7 +48,7 @@ char *array_at(const grid_array *array, grid_place place) {
 static double get_part(int type, const void *element, int part) {
   if (type == NUFFT_FLOAT64) return ((const double *)element)[part];
   if (type == NUFFT_FLOAT32) return ((const float *)element)[part];
-  return (type == NUFFT_FLOAT16 ? half_widen : bfloat_widen)(((const uint16_t *)element)[part]);
+  return (type == NUFFT_FLOAT16 ? fp16_widen : bfloat_widen)(((const uint16_t *)element)[part]);
 }
 
 static void set_part(int type, void *element, int part, double value) {
@@ -58,7 +58,7 @@ static void set_part(int type, void *element, int part, double value) {
     ((float *)element)[part] = (float)value;
   else
     ((uint16_t *)element)[part] =
-        (type == NUFFT_FLOAT16 ? half_narrow : bfloat_narrow)((float)value);
+        (type == NUFFT_FLOAT16 ? fp16_narrow : bfloat_narrow)((float)value);
 }
 
 double complex array_get(const grid_array *array, grid_place place) {

@@ -1,5 +1,5 @@
 // The codec, from bytes.
-#include "core/job/nufft_job.h"
+#include "core/operators/nufft/job.h"
 #include "proto/message.h"
 #include "tests/support/random.h"
 #include "tests/support/testing.h"
@@ -13,7 +13,7 @@
 #define RUN "\205" VERSION_AND_ID "\244kind\243run\250operator\245nufft\252parameters"
 #define BYTES(text) text, sizeof(text) - 1
 
-static job_error error;
+static error_record error;
 
 // From a block of just that size, so that a sanitizer sees any read past it.
 static int decode(const char *data, size_t bytes, proto_message *message) {
@@ -28,22 +28,22 @@ static void assert_refused(int status, int code, const char *cause) {
     fail_msg("got %d \"%s\", not %d \"%s\"", status, error.message, code, cause);
 }
 
-static job sample_job(job_verb verb) {
-  nufft_parameters p = {.type = 1,
-                        .dim = 2,
-                        .single = true,
-                        .tol = 1e-4,
-                        .modes = {5, 7},
-                        .points = 300000,
-                        .vectors = 3,
-                        .sign = -1,
-                        .modeord = 1};
+static job sample_job(nufft_verb verb) {
+  nufft_problem p = {.type = 1,
+                     .dim = 2,
+                     .single = true,
+                     .tol = 1e-4,
+                     .modes = {5, 7},
+                     .points = 300000,
+                     .vectors = 3,
+                     .sign = -1,
+                     .modeord = 1};
   job job;
   assert_int_equal(nufft_job_make(&job, verb, &p, &error), 0);
   return job;
 }
 
-static proto_header sample_header(job_verb verb) {
+static proto_header sample_header(nufft_verb verb) {
   proto_message request = {
       .id = 9, .session = "0123456789abcdef0123456789abcdef", .epoch = 3, .handle = 4};
   job job = sample_job(verb);
@@ -55,13 +55,14 @@ static proto_header sample_header(job_verb verb) {
 
 static void jobs_survive_the_wire(void **state) {
   (void)state;
-  job bound = sample_job(JOB_BIND);
-  for (job_verb verb = JOB_RUN; verb <= JOB_APPLY; verb++) {
+  job bound = sample_job(NUFFT_BIND);
+  for (nufft_verb verb = NUFFT_RUN; verb <= NUFFT_APPLY; verb++) {
     proto_header header = sample_header(verb);
     proto_message message;
     job sent = sample_job(verb), got;
     assert_int_equal(decode(header.data, header.bytes, &message), 0);
-    assert_int_equal(proto_make_job(&message, verb == JOB_APPLY ? &bound : NULL, &got, &error), 0);
+    assert_int_equal(proto_make_job(&message, verb == NUFFT_APPLY ? &bound : NULL, &got, &error),
+                     0);
     assert_int_equal(got.verb, verb);
     assert_int_equal(got.array_count, sent.array_count);
     for (int i = 0; i < NUFFT_JOB_PARAMETER_COUNT; i++)
@@ -134,7 +135,7 @@ static void other_languages_are_understood(void **state) {
 
 static void damaged_headers_are_refused_or_sound(void **state) {
   (void)state;
-  const proto_header whole = sample_header(JOB_RUN);
+  const proto_header whole = sample_header(NUFFT_RUN);
   proto_message message;
   for (size_t bytes = 0; bytes < whole.bytes; bytes++)
     assert_int_equal(decode(whole.data, bytes, &message), NUFFT_ERROR_PROTOCOL);
@@ -146,7 +147,7 @@ static void damaged_headers_are_refused_or_sound(void **state) {
           (char)test_random_bits(&random);
     job job;
     if (decode(header.data, header.bytes, &message) || message.kind != PROTO_RUN ||
-        job_failed(proto_make_job(&message, NULL, &job, &error)))
+        is_error(proto_make_job(&message, NULL, &job, &error)))
       continue;
     for (int i = 0; i < job.array_count; i++)
       assert_in_range(job.arrays[i].bytes, 0, JOB_MAX_ARRAY_BYTES);
@@ -155,11 +156,11 @@ static void damaged_headers_are_refused_or_sound(void **state) {
 
 static void declared_arrays_must_match(void **state) {
   (void)state;
-  job job = sample_job(JOB_RUN), made;
+  job job = sample_job(NUFFT_RUN), made;
   proto_message good = {0};
   proto_describe_job(&good, &job);
   proto_message bad = good;
-  bad.arrays[2].element = JOB_FLOAT32;
+  bad.arrays[2].element = NUFFT_FLOAT32;
   assert_refused(proto_make_job(&bad, NULL, &made, &error), NUFFT_ERROR_SIZE,
                  "c is declared as float32 [3, 300000], but must be complex64 [3, 300000]");
   bad = good;

@@ -11,8 +11,7 @@ else()
   target_sources(nufft_test_support PRIVATE gpu_none.c)
 endif()
 target_include_directories(nufft_test_support PUBLIC
-  ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/client/include ${PROJECT_SOURCE_DIR}/core/include
-  ${PROJECT_SOURCE_DIR}/core/job/include)
+  ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/client/include ${PROJECT_SOURCE_DIR}/core/include)
 target_link_libraries(nufft_test_support PUBLIC PkgConfig::CMOCKA OpenMP::OpenMP_C m)
 
 # A fused multiply-add in the wrong place would break the oracle's exact sums and products. It

@@ -14,8 +14,8 @@ static void reverse_axis(char *name, char first, int dim) {
   if (axis >= 0 && axis < dim) *name = (char)(first + dim - 1 - axis);
 }
 
-job_error message_of_last_call(int status, int dim) {
-  job_error error = {0};
+error_record message_of_last_call(int status, int dim) {
+  error_record error = {0};
   snprintf(error.message, sizeof error.message, "%s", nufft_last_error());
   if (status < NUFFT_ERROR_ARGUMENT || status > NUFFT_ERROR_POINT || dim > 3) return error;
   static const char modes[] = "modes[";

@@ -5,6 +5,6 @@
 #include "core/job/job.h"
 
 // `status` is that of this thread's last call, and `dim` the dimension of its transform.
-job_error message_of_last_call(int status, int dim);
+error_record message_of_last_call(int status, int dim);
 
 #endif

@@ -34,7 +34,7 @@ static PyObject *last_error(PyObject *module, PyObject *arguments) {
   (void)module;
   int status = 0, dim = 0;
   if (!PyArg_ParseTuple(arguments, "ii", &status, &dim)) return NULL;
-  job_error error = message_of_last_call(status, dim);
+  error_record error = message_of_last_call(status, dim);
   return PyUnicode_DecodeUTF8(error.message, (Py_ssize_t)strlen(error.message), "replace");
 }
 

@@ -1,6 +1,6 @@
 #include "client/python/native/slot.h"
 
-#include "core/job/fork_lock.h"
+#include "core/base/fork_lock.h"
 
 #include <stdlib.h>
 

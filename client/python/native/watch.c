@@ -1,6 +1,6 @@
 #include "client/python/native/watch.h"
 
-#include "core/job/clock.h"
+#include "core/base/clock.h"
 
 // A busy thread can keep the interpreter's lock for 5 ms, so a short call never asks for it.
 static const double seconds_between_checks = 0.05;
@@ -8,8 +8,9 @@ static const double seconds_between_checks = 0.05;
 static _Thread_local watch *current;
 
 void watch_begin(watch *watch, PyObject *progress) {
-  *watch = (struct watch){
-      .outer = current, .next_check = job_clock() + seconds_between_checks, .progress = progress};
+  *watch = (struct watch){.outer = current,
+                          .next_check = clock_seconds() + seconds_between_checks,
+                          .progress = progress};
   current = watch;
 }
 
@@ -31,12 +32,12 @@ int watch_run_handlers(void *context, double fraction) {
   watch *watch = current;
   if (!watch) return 0;
   bool has_news = watch->progress && fraction > watch->reported;
-  if (!watch->type && (has_news || job_clock() >= watch->next_check)) {
+  if (!watch->type && (has_news || clock_seconds() >= watch->next_check)) {
     PyGILState_STATE state = PyGILState_Ensure();
     if (PyErr_CheckSignals() < 0 || (has_news && !report_progress(watch, fraction)))
       PyErr_Fetch(&watch->type, &watch->value, &watch->traceback);
     PyGILState_Release(state);
-    watch->next_check = job_clock() + seconds_between_checks;
+    watch->next_check = clock_seconds() + seconds_between_checks;
   }
   return watch->type != NULL;
 }

@@ -27,8 +27,8 @@ static void *fail(const xla_frame *frame, const char *message) {
 }
 
 static void *finish(const call *call, int status, int dim) {
-  if (!job_failed(status)) return NULL;
-  job_error error = message_of_last_call(status, dim);
+  if (!is_error(status)) return NULL;
+  error_record error = message_of_last_call(status, dim);
   return fail(call->frame, error.message);
 }
 

@@ -219,13 +219,13 @@ cudaError_t butterfly_launch(const butterfly_shape *shape, const butterfly_pass 
     return shape->operation == BUTTERFLY_HADAMARD ? start(stored, Sums()) : start(stored, Matrix());
   };
   switch (shape->element) {
-  case JOB_FLOAT16:
+  case NUFFT_FLOAT16:
     return start_real(__half());
-  case JOB_BFLOAT16:
+  case NUFFT_BFLOAT16:
     return start_real(__nv_bfloat16());
-  case JOB_FLOAT32:
+  case NUFFT_FLOAT32:
     return start_real(float());
-  case JOB_FLOAT64:
+  case NUFFT_FLOAT64:
     return start_real(double());
   default:
     return start(uint32_t(), Zeta());

@@ -1,6 +1,6 @@
 // Divides a butterfly transform's stages among passes over memory, and lays out each pass.
 #include "core/cuda/butterfly/pass.h"
-#include "core/cuda/device.h"
+#include "core/cuda/runtime/device.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -14,17 +14,17 @@ typedef struct division {
   int tile_bits, passes;
 } division;
 
-static int item_bits(job_element element) { return job_element_bytes(element) == 2; }
+static int item_bits(nufft_type element) { return element_bytes(element) == 2; }
 
-static int largest_tile_bits(const cuda_device *device, job_element element) {
-  int64_t working_bytes = element == JOB_FLOAT64 ? 8 : 4;
-  int bits = element == JOB_FLOAT64 ? 14 : 15; // half of a multiprocessor's registers
+static int largest_tile_bits(const cuda_device *device, nufft_type element) {
+  int64_t working_bytes = element == NUFFT_FLOAT64 ? 8 : 4;
+  int bits = element == NUFFT_FLOAT64 ? 14 : 15; // half of a multiprocessor's registers
   while ((working_bytes << bits) / 32 * 33 > device->shared_bytes) bits--;
   return bits;
 }
 
 static division divide(const cuda_device *device, const butterfly_shape *shape) {
-  int line_bits = LINE_BITS - __builtin_ctzll(job_element_bytes(shape->element));
+  int line_bits = LINE_BITS - __builtin_ctzll(element_bytes(shape->element));
   int largest = largest_tile_bits(device, shape->element);
   division made = {.tile_bits = LEAST_TILE_BITS, .passes = 1};
   while (largest + (made.passes - 1) * (largest - line_bits) < shape->bits) made.passes++;
@@ -38,9 +38,9 @@ static void fill_slot(butterfly_pass *pass, const butterfly_shape *shape, int sl
   pass->slots |= 1U << slot;
   for (int i = 0; i < 4; i++) {
     double entry = shape->matrices[stage][i];
-    if (shape->element == JOB_FLOAT64)
+    if (shape->element == NUFFT_FLOAT64)
       pass->doubles[slot][i] = entry;
-    else if (shape->element == JOB_UINT32)
+    else if (shape->element == NUFFT_UINT32)
       pass->words[slot][i] = (uint32_t)(int)entry;
     else
       pass->singles[slot][i] = (float)entry;

@@ -1,8 +1,8 @@
 // Copies, converts and scales arrays for cuFFT. Each thread has several elements in flight, so
 // memory bandwidth bounds the speed. Where the order changes, neighbouring threads take a short run
 // of points, and then the same run of the next component, so that both sides move whole sectors.
-#include "core/cuda/common.cuh"
 #include "core/cuda/fft/copy.h"
+#include "core/cuda/runtime/common.cuh"
 
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
@@ -35,18 +35,18 @@ struct Copy {
   Divisor lines, modes;
 };
 
-struct Place {
+struct CellOffset {
   uint64_t row, point, component;
 };
 
-__device__ Place place_of(const Copy &copy, uint64_t index) {
-  Place place = {index >> copy.run_bits};
+__device__ CellOffset place_of(const Copy &copy, uint64_t index) {
+  CellOffset place = {index >> copy.run_bits};
   if (copy.components.divisor > 1) place.component = copy.components.divide(place.row);
   place.point = copy.runs.divide(place.row) << copy.run_bits | (index & ((1 << copy.run_bits) - 1));
   return place;
 }
 
-__device__ int64_t offset_of(const fft_side &side, Place place) {
+__device__ int64_t offset_of(const fft_side &side, CellOffset place) {
   return place.row * side.view.batch_stride + place.point * side.view.element_stride +
          place.component * side.component_stride;
 }
@@ -97,7 +97,7 @@ __global__ void __launch_bounds__(ITEM_THREADS)
   for (int i = 0; i < ITEMS; i++) {
     int64_t index = min(first + i * ITEM_THREADS, copy.count - 1), source = targets[i] = index;
     if (!copy.dense) {
-      Place place = place_of(copy, index);
+      CellOffset place = place_of(copy, index);
       source = offset_of(copy.from, place);
       targets[i] = place.point < copy.points ? offset_of(copy.to, place) : -1;
     }
@@ -110,7 +110,7 @@ __global__ void __launch_bounds__(ITEM_THREADS)
     // cuFFT's result is undefined unless the two are conjugates, so each gets their mean.
     if constexpr (HAS_REAL_INVERSE<From> && std::is_same_v<From, To>) {
       if (copy.hermitian) {
-        Place place = place_of(copy, index);
+        CellOffset place = place_of(copy, index);
         if (mirror(copy, place.point)) {
           From other = from[offset_of(copy.from, place)];
           values[i] = values[i] * Real(0.5) + From{other.re, -other.im} * Real(0.5);
@@ -151,7 +151,7 @@ Copy describe(const fft_copy &given) {
 
 cudaError_t fft_launch_copy(const fft_copy *given, cuda_queue queue) {
   Copy copy = describe(*given);
-  job_element from = given->from.view.element, to = given->to.view.element;
+  nufft_type from = given->from.view.element, to = given->to.view.element;
   auto start = [&](auto source, auto target, auto real) {
     using Real = decltype(real);
     return launch_items(copy_items<decltype(source), decltype(target), Real>,
@@ -165,13 +165,14 @@ cudaError_t fft_launch_copy(const fft_copy *given, cuda_queue queue) {
       return start(four, four, float());
     }
     if (from == to) return start(narrow, narrow, float());
-    return from == JOB_COMPLEX64 ? start(Complex<float>(), narrow, float())
-                                 : start(narrow, Complex<float>(), float());
+    return from == NUFFT_COMPLEX64 ? start(Complex<float>(), narrow, float())
+                                   : start(narrow, Complex<float>(), float());
   };
-  if (from == JOB_COMPLEX32 || to == JOB_COMPLEX32) return start_narrow(Complex<__half>());
-  if (from == JOB_BCOMPLEX32 || to == JOB_BCOMPLEX32) return start_narrow(Complex<__nv_bfloat16>());
-  return with_precision(job_element_part(from) == JOB_FLOAT32, [&](auto real) {
+  if (from == NUFFT_COMPLEX32 || to == NUFFT_COMPLEX32) return start_narrow(Complex<__half>());
+  if (from == NUFFT_BCOMPLEX32 || to == NUFFT_BCOMPLEX32)
+    return start_narrow(Complex<__nv_bfloat16>());
+  return with_precision(element_part(from) == NUFFT_FLOAT32, [&](auto real) {
     Complex<decltype(real)> pair = {};
-    return from == job_element_part(from) ? start(real, real, real) : start(pair, pair, real);
+    return from == element_part(from) ? start(real, real, real) : start(pair, pair, real);
   });
 }

@@ -2,7 +2,7 @@
 #ifndef NUFFT_CORE_CUDA_FFT_COPY_H
 #define NUFFT_CORE_CUDA_FFT_COPY_H
 
-#include "core/cuda/queue.h"
+#include "core/cuda/runtime/queue.h"
 #include "core/operators/fft/stages.h"
 
 #ifdef __cplusplus

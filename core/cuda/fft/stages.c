@@ -1,22 +1,22 @@
 // The FFTs on a GPU, by cuFFT.
 #include "core/cuda/fft/copy.h"
-#include "core/cuda/library_fft.h"
+#include "core/cuda/fft/cufft_plan.h"
 
 #include <stdlib.h>
 
 typedef struct fft_plan {
   fft_shape shape;
-  library_fft directions[2]; // a complex FFT needs only the first
+  cufft_plan directions[2]; // a complex FFT needs only the first
 } fft_plan;
 
-static library_fft *direction_of(fft_plan *plan, bool inverse) {
+static cufft_plan *direction_of(fft_plan *plan, bool inverse) {
   return &plan->directions[inverse && plan->shape.real];
 }
 
 // cuFFT's bfloat16 needs sm_80.
-static bool takes(const void *device, job_element element) {
+static bool takes(const void *device, nufft_type element) {
   int major = 0;
-  if (element != JOB_BCOMPLEX32) return true;
+  if (element != NUFFT_BCOMPLEX32) return true;
   cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor,
                          ((const cuda_device *)device)->ordinal);
   return major >= 8;
@@ -26,12 +26,12 @@ static bool takes(const void *device, job_element element) {
 // times slower than with the two copies, except down the columns of one complex matrix.
 static bool interleaves(const fft_shape *shape) {
   return shape->count == shape->interleaved && shape->interleaved >= 16 && shape->dim == 1 &&
-         !shape->real && job_element_bytes(shape->element) > 4;
+         !shape->real && element_bytes(shape->element) > 4;
 }
 
 static int create(const backend_call *call, const fft_shape *shape, void **made) {
   fft_plan *plan = *made = malloc(sizeof *plan);
-  if (!plan) return job_no_host_memory(call->error);
+  if (!plan) return error_no_host_memory(call->error);
   *plan = (fft_plan){*shape, {LIBRARY_FFT_UNPLANNED, LIBRARY_FFT_UNPLANNED}};
   return NUFFT_OK;
 }
@@ -41,26 +41,26 @@ static void destroy(const backend_call *call, void *opened) {
   fft_plan *plan = opened;
   // Holders let go of a plan as soon as they have enqueued their work.
   cudaDeviceSynchronize();
-  for (int i = 0; i < 2; i++) library_fft_destroy(&plan->directions[i]);
+  for (int i = 0; i < 2; i++) cufft_plan_destroy(&plan->directions[i]);
   free(plan);
 }
 
 static int prepare(const backend_call *call, void *opened, bool inverse, int64_t *scratch_bytes) {
   fft_plan *plan = opened;
-  return library_fft_prepare(call, direction_of(plan, inverse), &plan->shape, inverse,
-                             scratch_bytes);
+  return cufft_plan_prepare(call, direction_of(plan, inverse), &plan->shape, inverse,
+                            scratch_bytes);
 }
 
 static int run(const backend_call *call, void *opened, bool inverse, void *input, void *output,
                void *scratch) {
   fft_plan *plan = opened;
-  int64_t alignment = job_element_bytes(plan->shape.element);
+  int64_t alignment = element_bytes(plan->shape.element);
   void *grid = inverse ? output : input;
   if ((uintptr_t)grid % (uintptr_t)alignment)
-    return job_fail(call->error, NUFFT_ERROR_ARGUMENT,
-                    "the real array is at %p, but must be aligned to %d bytes", grid,
-                    (int)alignment);
-  return library_fft_run(call, direction_of(plan, inverse), inverse, input, output, scratch);
+    return error_raise(call->error, NUFFT_ERROR_ARGUMENT,
+                       "the real array is at %p, but must be aligned to %d bytes", grid,
+                       (int)alignment);
+  return cufft_plan_run(call, direction_of(plan, inverse), inverse, input, output, scratch);
 }
 
 static int copy(const backend_call *call, const fft_copy *copy) {

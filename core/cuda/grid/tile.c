@@ -28,7 +28,7 @@ tile_cover tile_cover_make(const tile_bits *tile, int bits, int64_t rows) {
 }
 
 tile_array tile_array_make(const grid_view *view, bool reversed) {
-  int64_t bytes = job_element_bytes(view->element);
+  int64_t bytes = element_bytes(view->element);
   return (tile_array){view->data, view->batch_stride * bytes, view->element_stride * bytes,
                       reversed};
 }

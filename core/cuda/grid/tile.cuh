@@ -1,8 +1,8 @@
 // The device's half of tile.h.
 #pragma once
 
-#include "core/cuda/common.cuh"
 #include "core/cuda/grid/tile.h"
+#include "core/cuda/runtime/common.cuh"
 
 __device__ inline uint32_t position_of(int64_t index, int bits) {
   return (uint32_t)index & ((1U << bits) - 1);

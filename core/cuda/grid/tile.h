@@ -8,8 +8,8 @@
 #ifndef NUFFT_CORE_CUDA_GRID_TILE_H
 #define NUFFT_CORE_CUDA_GRID_TILE_H
 
-#include "core/cuda/queue.h"
-#include "core/grid/rows.h"
+#include "core/cuda/runtime/queue.h"
+#include "core/operators/grid/rows.h"
 
 #ifdef __cplusplus
 extern "C" {

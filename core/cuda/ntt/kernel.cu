@@ -222,7 +222,7 @@ __global__ void check(tile_array array, ntt_shape shape, int64_t elements, int64
 }
 
 template <class Use> cudaError_t with_word(const ntt_shape &shape, Use use) {
-  return shape.element == JOB_UINT32 ? use(uint32_t()) : use(uint64_t());
+  return shape.element == NUFFT_UINT32 ? use(uint32_t()) : use(uint64_t());
 }
 
 } // namespace

@@ -1,6 +1,6 @@
 // Divides an NTT's stages among passes over memory, and lays out each pass.
-#include "core/cuda/device.h"
 #include "core/cuda/ntt/pass.h"
+#include "core/cuda/runtime/device.h"
 
 #include <stdio.h>
 
@@ -14,7 +14,7 @@ typedef struct division {
 } division;
 
 static division divide(const ntt_shape *shape) {
-  int run_bits = FETCH_BITS - __builtin_ctzll(job_element_bytes(shape->element));
+  int run_bits = FETCH_BITS - __builtin_ctzll(element_bytes(shape->element));
   division made = {.tile_bits = LEAST_TILE_BITS, .passes = 1};
   if (shape->bits <= NTT_MAX_TILE_BITS) run_bits = 0;
   while (made.passes * (NTT_MAX_TILE_BITS - run_bits) < shape->bits) made.passes++;
@@ -30,7 +30,7 @@ static bool needs_scratch(const ntt_shape *shape) {
 
 static int64_t scratch_bytes(const void *device, const ntt_shape *shape, int64_t rows) {
   (void)device;
-  return needs_scratch(shape) ? rows * job_element_bytes(shape->element) << shape->bits : 0;
+  return needs_scratch(shape) ? rows * element_bytes(shape->element) << shape->bits : 0;
 }
 
 // The bits that a pass carries along, and then its own. Only one of the two arrays can lack its
@@ -49,8 +49,8 @@ static tile_bits choose_tile(int bits, int size, int first, int end, bool revers
   return tile;
 }
 
-static uint32_t slot_of(uint32_t place, job_element element) {
-  uint32_t bytes = (uint32_t)job_element_bytes(element);
+static uint32_t slot_of(uint32_t place, nufft_type element) {
+  uint32_t bytes = (uint32_t)element_bytes(element);
   return bytes * NTT_SLOT(place, NTT_BANK_BITS(bytes));
 }
 

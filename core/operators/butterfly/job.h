@@ -3,7 +3,7 @@
 #ifndef NUFFT_CORE_OPERATORS_BUTTERFLY_JOB_H
 #define NUFFT_CORE_OPERATORS_BUTTERFLY_JOB_H
 
-#include "core/grid/job.h"
+#include "core/operators/grid/job.h"
 
 enum {
   BUTTERFLY_JOB_KIND = GRID_JOB_OWN,

@@ -1,17 +1,17 @@
 // The butterfly transforms in the engine. The state is a matrix for each stage. It takes no time to
 // make, so nothing is cached.
-#include "core/grid/batch.h"
 #include "core/operators/butterfly/job.h"
 #include "core/operators/butterfly/stages.h"
+#include "core/operators/grid/batch.h"
 
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-static int refuse_matrix(const double m[4], int stage, const char *fault, job_error *error) {
-  return job_fail(error, NUFFT_ERROR_ARGUMENT, "matrix %d, [[%g, %g], [%g, %g]], %s", stage, m[0],
-                  m[1], m[2], m[3], fault);
+static int refuse_matrix(const double m[4], int stage, const char *fault, error_record *error) {
+  return error_refuse_entry(error, NUFFT_ERROR_ARGUMENT, "matrices", stage, ERROR_NO_LIMIT,
+                            "is [[%g, %g], [%g, %g]], which %s", m[0], m[1], m[2], m[3], fault);
 }
 
 // False if the determinant is lost in the rounding of its two products. A long double has the range
@@ -31,8 +31,8 @@ static bool fits(const double m[4], double largest) {
 }
 
 static int set_matrix(butterfly_shape *shape, int stage, const double m[4], bool inverse,
-                      job_error *error) {
-  bool single = shape->element != JOB_FLOAT64;
+                      error_record *error) {
+  bool single = shape->element != NUFFT_FLOAT64;
   double largest = single ? FLT_MAX : DBL_MAX, *used = shape->matrices[stage];
   memcpy(used, m, sizeof shape->matrices[stage]);
   if (!fits(m, largest)) return refuse_matrix(m, stage, "is not finite in this precision", error);
@@ -62,7 +62,7 @@ static int read_matrices(const backend_call *call, const job *job, butterfly_sha
 
 static int bind(const backend_call *call, const job *job, void **state) {
   butterfly_shape *shape = malloc(sizeof *shape);
-  if (!shape) return job_no_host_memory(call->error);
+  if (!shape) return error_no_host_memory(call->error);
   *shape = (butterfly_shape){.operation = BUTTERFLY_HADAMARD,
                              .element = grid_job_type(job),
                              .bits = grid_job_bits(job),
@@ -94,7 +94,7 @@ static int schedule(const backend_call *call, const void *state, const job *job,
                     operator_schedule *schedule) {
   const butterfly_shape *shape = state;
   const butterfly_stages *stages = call->engine->backend->butterfly;
-  *schedule = batch_schedule(call, job, job_element_bytes(shape->element) << shape->bits, false);
+  *schedule = batch_schedule(call, job, element_bytes(shape->element) << shape->bits, false);
   if (stages->scratch_bytes)
     schedule->workspace_bytes = stages->scratch_bytes(call->device, shape, schedule->slice);
   return NUFFT_OK;

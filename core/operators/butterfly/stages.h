@@ -3,8 +3,8 @@
 #ifndef NUFFT_CORE_OPERATORS_BUTTERFLY_STAGES_H
 #define NUFFT_CORE_OPERATORS_BUTTERFLY_STAGES_H
 
-#include "core/backend.h"
-#include "core/grid/rows.h"
+#include "core/engine/backend.h"
+#include "core/operators/grid/rows.h"
 
 typedef enum butterfly_operation {
   BUTTERFLY_HADAMARD, // (a + b, a - b)
@@ -14,7 +14,7 @@ typedef enum butterfly_operation {
 
 typedef struct butterfly_shape {
   butterfly_operation operation;
-  job_element element;
+  nufft_type element;
   int bits;       // the length is 2^bits
   bool normalize; // divides by the length
   double matrices[GRID_MAX_BITS][4];

@@ -5,30 +5,59 @@ static const job_parameter parameter_rows[FFT_JOB_PARAMETER_COUNT] = {
     [FFT_JOB_REAL] = {"real", JOB_FLAG},
     [FFT_JOB_NORMALIZE] = {"normalize", JOB_FLAG},
     [FFT_JOB_COMPONENTS] = {"components", JOB_INTEGER, .fallback = 1},
+    [FFT_JOB_DIM] = {"dim", JOB_INTEGER, .hint = true},
 };
 
-static int add_array(job *job, bool output, job_error *error) {
+enum {
+  WIDE = 1 << NUFFT_FLOAT64 | 1 << NUFFT_FLOAT32,
+  NARROW = 1 << NUFFT_FLOAT16 | 1 << NUFFT_BFLOAT16
+};
+
+static int infer(job *job, job_inference *given, error_record *error) {
+  const nufft_array *input = infer_find_shaped(given, "input");
+  if (!input) return NUFFT_OK;
+  const job_value *values = job->values;
+  nufft_type part = element_part(input->type);
+  if (NARROW >> part & 1 && values[FFT_JOB_REAL].integer) part = NUFFT_FLOAT32;
+  infer_integer(job, given, GRID_JOB_TYPE, element_is_integer(part) ? NUFFT_FLOAT64 : part);
+
+  int inner = values[FFT_JOB_COMPONENTS].integer > 1, dim = values[GRID_JOB_SHAPE].count;
+  int status = NUFFT_OK;
+  if (given->stated[FFT_JOB_DIM]) {
+    status = job_check_range(job, FFT_JOB_DIM, 1, 3, NUFFT_ERROR_ARGUMENT, error);
+    dim = (int)values[FFT_JOB_DIM].integer;
+  } else if (!given->stated[GRID_JOB_SHAPE]) {
+    status = infer_require_rank(input, 1 + inner, 3 + inner, error);
+    dim = input->rank - inner;
+  }
+  if (!status) status = infer_stack(job, given, GRID_JOB_BATCH, input, dim + inner, error);
+  if (status || given->stated[GRID_JOB_SHAPE]) return status;
+  job_set_sizes(job, GRID_JOB_SHAPE, dim, input->shape + given->stack_rank);
+  int64_t *last = &job->values[GRID_JOB_SHAPE].sizes[dim - 1];
+  if (values[FFT_JOB_REAL].integer && values[GRID_JOB_INVERSE].integer)
+    *last = infer_real_length(*last);
+  return NUFFT_OK;
+}
+
+static int add_array(job *job, bool output, error_record *error) {
   const job_value *shape = &job->values[GRID_JOB_SHAPE];
   bool real = job->values[FFT_JOB_REAL].integer;
   bool spectrum = output != (job->values[GRID_JOB_INVERSE].integer != 0);
-  job_element type = grid_job_type(job);
+  nufft_type type = grid_job_type(job);
   job_array array = {.name = output ? "output" : "input",
-                     .element = real && !spectrum ? type : job_element_pair(type),
+                     .element = real && !spectrum ? type : element_pair(type),
                      .rank = 1,
                      .shape = {job->values[GRID_JOB_BATCH].integer},
+                     .stacked = true,
+                     .point_width = job->values[FFT_JOB_COMPONENTS].integer,
                      .output = output};
   for (int axis = 0; axis < shape->count; axis++) array.shape[array.rank++] = shape->sizes[axis];
   if (real && spectrum) array.shape[shape->count] = array.shape[shape->count] / 2 + 1;
-  int64_t components = job->values[FFT_JOB_COMPONENTS].integer;
-  if (components > 1) array.shape[array.rank++] = components;
+  if (array.point_width > 1) array.shape[array.rank++] = array.point_width;
   return job_add_array(job, array, error);
 }
 
-static int check(job *job, job_error *error) {
-  enum {
-    WIDE = 1 << JOB_FLOAT64 | 1 << JOB_FLOAT32,
-    NARROW = 1 << JOB_FLOAT16 | 1 << JOB_BFLOAT16
-  };
+static int check(job *job, error_record *error) {
   grid_limits limits = {"the FFT", 3, WIDE | NARROW, false};
   if (job->values[FFT_JOB_REAL].integer)
     limits = (grid_limits){"the real FFT", 3, WIDE, false};
@@ -45,4 +74,5 @@ const job_operator fft_job_operator = {.id = JOB_OPERATOR_FFT,
                                        .name = "fft",
                                        .parameters = parameter_rows,
                                        .parameter_count = FFT_JOB_PARAMETER_COUNT,
+                                       .infer = infer,
                                        .check = check};

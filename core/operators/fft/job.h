@@ -3,12 +3,13 @@
 #ifndef NUFFT_CORE_OPERATORS_FFT_JOB_H
 #define NUFFT_CORE_OPERATORS_FFT_JOB_H
 
-#include "core/grid/job.h"
+#include "core/operators/grid/job.h"
 
 enum {
   FFT_JOB_REAL = GRID_JOB_OWN,
   FFT_JOB_NORMALIZE,
   FFT_JOB_COMPONENTS,
+  FFT_JOB_DIM, // how many of the input's last axes to transform, if `shape` is not given
   FFT_JOB_PARAMETER_COUNT
 };
 

@@ -1,19 +1,19 @@
 // The FFTs in the engine. The library sees only dense arrays of a type that it takes. Any other is
 // copied in before it or out after it, and the scaling rides on whichever copy there is.
-#include "core/grid/batch.h"
 #include "core/operators/fft/job.h"
 #include "core/operators/fft/stages.h"
+#include "core/operators/grid/batch.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 // A float16 transform is scaled beforehand, or it could overflow. Past this many points, ordinary
 // values would underflow instead, so the transform runs in single precision.
-enum { LONGEST_SCALED_HALF = 1 << 14 };
+enum { LONGEST_SCALED_FP16 = 1 << 14 };
 
 // The input or the output, as the library sees it.
 typedef struct library_array {
-  job_element element;
+  nufft_type element;
   int64_t points;
   bool staged;    // it is in the workspace
   int64_t offset; // there
@@ -33,7 +33,7 @@ typedef struct fft_state {
 // An axis of one point changes nothing, unless it is the one that a real FFT halves.
 static void describe(const backend_call *call, const job *job, fft_state *state) {
   const job_value *given = &job->values[GRID_JOB_SHAPE];
-  *state = (fft_state){.shape = {.element = job_element_pair(grid_job_type(job)),
+  *state = (fft_state){.shape = {.element = element_pair(grid_job_type(job)),
                                  .real = job->values[FFT_JOB_REAL].integer},
                        .given_sizes = {1, 1, 1},
                        .components = job->values[FFT_JOB_COMPONENTS].integer,
@@ -49,10 +49,10 @@ static void describe(const backend_call *call, const job *job, fft_state *state)
   int64_t points = fft_points(shape, false);
   if (job->values[FFT_JOB_NORMALIZE].integer || (shape->real && state->inverse))
     state->scale = 1 / (double)points;
-  bool narrow = job_element_bytes(shape->element) == 4;
+  bool narrow = element_bytes(shape->element) == 4;
   if (!call->engine->backend->fft->takes(call->device, shape->element) || (narrow && points == 1) ||
-      (shape->element == JOB_COMPLEX32 && state->scale != 1 && points > LONGEST_SCALED_HALF))
-    shape->element = JOB_COMPLEX64;
+      (shape->element == NUFFT_COMPLEX32 && state->scale != 1 && points > LONGEST_SCALED_FP16))
+    shape->element = NUFFT_COMPLEX64;
   shape->interleaved = state->components;
   shape->count = state->components * job->values[GRID_JOB_BATCH].integer;
   if (!call->engine->backend->fft->interleaves(shape)) shape->interleaved = 1;
@@ -64,7 +64,7 @@ static library_array choose_array(const fft_state *state, const job_array *array
   library_array chosen = {.element = real ? array->element : shape->element,
                           .points = fft_points(shape, spectrum)};
   // The libraries want even a real array aligned to a complex value.
-  bool aligned = (uintptr_t)array->data % (uintptr_t)job_element_bytes(shape->element) == 0;
+  bool aligned = (uintptr_t)array->data % (uintptr_t)element_bytes(shape->element) == 0;
   bool odd_slices = real && state->schedule.steps > 1 &&
                     chosen.points * state->components * state->schedule.slice % 2;
   chosen.staged = array->strides.width || state->components > shape->interleaved ||
@@ -74,15 +74,14 @@ static library_array choose_array(const fft_state *state, const job_array *array
 
 static int64_t slice_bytes(const fft_state *state, const library_array *array) {
   int64_t count = state->schedule.slice * state->components * array->points;
-  return array->staged ? backend_align(count * job_element_bytes(array->element)) : 0;
+  return array->staged ? backend_align(count * element_bytes(array->element)) : 0;
 }
 
 // The workspace holds the staged input, then the staged output, then the library's scratch. A
 // complex FFT runs in place there.
 static void lay_out(const backend_call *call, const job *job, fft_state *state) {
   const fft_shape *shape = &state->shape;
-  int64_t row_bytes =
-      fft_points(shape, true) * state->components * job_element_bytes(shape->element);
+  int64_t row_bytes = fft_points(shape, true) * state->components * element_bytes(shape->element);
   state->schedule = batch_schedule(call, job, row_bytes, true);
   // One slice's output could fall on the next one's input.
   if (shape->real && job->in_place)
@@ -101,13 +100,13 @@ static int create_plan(const backend_call *call, const void *given, void **plan,
   int64_t tables = stages->table_bytes ? stages->table_bytes(shape) : 0;
   int64_t room = context_free_bytes(call->engine);
   if (tables > room)
-    return job_fail(call->error, NUFFT_ERROR_MEMORY,
-                    "%s needs %s for a length with so large a prime factor, but %s is free",
-                    stages->library, job_format_bytes((double)tables).text,
-                    job_format_bytes((double)room).text);
+    return error_raise(call->error, NUFFT_ERROR_MEMORY,
+                       "%s needs %s for a length with so large a prime factor, but %s is free",
+                       stages->library, format_bytes((double)tables).text,
+                       format_bytes((double)room).text);
   // The libraries keep about one twiddle factor for each point of an axis.
-  *bytes = tables + (shape->sizes[0] + shape->sizes[1] + shape->sizes[2]) *
-                        job_element_bytes(shape->element);
+  *bytes = tables +
+           (shape->sizes[0] + shape->sizes[1] + shape->sizes[2]) * element_bytes(shape->element);
   return stages->create(call, shape, plan);
 }
 
@@ -135,7 +134,7 @@ static void unbind(const backend_call *call, void *opened) {
 
 static int bind(const backend_call *call, const job *job, void **result) {
   fft_state *state = malloc(sizeof *state);
-  if (!state) return job_no_host_memory(call->error);
+  if (!state) return error_no_host_memory(call->error);
   describe(call, job, state);
   lay_out(call, job, state);
   int64_t slice = state->schedule.slice, last = job->arrays[0].shape[0] % slice;
@@ -169,7 +168,7 @@ static int step(const backend_call *call, const void *opened, const job *job,
   const library_array *input = &state->input, *output = &state->output;
   grid_rows rows = batch_rows(job, schedule->slice, step, state->components);
   bool real = state->shape.real;
-  bool copies_in = input->staged || (input->element == JOB_COMPLEX32 && state->scale != 1);
+  bool copies_in = input->staged || (input->element == NUFFT_COMPLEX32 && state->scale != 1);
   void *to = output->staged ? (char *)workspace + output->offset : rows.output.data;
   void *from = !copies_in ? rows.input.data : real ? workspace : to;
 
@@ -199,7 +198,7 @@ static void report(const nufft_core_engine *engine, const void *opened, nufft_co
   const fft_state *state = opened;
   grid_method method;
   snprintf(method.text, sizeof method.text, "%s in %s%s%s%s", engine->backend->fft->library,
-           job_element_name(job_element_part(state->shape.element)),
+           element_name(element_part(state->shape.element)),
            state->input.staged ? "; input copied" : "",
            state->output.staged ? "; output copied" : "", state->scale != 1 ? "; scaled" : "");
   batch_report(method, report);

@@ -3,11 +3,11 @@
 #ifndef NUFFT_CORE_OPERATORS_FFT_STAGES_H
 #define NUFFT_CORE_OPERATORS_FFT_STAGES_H
 
-#include "core/backend.h"
-#include "core/grid/rows.h"
+#include "core/engine/backend.h"
+#include "core/operators/grid/rows.h"
 
 typedef struct fft_shape {
-  job_element element; // complex
+  nufft_type element; // complex
   bool real;
   int dim;
   int64_t sizes[3];    // the last varies fastest, and only it can be 1
@@ -52,7 +52,7 @@ static inline bool fft_side_is_packed(const fft_copy *copy, const fft_side *side
 
 typedef struct fft_stages {
   const char *library;
-  bool (*takes)(const void *device, job_element element);
+  bool (*takes)(const void *device, nufft_type element);
   // Whether the library is better left to take the shape's `interleaved` than given a copy with
   // none.
   bool (*interleaves)(const fft_shape *shape);

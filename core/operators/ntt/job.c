@@ -14,7 +14,7 @@ static const job_parameter parameter_rows[NTT_JOB_PARAMETER_COUNT] = {
 uint64_t ntt_job_modulus(const job *job) {
   uint64_t given = (uint64_t)job->values[NTT_JOB_MODULUS].integer;
   if (given) return given;
-  return grid_job_type(job) == JOB_UINT32 ? 998244353 : 1152921504606584833;
+  return grid_job_type(job) == NUFFT_UINT32 ? 998244353 : 1152921504606584833;
 }
 
 // The test takes longer than a small transform, and callers keep to a few primes.
@@ -27,41 +27,46 @@ static bool is_known_prime(uint64_t number) {
   return true;
 }
 
-static int check_modulus(const job *job, job_error *error) {
+static int check_modulus(const job *job, error_record *error) {
   uint64_t modulus = ntt_job_modulus(job);
   if (modulus < 3)
-    return job_fail(error, NUFFT_ERROR_ARGUMENT,
-                    "the modulus is %" PRIu64 ", but must be an odd prime", modulus);
-  if (grid_job_type(job) == JOB_UINT32 && modulus > UINT32_MAX)
-    return job_fail(error, NUFFT_ERROR_ARGUMENT,
-                    "the modulus is %" PRIu64 ", which does not fit uint32; use uint64", modulus);
+    return error_refuse(error, NUFFT_ERROR_ARGUMENT, "modulus",
+                        "is %" PRIu64 ", but must be an odd prime", modulus);
+  if (grid_job_type(job) == NUFFT_UINT32 && modulus > UINT32_MAX)
+    return error_past_limit(error, NUFFT_ERROR_ARGUMENT, "modulus", UINT32_MAX,
+                            "is %" PRIu64 ", which does not fit uint32; use uint64", modulus);
   if (!is_known_prime(modulus))
-    return job_fail(error, NUFFT_ERROR_ARGUMENT,
-                    "the modulus %" PRIu64 " is composite, but must be prime", modulus);
+    return error_refuse(error, NUFFT_ERROR_ARGUMENT, "modulus",
+                        "%" PRIu64 " is composite, but must be prime", modulus);
   int longest = __builtin_ctzll(modulus - 1);
   if (grid_job_bits(job) > longest)
-    return job_fail(error, NUFFT_ERROR_ARGUMENT,
-                    "the modulus %" PRIu64 " has no root of unity of order 2^%d, which is the "
-                    "length; it allows lengths up to 2^%d",
-                    modulus, grid_job_bits(job), longest);
+    return error_refuse(error, NUFFT_ERROR_ARGUMENT, "modulus",
+                        "%" PRIu64 " has no root of unity of order 2^%d, which is the "
+                        "length; it allows lengths up to 2^%d",
+                        modulus, grid_job_bits(job), longest);
   return NUFFT_OK;
 }
 
-static int check_root(const job *job, job_error *error) {
+static int check_root(const job *job, error_record *error) {
   uint64_t modulus = ntt_job_modulus(job), root = (uint64_t)job->values[NTT_JOB_ROOT].integer;
   uint64_t length = (uint64_t)1 << grid_job_bits(job);
   if (!root ||
       (root < modulus &&
        (length == 1 ? root == 1 : modular_power(root, length / 2, modulus) == modulus - 1)))
     return NUFFT_OK;
-  return job_fail(error, NUFFT_ERROR_ARGUMENT,
-                  "root is %" PRIu64 ", but must be below the modulus %" PRIu64
-                  " and have order %" PRIu64 ", which is the length",
-                  root, modulus, length);
+  return error_refuse(error, NUFFT_ERROR_ARGUMENT, "root",
+                      "is %" PRIu64 ", but must be below the modulus %" PRIu64
+                      " and have order %" PRIu64 ", which is the length",
+                      root, modulus, length);
 }
 
-static int check(job *job, job_error *error) {
-  grid_limits limits = {"the NTT", 1, 1 << JOB_UINT32 | 1 << JOB_UINT64, true};
+static const grid_limits limits = {"the NTT", 1, 1 << NUFFT_UINT32 | 1 << NUFFT_UINT64, true};
+
+static int infer(job *job, job_inference *given, error_record *error) {
+  return grid_job_infer(job, given, limits.types, error);
+}
+
+static int check(job *job, error_record *error) {
   int status = grid_job_check(job, limits, error);
   if (!status) status = check_modulus(job, error);
   if (!status) status = check_root(job, error);
@@ -72,4 +77,5 @@ const job_operator ntt_job_operator = {.id = JOB_OPERATOR_NTT,
                                        .name = "ntt",
                                        .parameters = parameter_rows,
                                        .parameter_count = NTT_JOB_PARAMETER_COUNT,
+                                       .infer = infer,
                                        .check = check};

@@ -2,7 +2,7 @@
 #ifndef NUFFT_CORE_OPERATORS_NTT_JOB_H
 #define NUFFT_CORE_OPERATORS_NTT_JOB_H
 
-#include "core/grid/job.h"
+#include "core/operators/grid/job.h"
 
 enum {
   NTT_JOB_MODULUS = GRID_JOB_OWN,

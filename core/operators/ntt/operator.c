@@ -1,5 +1,5 @@
 // The NTT in the engine. Its twiddles are cached; a state adds the alarm for unreduced input.
-#include "core/grid/batch.h"
+#include "core/operators/grid/batch.h"
 #include "core/operators/ntt/job.h"
 #include "core/operators/ntt/job_modular.h"
 #include "core/operators/ntt/stages.h"
@@ -25,7 +25,7 @@ typedef struct ntt_state {
 
 // x R, which Montgomery's product takes as x.
 static uint64_t lift(const ntt_shape *shape, uint64_t x) {
-  return (uint64_t)(((unsigned __int128)x << 8 * job_element_bytes(shape->element)) %
+  return (uint64_t)(((unsigned __int128)x << 8 * element_bytes(shape->element)) %
                     shape->field.modulus);
 }
 
@@ -52,9 +52,9 @@ static int create_table(const backend_call *call, const void *given, void **valu
   const table_recipe *recipe = given;
   const backend *backend = call->engine->backend;
   table *table = malloc(sizeof *table);
-  if (!table) return job_no_host_memory(call->error);
+  if (!table) return error_no_host_memory(call->error);
   int64_t count = (((int64_t)1 << recipe->shape->bits) + 1) / 2;
-  *bytes = table->bytes = count * job_element_bytes(recipe->shape->element);
+  *bytes = table->bytes = count * element_bytes(recipe->shape->element);
   ntt_factors factors = find_factors(recipe);
   int status = call->allocate(call, table->bytes, &table->twiddles);
   if (!status) status = backend->ntt->fill(call, recipe->shape, &factors, table->twiddles, count);
@@ -101,12 +101,11 @@ static int verdict(const backend_call *call, void *opened) {
   if (!status) status = backend->stream_wait(call);
   if (status || !alarm) return status;
   status = backend->clear(call, shape->alarm, sizeof alarm);
-  uint64_t row = ~alarm >> shape->bits;
   return status ? status
-                : job_fail(call->error, NUFFT_ERROR_ARGUMENT,
-                           "the input is unreduced: element %" PRIu64 " of transform %" PRIu64
-                           " is not below the modulus %" PRIu64,
-                           ~alarm - (row << shape->bits), row, shape->field.modulus);
+                : error_refuse_entry(call->error, NUFFT_ERROR_ARGUMENT, "input", (int64_t)~alarm,
+                                     (double)shape->field.modulus,
+                                     "is unreduced: it must be below the modulus %" PRIu64,
+                                     shape->field.modulus);
 }
 
 // The transform finds unreduced values as it goes, but in place it would have lost the input.
@@ -126,7 +125,7 @@ static void unbind(const backend_call *call, void *opened) {
 
 static int bind(const backend_call *call, const job *job, void **result) {
   ntt_state *state = malloc(sizeof *state);
-  if (!state) return job_no_host_memory(call->error);
+  if (!state) return error_no_host_memory(call->error);
   *state = (ntt_state){.shape = describe(job)};
   void *alarm = NULL;
   int status = call->allocate(call, sizeof *state->shape.alarm, &alarm);
@@ -145,7 +144,7 @@ static int schedule(const backend_call *call, const void *state, const job *job,
                     operator_schedule *schedule) {
   const ntt_shape *shape = &((const ntt_state *)state)->shape;
   const ntt_stages *stages = call->engine->backend->ntt;
-  *schedule = batch_schedule(call, job, job_element_bytes(shape->element) << shape->bits,
+  *schedule = batch_schedule(call, job, element_bytes(shape->element) << shape->bits,
                              stages->scratch_bytes(call->device, shape, 1) > 0);
   schedule->workspace_bytes = stages->scratch_bytes(call->device, shape, schedule->slice);
   return NUFFT_OK;

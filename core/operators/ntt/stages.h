@@ -11,8 +11,8 @@
 #ifndef NUFFT_CORE_OPERATORS_NTT_STAGES_H
 #define NUFFT_CORE_OPERATORS_NTT_STAGES_H
 
-#include "core/backend.h"
-#include "core/grid/rows.h"
+#include "core/engine/backend.h"
+#include "core/operators/grid/rows.h"
 
 typedef struct ntt_field {
   uint64_t modulus;
@@ -26,7 +26,7 @@ typedef struct ntt_factors {
 } ntt_factors;
 
 typedef struct ntt_shape {
-  job_element element;
+  nufft_type element;
   int bits; // the length is 2^bits
   ntt_field field;
   bool input_reversed;  // position i of the input is element reverse(i)

@@ -1,5 +1,5 @@
 // The C row of the table that `run` prints or, with DROP_IN, libfinufft's.
-#include "core/job/clock.h"
+#include "core/base/clock.h"
 
 #include <nufft.h>
 
@@ -32,10 +32,10 @@ int main(int count, char **arguments) {
   double least[2] = {INFINITY, INFINITY};
   for (int planned = 0; planned < 2; planned++)
     for (int64_t call = 0; call < calls && !status; call++) {
-      double start = job_clock();
+      double start = clock_seconds();
       status =
           planned ? CALL(_execute)(plan, c, f) : CALL(1d1)(points, x, c, 1, 1e-6, points, f, NULL);
-      least[planned] = fmin(least[planned], job_clock() - start);
+      least[planned] = fmin(least[planned], clock_seconds() - start);
     }
   if (!status) printf("%.1f | %.1f\n", 1e6 * least[0], 1e6 * least[1]);
   CALL(_destroy)(plan);

@@ -1,6 +1,6 @@
 #include "tests/bench/cpu/library.h"
 
-#include "core/job/clock.h"
+#include "core/base/clock.h"
 
 #include <dlfcn.h>
 #include <math.h>
@@ -39,16 +39,16 @@ static int make_plan(const functions *calls, const test_problem *p, void **plan)
 // In both libraries, status 1 is only a warning about the tolerance.
 static int time_once(const functions *calls, const test_problem *p, timing *best) {
   void *plan = NULL, *const *x = p->coordinates;
-  double start = job_clock();
+  double start = clock_seconds();
   int status = make_plan(calls, p, &plan);
   if (status > 1) return status;
   status = calls->set_points(plan, p->points, x[0], x[1], x[2], p->targets, x[3], x[4], x[5]);
   if (status <= 1) status = calls->execute(plan, p->c, p->f);
-  double first = job_clock();
+  double first = clock_seconds();
   if (status <= 1) status = calls->execute(plan, p->c, p->f);
-  double second = job_clock();
+  double second = clock_seconds();
   calls->destroy(plan);
-  best->one_shot = fmin(best->one_shot, job_clock() - start - (second - first));
+  best->one_shot = fmin(best->one_shot, clock_seconds() - start - (second - first));
   best->execute = fmin(best->execute, second - first);
   return status;
 }
@@ -59,10 +59,10 @@ bool library_time(const library *side, const test_problem *problem, double secon
                      find(side, single, "execute"), find(side, single, "destroy")};
   if (!calls.make || !calls.set_points || !calls.execute || !calls.destroy) return false;
   int status = 0;
-  double deadline = job_clock() + seconds;
+  double deadline = clock_seconds() + seconds;
   do {
     status = time_once(&calls, problem, best);
-  } while (status <= 1 && job_clock() < deadline);
+  } while (status <= 1 && clock_seconds() < deadline);
   if (status > 1) fprintf(stderr, "A call to %s returned %d.\n", side->prefix, status);
   return status <= 1;
 }

@@ -1,7 +1,7 @@
 // The measures that take several client processes.
 #include "tests/bench/service/bench.h"
 
-#include "core/job/clock.h"
+#include "core/base/clock.h"
 #include "tests/support/testing.h"
 
 #include <signal.h>
@@ -73,13 +73,13 @@ void measure_first_result(const bench *bench) {
   double seconds[NEW_PROCESSES];
   run_first_result(bench);
   for (int i = 0; i < NEW_PROCESSES; i++) {
-    double start = job_clock();
+    double start = clock_seconds();
     if (vfork() == 0) { // NOLINT(clang-analyzer-security.insecureAPI.vfork): fork would be timed
       execl(self.text, self.text, bench->cases, bench->device, FIRST_RESULT_ARGUMENT, NULL);
       _exit(1);
     }
     await_child(0);
-    seconds[i] = job_clock() - start;
+    seconds[i] = clock_seconds() - start;
   }
   printf("a new process, from start to exit, with one small result  %.1f ms\n",
          1e3 * quantile(seconds, NEW_PROCESSES, 0.5));
@@ -91,10 +91,10 @@ void measure_throughput(const bench *bench) {
   for (int i = 0; i < CLIENTS; i++) start_looper(bench, &problem, NULL, tally);
   await_loopers(tally, CLIENTS);
   long before = tally->calls;
-  double start = job_clock();
+  double start = clock_seconds();
   usleep((useconds_t)(1e6 * bench->seconds));
   printf("2d1-small from %d processes  %.0f a second\n", CLIENTS,
-         (double)(tally->calls - before) / (job_clock() - start));
+         (double)(tally->calls - before) / (clock_seconds() - start));
   stop_loopers(tally, CLIENTS);
   test_problem_destroy(&problem);
 }
@@ -108,7 +108,7 @@ static void time_beside(const bench *bench, const char *label, test_problem *oth
   start_looper(bench, other, change, tally);
   await_loopers(tally, 1);
   int count = 0;
-  for (double end = job_clock() + bench->seconds; job_clock() < end && count < MAX_SAMPLES;)
+  for (double end = clock_seconds() + bench->seconds; clock_seconds() < end && count < MAX_SAMPLES;)
     seconds[count++] = workload_run(&small, &bench->opts);
   workload_check(&small);
   printf("2d1-small beside %s (%ld of them)  p50 %.2f ms, p99 %.2f ms, worst %.1f ms of %d\n",

@@ -1,7 +1,7 @@
 // Large arrays over loopback TCP, beside bare ZeroMQ sockets that move the same bytes.
 #include "tests/bench/service/bench.h"
 
-#include "core/job/clock.h"
+#include "core/base/clock.h"
 #include "proto/key.h"
 #include "tests/daemon/common.h"
 
@@ -56,11 +56,11 @@ static double time_bare_sockets(test_values values, const key_pair *keys) {
     bench_fail("bare sockets", zmq_strerror(zmq_errno()));
   double seconds[RUNS];
   for (int run = 0; run < RUNS; run++) {
-    double start = job_clock();
+    double start = clock_seconds();
     for (int64_t i = 0; i < out.frames; i++)
       zmq_send(out.socket, out.data + i * FRAME_BYTES, FRAME_BYTES, 0);
     zmq_recv(out.socket, NULL, 0, 0);
-    seconds[run] = job_clock() - start;
+    seconds[run] = clock_seconds() - start;
   }
   pthread_join(receiver, NULL);
   zmq_close(in.socket);
@@ -74,7 +74,7 @@ static void write_configuration(const char *folder, key_pair *keys, char config[
   char path[PATH_MAX];
   snprintf(path, sizeof path, "%s/key", folder);
   snprintf(config, PATH_MAX, "%s/config", folder);
-  job_error error;
+  error_record error;
   if (key_pair_create(path, keys, &error)) bench_fail("keys", error.message);
   FILE *file = fopen(config, "w");
   if (!file) bench_fail(config, "it cannot be written");

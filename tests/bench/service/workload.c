@@ -1,6 +1,6 @@
 #include "tests/bench/service/bench.h"
 
-#include "core/job/clock.h"
+#include "core/base/clock.h"
 #include "tests/support/calls.h"
 
 #include <math.h>
@@ -63,9 +63,9 @@ void workload_destroy_shared(test_problem *problem) {
 double workload_run(const test_problem *problem, const nufft_opts *opts) {
   test_placed arrays = {.c = problem->c, .f = problem->f};
   memcpy(arrays.coordinates, problem->coordinates, sizeof arrays.coordinates);
-  double start = job_clock();
+  double start = clock_seconds();
   if (test_one_shot(problem, &arrays, true, *opts)) bench_fail("a one-shot", nufft_last_error());
-  return job_clock() - start;
+  return clock_seconds() - start;
 }
 
 // Every case here is of type 1, whose mode 0 is the sum of the values.

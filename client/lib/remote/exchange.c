@@ -1,0 +1,164 @@
+#include "client/lib/remote/exchange.h"
+
+#include "core/base/clock.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Silence is counted in ticks spent waiting, so a client that was itself suspended loses no time.
+enum { TICK_MILLISECONDS = 100, TICKS_PER_PING = 10 };
+
+static const enclosure nothing;
+
+static const double default_patience = 10;
+// For reaching a daemon that has never answered, which is more likely absent than slow.
+static const double first_patience = 3;
+
+static int read_patience(double *patience, error_record *error) {
+  const char *text = getenv("NUFFT_TIMEOUT");
+  *patience = default_patience;
+  if (!text || !*text) return NUFFT_OK;
+  char *end = NULL;
+  *patience = strtod(text, &end);
+  if (!*end && *patience >= 0.5 && *patience <= 1e6) return NUFFT_OK;
+  return error_raise(error, NUFFT_ERROR_ARGUMENT,
+                     "NUFFT_TIMEOUT is \"%.40s\", but must be from 0.5 to 1e6 seconds", text);
+}
+
+int exchange_open(exchange *exchange, session *session, error_record *error) {
+  exchange->session = session;
+  exchange->error = error;
+  exchange->silent_ticks = exchange->arrival.frame_count = 0;
+  exchange->settled = true;
+  exchange->absent = false;
+  exchange->retry = PROTO_RETRY_NEVER;
+  int status = read_patience(&exchange->patience, error);
+  return status ? status : session_borrow(session, &exchange->connection, &exchange->absent, error);
+}
+
+static void close_frames(arrival *arrival) {
+  while (arrival->frame_count > 0) zmq_msg_close(&arrival->frames[--arrival->frame_count]);
+}
+
+void exchange_close(exchange *exchange) {
+  close_frames(&exchange->arrival);
+  if (exchange->settled)
+    session_return(exchange->session, exchange->connection);
+  else
+    exchange->connection->transport->close(exchange->connection);
+}
+
+int exchange_refuse(exchange *exchange, const char *fault) {
+  return error_raise(exchange->error, NUFFT_ERROR_PROTOCOL, "the server at %s %s",
+                     session_endpoint(exchange->session), fault);
+}
+
+static int fail_connection(exchange *exchange, int cause) {
+  if (cause == EPIPE) exchange->retry = PROTO_RETRY_ONCE;
+  return error_raise(exchange->error, NUFFT_ERROR_CONNECTION, "the connection to %s failed: %s",
+                     session_endpoint(exchange->session),
+                     cause == EPIPE ? "the server closed it, or died" : zmq_strerror(cause));
+}
+
+// A daemon hangs up without a word on a client that has the wrong key for it, and sometimes on one
+// that disagrees about encrypting.
+static const char *other_suspects(const exchange *exchange) {
+  if (session_was_answered(exchange->session) || endpoint_path(exchange->connection->endpoint))
+    return "";
+  return exchange->connection->encrypted
+             ? ", does it encrypt, and is NUFFT_SERVER_KEY its public key"
+             : ", and does it need keys";
+}
+
+// Waits one tick. Signals do not restart the tick, or a fast timer would stop time.
+static int wait_tick(exchange *exchange, bool to_send, double patience, bool *ready) {
+  connection *connection = exchange->connection;
+  double end = clock_seconds() + 1e-3 * TICK_MILLISECONDS;
+  int cause = connection->transport->wait(connection, to_send, TICK_MILLISECONDS);
+  while (cause == EINTR)
+    cause = connection->transport->wait(connection, to_send,
+                                        (int)fmax(0, 1e3 * (end - clock_seconds())));
+  *ready = !cause;
+  if (cause != EAGAIN) return cause ? fail_connection(exchange, cause) : NUFFT_OK;
+  // The end of a direct connection is read like a message.
+  int status = connection->direct ? 0 : connection->transport->check(connection, exchange->error);
+  if (status || ++exchange->silent_ticks * 1e-3 * TICK_MILLISECONDS < patience) return status;
+  return error_raise(exchange->error, NUFFT_ERROR_CONNECTION,
+                     "the server at %s has not answered for %g s; is nufftd running%s?",
+                     session_endpoint(exchange->session), patience, other_suspects(exchange));
+}
+
+static int encode(exchange *exchange, proto_message *message, proto_header *header) {
+  message->id = exchange->connection->last_id;
+  memcpy(message->session, session_token(exchange->session), sizeof message->session);
+  return proto_encode(message, header, exchange->error);
+}
+
+int exchange_send(exchange *exchange, proto_message *message, const enclosure *enclosure) {
+  connection *connection = exchange->connection;
+  double patience = session_was_answered(exchange->session)
+                        ? exchange->patience
+                        : fmin(exchange->patience, first_patience);
+  proto_header header;
+  int status = encode(exchange, message, &header), cause = 0;
+  bool ready = false;
+  while (!status && (cause = connection->transport->send(connection, &header,
+                                                         enclosure ? enclosure : &nothing)))
+    status = cause == EAGAIN ? wait_tick(exchange, true, patience, &ready)
+                             : fail_connection(exchange, cause);
+  return status;
+}
+
+int exchange_request(exchange *exchange, proto_message *request, const enclosure *enclosure) {
+  exchange->connection->last_id++;
+  exchange->settled = false;
+  return exchange_send(exchange, request, enclosure);
+}
+
+// A ping that cannot be sent is skipped: the silence then runs out.
+static int ping(exchange *exchange) {
+  proto_header header;
+  int status = encode(exchange, &(proto_message){.kind = PROTO_PING}, &header);
+  if (!status) exchange->connection->transport->send(exchange->connection, &header, &nothing);
+  return status;
+}
+
+static int take_verdict(exchange *exchange) {
+  const proto_message *done = &exchange->reply;
+  if (done->status < 0 || done->status > INT16_MAX)
+    return exchange_refuse(exchange, "sent an impossible status");
+  exchange->settled = true;
+  int status = (int)done->status;
+  if (!is_error(status)) return NUFFT_OK;
+  if (done->retry == PROTO_RETRY_FREELY || done->retry == PROTO_RETRY_ONCE)
+    exchange->retry = (proto_retry)done->retry;
+  return proto_read_error(done, exchange->error);
+}
+
+int exchange_receive(exchange *exchange, bool *received) {
+  arrival *arrival = &exchange->arrival;
+  close_frames(arrival);
+  *received = false;
+  bool ready = false;
+  int status = wait_tick(exchange, false, exchange->patience, &ready);
+  if (status) return status;
+  if (!ready) return exchange->silent_ticks % TICKS_PER_PING == 1 ? ping(exchange) : NUFFT_OK;
+  int cause = exchange->connection->transport->receive(exchange->connection, arrival);
+  if (cause) return cause == EAGAIN ? NUFFT_OK : fail_connection(exchange, cause);
+  exchange->silent_ticks = 0;
+  session_note_answer(exchange->session);
+  status =
+      proto_decode(arrival->header.data, arrival->header.bytes, &exchange->reply, exchange->error);
+  // Answers to an earlier request's pings may still arrive.
+  *received = !status && exchange->reply.id == exchange->connection->last_id;
+  return *received && exchange->reply.kind == PROTO_DONE ? take_verdict(exchange) : status;
+}
+
+int exchange_ask(exchange *exchange, proto_message *request, const enclosure *enclosure) {
+  int status = exchange_request(exchange, request, enclosure);
+  for (bool received; !status && !exchange->settled;)
+    status = exchange_receive(exchange, &received);
+  return status;
+}

@@ -1,0 +1,8 @@
+add_library(nufft_base STATIC device_name.c element.c error.c module.c sized.c)
+target_include_directories(nufft_base PUBLIC ../include ${PROJECT_SOURCE_DIR})
+target_link_libraries(nufft_base PUBLIC m ${CMAKE_DL_LIBS})
+install(FILES ../include/nufft_grid.h ../include/nufft_job.h ../include/nufft_status.h TYPE INCLUDE)
+if(NOT NUFFT_CLIENT_ONLY)
+  target_sources(nufft_base PRIVATE pool.c)
+  target_link_libraries(nufft_base PUBLIC Threads::Threads)
+endif()

@@ -1,0 +1,209 @@
+// The FFTs on the CPU, one axis at a time. FFTW only ever sees a block of contiguous lines, where
+// its unmeasured plans are good. Threads share out the blocks.
+#include "core/cpu/fft/copy.h"
+#include "core/cpu/runtime/device.h"
+#include "core/cpu/runtime/fftw_lines.h"
+#include "core/cpu/runtime/threads.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+  BLOCK_BYTES = 32 << 10, // of short lines
+  STRIP_BYTES = 256,      // of each row, that a block of columns reads if it can
+  LARGEST_STRIP_BYTES = 1 << 20,
+};
+
+// The lines along one axis. `stride` of them are interleaved, and the next as many come after.
+typedef struct axis_plan {
+  line_fft lines; // one block
+  int64_t stride, total;
+  void *plans[2]; // by `inverse`
+} axis_plan;
+
+typedef struct fft_plan {
+  int dim;
+  axis_plan axes[3];
+} fft_plan;
+
+typedef struct pass {
+  const axis_plan *axis;
+  bool inverse;
+  char *input, *output, *buffers;
+} pass;
+
+static int64_t buffer_bytes(const axis_plan *axis) {
+  return backend_align(axis->lines.count * line_fft_bytes(&axis->lines, true));
+}
+
+static int count_workers(const cpu_device *device, const axis_plan *axis) {
+  return threads_workers(device->threads, divide_up(axis->total, axis->lines.count),
+                         3e-9 * (double)(axis->total * axis->lines.length));
+}
+
+// Inlined, so that a constant size becomes a plain load and store.
+static inline void move_columns(char *stored, int64_t stride, char *buffered, int64_t length,
+                                int64_t count, int64_t bytes, bool storing) {
+  for (int64_t row = 0; row < length; row++)
+    for (int64_t i = 0; i < count; i++) {
+      char *a = stored + (row * stride + i) * bytes, *b = buffered + (i * length + row) * bytes;
+      memcpy(storing ? a : b, storing ? b : a, bytes);
+    }
+}
+
+// Between a buffer and `count` lines of the pass's input or output, from number `first`.
+static void move_lines(const pass *pass, int64_t first, int64_t count, char *buffer, bool storing) {
+  const line_fft *lines = &pass->axis->lines;
+  bool spectrum = storing != pass->inverse;
+  char *array = storing ? pass->output : pass->input;
+  int64_t stride = pass->axis->stride, line_bytes = line_fft_bytes(lines, spectrum);
+  if (stride == 1) {
+    char *stored = array + first * line_bytes;
+    memcpy(storing ? stored : buffer, storing ? buffer : stored, count * line_bytes);
+    return;
+  }
+  int64_t bytes = (lines->single ? 4 : 8) * (lines->real && !spectrum ? 1 : 2);
+  for (int64_t line = first, run; line < first + count; line += run, buffer += run * line_bytes) {
+    int64_t column = line % stride;
+    char *stored = array + (line - column) * line_bytes + column * bytes;
+    run = smaller(first + count - line, stride - column);
+    if (bytes == 4)
+      move_columns(stored, stride, buffer, line_bytes / 4, run, 4, storing);
+    else if (bytes == 8)
+      move_columns(stored, stride, buffer, line_bytes / 8, run, 8, storing);
+    else
+      move_columns(stored, stride, buffer, line_bytes / 16, run, 16, storing);
+  }
+}
+
+static void run_block(const void *context, int64_t block, int worker) {
+  const pass *pass = context;
+  const axis_plan *axis = pass->axis;
+  int64_t first = block * axis->lines.count,
+          count = smaller(axis->lines.count, axis->total - first);
+  int64_t from_bytes = line_fft_bytes(&axis->lines, pass->inverse);
+  int64_t to_bytes = line_fft_bytes(&axis->lines, !pass->inverse);
+  char *from = pass->input + first * from_bytes, *to = pass->output + first * to_bytes;
+  char *buffer = pass->buffers + 2 * buffer_bytes(axis) * worker;
+  bool whole = axis->stride == 1 && count == axis->lines.count;
+  if (!whole || !line_fft_can_use(from) || from == to) {
+    from = buffer;
+    move_lines(pass, first, count, from, false);
+    memset(from + count * from_bytes, 0, (axis->lines.count - count) * from_bytes);
+  }
+  bool buffered = !whole || !line_fft_can_use(to);
+  if (buffered) to = buffer + buffer_bytes(axis);
+  line_fft_run(&axis->lines, axis->plans[pass->inverse], pass->inverse, from, to);
+  if (buffered) move_lines(pass, first, count, to, true);
+}
+
+// A real axis comes first going forward, and last coming back.
+static int run(const backend_call *call, void *opened, bool inverse, void *input, void *output,
+               void *scratch) {
+  const fft_plan *plan = opened;
+  bool real_last = inverse && plan->axes[plan->dim - 1].lines.real;
+  for (int i = 0; i < plan->dim; i++) {
+    const axis_plan *axis = &plan->axes[real_last ? i : plan->dim - 1 - i];
+    pass pass = {axis, inverse, input, real_last && i < plan->dim - 1 ? input : output, scratch};
+    threads_run(count_workers(call->device, axis), divide_up(axis->total, axis->lines.count),
+                run_block, &pass);
+    input = pass.output;
+  }
+  return NUFFT_OK;
+}
+
+static void destroy(const backend_call *call, void *opened) {
+  (void)call;
+  fft_plan *plan = opened;
+  for (int axis = 0; axis < plan->dim; axis++)
+    for (int inverse = 0; inverse < 2; inverse++)
+      line_fft_destroy(&plan->axes[axis].lines, plan->axes[axis].plans[inverse]);
+  free(plan);
+}
+
+static axis_plan describe_axis(const fft_shape *shape, int index) {
+  axis_plan axis = {.lines = {.single = shape->element == NUFFT_COMPLEX64,
+                              .real = shape->real && index == shape->dim - 1,
+                              .length = shape->sizes[index]},
+                    .stride = shape->interleaved,
+                    .total =
+                        shape->count * fft_points(shape, true) / fft_spectrum_size(shape, index)};
+  for (int later = index + 1; later < shape->dim; later++)
+    axis.stride *= fft_spectrum_size(shape, later);
+  int64_t line_bytes = line_fft_bytes(&axis.lines, true);
+  int64_t columns = smaller(STRIP_BYTES / element_bytes(shape->element), axis.stride);
+  int64_t count =
+      larger(BLOCK_BYTES / line_bytes, smaller(columns, LARGEST_STRIP_BYTES / line_bytes));
+  axis.lines.count = smaller(larger(count, 1), axis.total);
+  return axis;
+}
+
+static int64_t largest_prime_factor(int64_t number) {
+  for (int64_t factor = 2; factor * factor <= number;)
+    if (number % factor)
+      factor++;
+    else
+      number /= factor;
+  return number;
+}
+
+// FFTW turns a large prime factor into a convolution of about twice its length. The two directions'
+// tables and a buffer were measured at up to this many values for each of the factor's points.
+static int64_t table_bytes(const fft_shape *shape) {
+  enum { VALUES_PER_POINT = 9, LARGEST_PLAIN_FACTOR = 64 };
+  int64_t points = 0;
+  for (int axis = 0; axis < shape->dim; axis++) {
+    int64_t factor = largest_prime_factor(shape->sizes[axis]);
+    if (factor > LARGEST_PLAIN_FACTOR) points += factor;
+  }
+  return VALUES_PER_POINT * points * element_bytes(shape->element);
+}
+
+static int create(const backend_call *call, const fft_shape *shape, void **made) {
+  fft_plan *plan = calloc(1, sizeof *plan);
+  if (!plan) return error_no_host_memory(call->error);
+  while (plan->dim < shape->dim) {
+    axis_plan *axis = &plan->axes[plan->dim];
+    *axis = describe_axis(shape, plan->dim++);
+    for (int inverse = 0; inverse < 2; inverse++)
+      axis->plans[inverse] = line_fft_plan(&axis->lines, inverse);
+    if (axis->plans[0] && axis->plans[1]) continue;
+    error_set(call->error, NUFFT_ERROR_DEVICE, "FFTW cannot plan %" PRId64 " points",
+              axis->lines.length);
+    destroy(call, plan);
+    return NUFFT_ERROR_DEVICE;
+  }
+  *made = plan;
+  return NUFFT_OK;
+}
+
+static int prepare(const backend_call *call, void *opened, bool inverse, int64_t *scratch_bytes) {
+  (void)inverse;
+  const fft_plan *plan = opened;
+  *scratch_bytes = 0;
+  for (const axis_plan *axis = plan->axes; axis < plan->axes + plan->dim; axis++)
+    *scratch_bytes =
+        larger(*scratch_bytes, 2 * buffer_bytes(axis) * count_workers(call->device, axis));
+  return NUFFT_OK;
+}
+
+static bool takes(const void *device, nufft_type element) {
+  (void)device;
+  return element == NUFFT_COMPLEX64 || element == NUFFT_COMPLEX128;
+}
+
+static bool interleaves(const fft_shape *shape) {
+  (void)shape;
+  return true;
+}
+
+const fft_stages cpu_fft_stages = {.library = "FFTW",
+                                   .takes = takes,
+                                   .interleaves = interleaves,
+                                   .table_bytes = table_bytes,
+                                   .create = create,
+                                   .destroy = destroy,
+                                   .prepare = prepare,
+                                   .run = run,
+                                   .copy = fft_cpu_copy};

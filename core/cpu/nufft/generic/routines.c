@@ -1,0 +1,12 @@
+#include "core/cpu/nufft/generic/variant.h"
+
+const cpu_routines VARIANT(routines) = {
+    .bound = VARIANT(bound),
+    .count = VARIANT(count),
+    .place = VARIANT(place),
+    .spread = VARIANT(spread),
+    .commit = VARIANT(commit),
+    .interpolate = VARIANT(interpolate),
+    .fft_block = VARIANT(fft_block),
+    .deconvolve = VARIANT(deconvolve),
+};

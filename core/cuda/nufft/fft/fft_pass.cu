@@ -1,0 +1,270 @@
+// One pass of the pruned FFT (see lines.h). A block takes a few neighbouring lines and decimates
+// them in frequency, in place in shared memory, one butterfly a thread. The first stage reads
+// global memory and the last writes it, both in natural order, so a pass is bound by that traffic.
+//
+// A convolution turns round in the last stage, and runs the transposes of the others in reverse. So
+// its cells never leave the block.
+//
+// Neighbouring lanes take the block's lines, and then neighbouring positions. Whichever of the two
+// is contiguous, a warp then covers whole sectors.
+#include "core/cuda/nufft/fft/fft_pass.h"
+#include "core/cuda/nufft/fft/small_dft.cuh"
+
+namespace {
+
+// Division by multiplying, exact while both numbers are under 2^16. The divisor is at least 2.
+struct Divisor {
+  uint32_t value, inverse;
+  Divisor() = default;
+  explicit Divisor(int divisor) : value(divisor), inverse(UINT32_MAX / divisor + 1) {}
+  __device__ int quotient(int n) const { return __umulhi(n, inverse); }
+};
+
+struct Stage {
+  int radix, butterflies; // in a line
+  Divisor stride;         // between a butterfly's values
+  int twiddles;           // where its table starts
+};
+
+struct Pass : fft_pass {
+  Stage stage[LINE_MAX_STAGES];
+  Divisor parts;
+  int pitch, line_bits;
+  uint32_t rotation; // from a mode's index in increasing order to that in the array
+};
+
+struct Line {
+  int64_t outer;
+  uint32_t inner;
+
+  __device__ Line(const Pass &pass, int64_t number)
+      : outer(number <= UINT32_MAX ? (uint32_t)number / pass.inner : number / pass.inner),
+        inner(number - outer * pass.inner) {}
+};
+
+// One line of an array.
+template <class T> struct Span {
+  const Pass &pass;
+  const line_array &array;
+  Complex<T> *start;
+  int first_cell, cell_step; // offset, and reversed for the sign +, so as to count modes upwards
+
+  __device__ Span(const Pass &pass, const line_array &array, Line line, int sign)
+      : pass(pass), array(array),
+        start(settled(static_cast<Complex<T> *>(array.data) + line.outer * array.outer +
+                      line.inner * array.inner)),
+        first_cell(pass.modes / 2 + (sign > 0 ? pass.cells - line.inner * array.cell_inner
+                                              : line.inner * array.cell_inner)),
+        cell_step(sign > 0 ? -array.cell_step : array.cell_step) {}
+
+  __device__ Complex<T> *at(uint32_t index) const { return start + index * array.step; }
+
+  // The mode at a position, counted from the lowest. It is held if that is under `pass.modes`.
+  __device__ uint32_t rank(int position) const {
+    return wrap(first_cell + position * cell_step, pass.cells);
+  }
+  __device__ Complex<T> *mode(uint32_t rank) const {
+    return at(wrap(rank + pass.rotation, pass.modes));
+  }
+  __device__ T correction(uint32_t rank) const {
+    return __ldg(static_cast<const T *>(pass.deconvolution) +
+                 (uint32_t)abs((int)rank - pass.modes / 2));
+  }
+
+  template <int RADIX> __device__ void read(Complex<T> (&v)[RADIX], int first, int stride) const {
+    if (!array.cell_step) {
+#pragma unroll
+      for (int j = 0; j < RADIX; j++) v[j] = *at(first + j * stride);
+      return;
+    }
+#pragma unroll
+    for (int j = 0; j < RADIX; j++) {
+      uint32_t index = rank(first + j * stride);
+      v[j] = index < pass.modes ? *mode(index) : Complex<T>{};
+    }
+#pragma unroll
+    for (int j = 0; j < RADIX; j++)
+      v[j] = v[j] * correction(min(rank(first + j * stride), pass.modes - 1));
+  }
+
+  template <int RADIX> __device__ void write(Complex<T> (&v)[RADIX], int first, int stride) const {
+    if (!array.cell_step) {
+#pragma unroll
+      for (int j = 0; j < RADIX; j++) *at(first + j * stride) = v[j];
+      return;
+    }
+#pragma unroll
+    for (int j = 0; j < RADIX; j++)
+      v[j] = v[j] * correction(min(rank(first + j * stride), pass.modes - 1));
+#pragma unroll
+    for (int j = 0; j < RADIX; j++) {
+      uint32_t index = rank(first + j * stride);
+      if (index < pass.modes) *mode(index) = v[j];
+    }
+  }
+};
+
+template <class T, int RADIX>
+__device__ void join(Complex<T> (&v)[RADIX], const Pass &pass, Line line, int index,
+                     int butterflies) {
+  const Complex<T> *joins = settled(static_cast<const Complex<T> *>(pass.joins) + line.inner);
+  Complex<T> shared_turn = load_constant(joins + index * pass.inner);
+  v[0] = v[0] * shared_turn;
+#pragma unroll
+  for (int j = 1; j < RADIX; j++)
+    v[j] = v[j] * (shared_turn * load_constant(joins + (butterflies + j) * pass.inner));
+}
+
+// Of a stage: in a plain transform or on a convolution's way out, at its turn, or on its way back.
+enum class Way { OUT, TURN, BACK };
+
+template <class T, int RADIX>
+__device__ void multiply(Complex<T> (&v)[RADIX], const Pass &pass, Line line, int index,
+                         int butterflies) {
+  const T *row = settled(static_cast<const T *>(pass.kernel) +
+                         (uint32_t)line.outer % pass.kernel_rows * pass.plan.length + index);
+#pragma unroll
+  for (int j = 0; j < RADIX; j++) v[j] = v[j] * __ldg(row + j * butterflies);
+}
+
+template <class T, int RADIX, bool first, bool last, Way WAY>
+__device__ void run_butterflies(const Pass &pass, const Stage &stage, Line line,
+                                Complex<T> *shared) {
+  int butterflies = stage.butterflies, stride = stage.stride.value;
+  int step = (first ? pass.pitch : stride) << pass.line_bits;
+#pragma unroll 1
+  for (int index = threadIdx.x >> pass.line_bits; index < butterflies;
+       index += blockDim.x >> pass.line_bits) {
+    // Later stages give neighbouring threads the same butterfly of different parts.
+    int position = index, turn = index;
+    if (last) {
+      position = __ldg(pass.plan.finals + index);
+    } else if (!first) {
+      int within = pass.parts.quotient(index), span = stage.stride.quotient(within);
+      turn = within - span * stride;
+      position = (index - within * pass.parts.value) * pass.pitch + span * stride * RADIX + turn;
+    }
+    Complex<T> v[RADIX], *cells = shared + (position << pass.line_bits);
+    const Complex<T> *twiddles = static_cast<const Complex<T> *>(pass.plan.twiddles) +
+                                 (uint32_t)(stage.twiddles + line_twiddle_index(RADIX, turn, 1));
+    auto twiddled = [&](int j, Complex<T> value) {
+      return j ? value * load_constant(twiddles + line_twiddle_index(RADIX, 0, j)) : value;
+    };
+    if (first && WAY == Way::OUT) {
+      Span<T>(pass, pass.input, line, pass.sign).read(v, index, butterflies);
+    } else {
+#pragma unroll
+      for (int j = 0; j < RADIX; j++)
+        v[j] = WAY == Way::BACK ? twiddled(j, cells[j * step]) : cells[j * step];
+    }
+    butterfly(v);
+    if (WAY == Way::TURN) {
+      multiply(v, pass, line, index, butterflies);
+      butterfly(v);
+    }
+    if (WAY == Way::OUT && last && pass.joins) join(v, pass, line, index, butterflies);
+    if constexpr (WAY == Way::OUT ? last : first) {
+      Span<T>(pass, pass.output, line, WAY == Way::OUT ? pass.sign : -pass.sign)
+          .write(v, index, butterflies);
+    } else {
+#pragma unroll
+      for (int j = 0; j < RADIX; j++) cells[j * step] = WAY == Way::OUT ? twiddled(j, v[j]) : v[j];
+    }
+  }
+}
+
+template <class T, int LARGEST, bool FIRST, bool LAST, Way WAY = Way::OUT>
+__device__ void run_stage(const Pass &pass, const Stage &stage, bool exists, Line line,
+                          Complex<T> *shared) {
+  if (!FIRST || WAY == Way::BACK) __syncthreads();
+  repeat<LARGEST + 1, FIRST && !LAST ? 4 : 2>([&](auto radix) {
+    constexpr int RADIX = decltype(radix)::value;
+    if constexpr (720 % RADIX == 0) // no factor above 5
+      if (stage.radix == RADIX && exists)
+        run_butterflies<T, RADIX, FIRST, LAST, WAY>(pass, stage, line, shared);
+  });
+}
+
+template <class T, int LARGEST, bool CONVOLVING>
+__global__ void __maxnreg__(line_registers(sizeof(T) == 4, LARGEST))
+    transform(const __grid_constant__ Pass pass) {
+  extern __shared__ uint4 shared[];
+  int member = threadIdx.x & (pass.lines - 1), last = pass.plan.stages - 1;
+  auto *cells = reinterpret_cast<Complex<T> *>(shared) + member;
+  int64_t number = ((int64_t)blockIdx.x << pass.line_bits) + member;
+  bool exists = number < pass.outer * pass.inner;
+  Line line(pass, number);
+  await_earlier_kernels();
+  if (last == 0) {
+    if constexpr (LARGEST == LINE_SMALL_RADIX && !CONVOLVING)
+      run_stage<T, LARGEST, true, true>(pass, pass.stage[0], exists, line, cells);
+    return;
+  }
+  run_stage<T, LARGEST, true, false>(pass, pass.stage[0], exists, line, cells);
+#pragma unroll 1
+  for (int stage = 1; stage < last; stage++)
+    run_stage<T, LARGEST, false, false>(pass, pass.stage[stage], exists, line, cells);
+  run_stage<T, LARGEST, false, true, CONVOLVING ? Way::TURN : Way::OUT>(pass, pass.stage[last],
+                                                                        exists, line, cells);
+  if constexpr (CONVOLVING) {
+#pragma unroll 1
+    for (int stage = last - 1; stage > 0; stage--)
+      run_stage<T, LARGEST, false, false, Way::BACK>(pass, pass.stage[stage], exists, line, cells);
+    run_stage<T, LARGEST, true, false, Way::BACK>(pass, pass.stage[0], exists, line, cells);
+  }
+}
+
+template <class T, bool CONVOLVING> auto kernel_for(const line_plan &plan) {
+  return plan.radices[0] <= LINE_SMALL_RADIX ? transform<T, LINE_SMALL_RADIX, CONVOLVING>
+                                             : transform<T, LINE_MAX_RADIX, CONVOLVING>;
+}
+
+template <class T>
+__global__ void fill_joins(int butterflies, int rows, uint32_t lines, double cells,
+                           Complex<T> *joins) {
+  int64_t index = item_index(), row = index / lines;
+  if (row >= rows) return;
+  int64_t position = row < butterflies ? row : (row - butterflies) * butterflies;
+  double turns = (double)(position * (index % lines)), sine, cosine;
+  sincospi(-2 * (2 * turns > cells ? turns - cells : turns) / cells, &sine, &cosine);
+  joins[index] = {T(cosine), T(sine)};
+}
+
+} // namespace
+
+cudaError_t fft_pass_fill_joins(const line_plan *plan, bool single, uint32_t lines, void *joins,
+                                cudaStream_t stream) {
+  return with_precision(single, [&](auto real) {
+    using T = decltype(real);
+    int rows = line_join_rows(plan);
+    return launch_items(fill_joins<T>, (int64_t)rows * lines, {stream},
+                        plan->length / plan->radices[plan->stages - 1], rows, lines,
+                        (double)plan->length * lines, static_cast<Complex<T> *>(joins));
+  });
+}
+
+cudaError_t fft_pass_launch(const fft_pass *given, cuda_queue queue) {
+  if (given->kernel && given->plan.stages == 1) return cudaErrorInvalidValue;
+  Pass pass = {*given};
+  const line_plan &plan = pass.plan;
+  pass.parts = Divisor(plan.radices[0]);
+  pass.pitch = line_pitch(&plan);
+  pass.line_bits = __builtin_ctz(pass.lines);
+  pass.rotation = pass.fft_order ? pass.modes - pass.modes / 2 : 0;
+  for (int number = 0, stride = plan.length, twiddles = 0; number < plan.stages; number++) {
+    int radix = plan.radices[number];
+    stride /= radix;
+    pass.stage[number] = {radix, plan.length / radix, Divisor(stride), twiddles};
+    twiddles += line_twiddle_count(radix, stride);
+  }
+  return with_precision(pass.single, [&](auto real) {
+    using T = decltype(real);
+    auto kernel = pass.kernel ? kernel_for<T, true>(plan) : kernel_for<T, false>(plan);
+    size_t bytes = line_shared_bytes(&plan, pass.single) * pass.lines;
+    cudaError_t result =
+        bytes > 48 << 10 ? allow_shared_bytes(kernel, pass.shared_limit) : cudaSuccess;
+    if (result) return result;
+    return launch(kernel, blocks_for(pass.outer * pass.inner, pass.lines), pass.threads, bytes,
+                  queue, pass);
+  });
+}

@@ -1,0 +1,32 @@
+// The choices behind a point set on the GPU: how it is binned, sorted and shared between blocks.
+// Pure arithmetic on the shape and the device's properties.
+#ifndef NUFFT_CORE_CUDA_NUFFT_TILING_H
+#define NUFFT_CORE_CUDA_NUFFT_TILING_H
+
+#include "core/cuda/nufft/tiles.h"
+#include "core/cuda/runtime/device.h"
+
+typedef struct tiling_choice {
+  tiling tiling;
+  int key_bits;
+  double windows;
+  double visits;  // of the points to a tile or, in 3D, to a plane; predicted for even points
+  bool tallied;   // sorted by counting, in one launch
+  bool pointwise; // see tile_points
+  bool gathered;  // interpolated values return to the caller's order in a pass of their own
+  bool detoured;  // the other direction follows a detour, with these windows
+  int second_order_shift;
+  bool wide;                       // single precision is spread onto a grid of doubles
+  uint32_t chunk, spreading_chunk; // for each direction, once the points are sorted
+} tiling_choice;
+
+// False if the keys or a plane's cells cannot be numbered in 32 bits.
+bool tiling_choose(const cuda_device *device, const points_shape *shape, bool pointwise,
+                   tiling_choice *choice);
+
+// Once the points are sorted, fits the choices to how they lie, and keeps the additions into one
+// cell in bounds.
+void tiling_allow_for_layout(const cuda_device *device, const points_shape *shape,
+                             const point_stats *found, tiling_choice *choice);
+
+#endif

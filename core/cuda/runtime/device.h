@@ -1,0 +1,37 @@
+// One GPU, as the CUDA back end's other files see it.  Its properties do not change once open.
+#ifndef NUFFT_CORE_CUDA_RUNTIME_DEVICE_H
+#define NUFFT_CORE_CUDA_RUNTIME_DEVICE_H
+
+#include "core/cuda/runtime/queue.h"
+#include "core/engine/backend.h"
+
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+
+typedef struct cuda_device {
+  int ordinal;
+  CUcontext context; // the primary one, which the host program shares
+  struct cuda_memory *memory;
+  bool reaches_pinned; // kernels can use the host's address for memory that was pinned
+  int multiprocessors;
+  int shared_bytes; // the most that one block may have
+  int cache_bytes;  // of L2
+  double clocks_per_second, bytes_per_second;
+  // How many times slower double precision is than single, as a multiple of a data centre card's 2.
+  double double_penalty;
+  bool overlapping;   // see cuda_queue
+  bool sums_directly; // where that is quicker than a grid
+  struct point_stats_ring *stats;
+} cuda_device;
+
+// Turns a CUDA result into a status. `doing` completes "CUDA failed while ...".
+int cuda_check(const backend_call *call, cudaError_t result, const char *doing);
+
+#define CUDA_DECLARE_STAGES(NAME, name) extern const struct name##_stages cuda_##name##_stages;
+JOB_OPERATORS(CUDA_DECLARE_STAGES)
+
+static inline cuda_queue cuda_queue_of(const backend_call *call) {
+  return (cuda_queue){call->stream, ((const cuda_device *)call->device)->overlapping};
+}
+
+#endif

@@ -1,0 +1,36 @@
+// The inside of an engine, and the bracket round every use of its device.
+#ifndef NUFFT_CORE_ENGINE_CONTEXT_H
+#define NUFFT_CORE_ENGINE_CONTEXT_H
+
+#include "core/engine/backend.h"
+#include "core/engine/cache.h"
+#include "core/engine/engine.h"
+
+#include <stdatomic.h>
+
+struct nufft_core_engine {
+  const backend *backend;
+  void *device;
+  char name[16];
+  backend_info info;
+  cache *cache;
+  int64_t memory_limit;
+  _Atomic int64_t memory_bytes, memory_peak;
+};
+
+typedef struct context {
+  backend_call call;
+  int entered;
+  error_record unread; // stands in where the caller has no use for an error
+} context;
+
+// Makes the engine's device current on this thread until context_leave. `error` may be NULL.
+const backend_call *context_enter(context *context, nufft_engine *engine, void *stream,
+                                  error_record *error);
+void context_leave(const context *context);
+
+static inline int64_t context_free_bytes(const nufft_engine *engine) {
+  return engine->memory_limit - engine->memory_bytes;
+}
+
+#endif

@@ -1,0 +1,213 @@
+#include "core/operators/nufft/planner.h"
+
+#include "core/operators/nufft/direct_sum.h"
+#include "core/operators/nufft/half_spectrum.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct search {
+  const planner *planner;
+  planner_choice *choice;
+  double least_bytes; // of the accurate candidates, whether or not they fit
+  bool widened;
+} search;
+
+// Eight even sizes an octave, with no factor above 5. The ladder is short so that transforms of
+// nearby sizes share compiled FFTs.
+double planner_axis_cells(double least) {
+  static const double rungs[] = {32, 36, 40, 45, 48, 50, 54, 60, 64};
+  double size = 0, unit = ldexp(1, ilogb(least) - 5);
+  for (size_t i = 0; i < sizeof rungs / sizeof *rungs; i++) {
+    size = rungs[i] * unit;
+    if (size >= least && size / 2 == floor(size / 2)) break;
+  }
+  return size;
+}
+
+// Type 3's inner grid needs no FFT. It keeps six significant bits, so that similar point sets
+// share a plan.
+static double inner_size(double least) {
+  double unit = fmax(2, ldexp(1, ilogb(least) - 5));
+  return ceil(least / unit) * unit;
+}
+
+static double least_cells(const planner *planner, int axis) {
+  return planner->stages->least_cells[planner->problem->dim - 1][axis];
+}
+
+points_shape planner_shape_points(const planner *planner, const planned *candidate,
+                                  const kernel_design *design, const int64_t cells[3]) {
+  const nufft_problem *problem = planner->problem;
+  return (points_shape){.dim = problem->dim,
+                        .width = design->kernel.width,
+                        .single = problem->single,
+                        .real = problem->real,
+                        .interpolating = problem->type == 2,
+                        .count = problem->points,
+                        .cells = {cells[0], cells[1], cells[2]},
+                        .vectors = problem->vectors,
+                        .filled = 1,
+                        .max_additions = candidate->accuracy.max_additions};
+}
+
+static void rank(planner_choice *choice, const planned *candidate) {
+  if (isinf(candidate->score)) return;
+  choice->candidates++;
+  const planned *best = &choice->best;
+  bool better = candidate->score < best->score;
+  // Two levels can round to the same grid and width; that is no alternative.
+  bool same = !isinf(best->seconds) && candidate->outer.shape.width == best->outer.shape.width &&
+              !memcmp(candidate->spectrum.cells, best->spectrum.cells, sizeof best->spectrum.cells);
+  const planned *loser = better ? best : candidate;
+  if (!same && loser->score < choice->runner_up.score) choice->runner_up = *loser;
+  if (better) choice->best = *candidate;
+}
+
+// A grid that is a little quicker one way can be much slower the other, as where spreading needs
+// wider sums. Few points have too little at stake to pay for the second estimate.
+static double score(const planner *planner, const planned *candidate) {
+  static const double adjoint_weight = 0.4;
+  enum { FEW_POINTS = 50000 };
+  if (!planner->lasting || planner->problem->type == 3 || planner->problem->points < FEW_POINTS)
+    return candidate->seconds;
+  points_shape backwards = candidate->outer.shape;
+  backwards.interpolating = !backwards.interpolating;
+  double adjoint =
+      planner->stages->points_cost(planner->device, &backwards) +
+      planner->stages->spectrum_cost(planner->device, &candidate->spectrum, backwards.vectors);
+  return candidate->seconds + adjoint_weight * adjoint;
+}
+
+// Sizes the grid of an accurate candidate, whose designs are set, and ranks it if it fits.
+static void consider(search *search, planned *candidate, const double modes[3], int level) {
+  const planner *planner = search->planner;
+  const nufft_problem *problem = planner->problem;
+  double cells[3] = {1, 1, 1}, bytes = 2.0 * (double)stage_complex_bytes(problem->single);
+  bool numbered = true;
+  for (int axis = 0; axis < problem->dim && axis < 3; axis++) {
+    int packing = stage_packing(&(points_shape){.dim = problem->dim, .real = problem->real}, axis);
+    // The product is rounded down a little, or 4/3 of 3 could come to more than 4.
+    double wanted = modes[axis] * design_oversampling[level] * (1 - 1e-12) / packing;
+    cells[axis] = planner_axis_cells(fmax(wanted, fmax(2, least_cells(planner, axis))));
+    numbered = numbered && packing * cells[axis] <= PLANNER_MAX_AXIS_CELLS;
+    bytes *= cells[axis]; // the grid, and as much again for the FFT
+  }
+  search->least_bytes = fmin(search->least_bytes, bytes);
+  if (!numbered || bytes > (double)planner->memory_limit) return;
+
+  spectrum_shape *spectrum = &candidate->spectrum;
+  *spectrum = (spectrum_shape){.dim = problem->dim, .single = problem->single};
+  for (int axis = 0; axis < 3; axis++) {
+    spectrum->modes[axis] = candidate->modes[axis] = (int64_t)modes[axis];
+    spectrum->cells[axis] = (int64_t)cells[axis];
+  }
+  if (problem->real) half_keep_modes(spectrum);
+  points_shape *outer = &candidate->outer.shape;
+  *outer = planner_shape_points(planner, candidate, candidate->outer.design, spectrum->cells);
+  candidate->seconds = planner->stages->spectrum_cost(planner->device, spectrum, problem->vectors);
+  if (problem->type == 3) {
+    outer->count = problem->targets;
+    outer->interpolating = true;
+    outer->filled = pow(2 * candidate->inner.design->kernel.transform.band, problem->dim);
+    candidate->inner.shape =
+        planner_shape_points(planner, candidate, candidate->inner.design, spectrum->modes);
+    candidate->seconds += planner->stages->points_cost(planner->device, &candidate->inner.shape);
+  }
+  candidate->seconds += planner->stages->points_cost(planner->device, outer);
+  // Converting the values adds at most about this much.
+  if (search->widened) candidate->seconds *= 1.25;
+  candidate->score = score(planner, candidate);
+  rank(search->choice, candidate);
+}
+
+// Sets `*design`, which is part of the candidate, to the level's narrowest accurate kernel.
+static bool find_width(const nufft_problem *problem, int level, planned *candidate,
+                       const kernel_design **design) {
+  int widest = problem->single ? KERNEL_MAX_WIDTH_SINGLE
+               : problem->real ? KERNEL_MAX_WIDTH_REAL
+                               : KERNEL_MAX_WIDTH;
+  for (int width = design_width_bound(level, problem->tol); width <= widest; width++) {
+    *design = design_get(level, width);
+    candidate->accuracy = problem->type == 3 ? accuracy_of_pair(problem, candidate->inner.design,
+                                                                candidate->outer.design)
+                                             : accuracy_of_modes(problem, *design);
+    if (candidate->accuracy.met || candidate->accuracy.rounding_bound)
+      return candidate->accuracy.met;
+  }
+  return false;
+}
+
+static void search_outer(search *search, planned *candidate, const double modes[3]) {
+  for (int level = 0; level < DESIGN_LEVELS; level++)
+    if (find_width(search->planner->problem, level, candidate, &candidate->outer.design))
+      consider(search, candidate, modes, level);
+}
+
+// The sources span 2 extent oversampling / pi cells, and their kernels must not wrap round.
+static void search_inner(search *search) {
+  const planner *planner = search->planner;
+  for (int level = 0; level < DESIGN_LEVELS; level++) {
+    planned candidate = {.widened = search->widened};
+    if (!find_width(planner->problem, level, &candidate, &candidate.inner.design)) continue;
+    double modes[3] = {1, 1, 1};
+    for (int axis = 0; axis < planner->problem->dim; axis++)
+      modes[axis] = inner_size(fmax(2 * planner->extent[axis] * design_oversampling[level] / M_PI +
+                                        candidate.inner.design->kernel.width + 2,
+                                    least_cells(planner, axis)));
+    search_outer(search, &candidate, modes);
+  }
+}
+
+// Type 3 corrects twice, so in single precision its rounding can demand many times the cells that
+// double precision does. This second search can only pay where the FFT takes a good while.
+static void search_widened(search *narrow) {
+  planner planner = *narrow->planner;
+  nufft_problem problem = *planner.problem;
+  const planned *best = &narrow->choice->best;
+  if (narrow->choice->candidates > 0 &&
+      planner.stages->spectrum_cost(planner.device, &best->spectrum, problem.vectors) <
+          fmax(2e-4, best->seconds / 5))
+    return;
+  problem.single = false;
+  planner.problem = &problem;
+  search wide = {&planner, narrow->choice, narrow->least_bytes, .widened = true};
+  search_inner(&wide);
+  narrow->least_bytes = wide.least_bytes;
+}
+
+static double direct_sum_seconds(const planner *planner) {
+  if (!planner->stages->direct_sum_cost) return INFINITY;
+  direct_sum_shape shape = direct_sum_shape_of(planner->problem);
+  return planner->stages->direct_sum_cost(planner->device, &shape, planner->problem->vectors);
+}
+
+int planner_choose(const planner *planner, planner_choice *choice, error_record *error) {
+  const nufft_problem *problem = planner->problem;
+  *choice = (planner_choice){.best.seconds = INFINITY,
+                             .best.score = INFINITY,
+                             .runner_up.seconds = INFINITY,
+                             .runner_up.score = INFINITY,
+                             .direct_sum_seconds = direct_sum_seconds(planner)};
+  search search = {planner, choice, .least_bytes = INFINITY};
+  if (problem->type == 3) {
+    search_inner(&search);
+    if (problem->single) search_widened(&search);
+  } else {
+    const int64_t *modes = problem->modes;
+    search_outer(&search, &(planned){0},
+                 (double[3]){(double)modes[0], (double)modes[1], (double)modes[2]});
+  }
+  choice->direct = choice->direct_sum_seconds < choice->best.seconds;
+  if (choice->candidates > 0) return NUFFT_OK;
+  const char *cause = problem->type == 3 ? "the ranges of the points and targets" : "the modes";
+  if (search.least_bytes > (double)planner->memory_limit)
+    return error_past_limit(error, NUFFT_ERROR_MEMORY, "", planner->memory_limit,
+                            "at tol %g, %s need %s of memory for the grid; the limit is %s",
+                            problem->tol, cause, format_bytes(search.least_bytes).text,
+                            format_bytes((double)planner->memory_limit).text);
+  return error_raise(
+      error, NUFFT_ERROR_SIZE,
+      "at tol %g, %s need a grid of %s, whose cells are too many to number in 32 bits",
+      problem->tol, cause, format_bytes(search.least_bytes / 2).text);
+}
