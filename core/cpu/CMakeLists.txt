@@ -7,12 +7,15 @@ pkg_check_modules(FFTW REQUIRED fftw3 fftw3f)
 find_library(FFTW_DOUBLE_ARCHIVE libfftw3.a HINTS ${FFTW_LIBRARY_DIRS} REQUIRED)
 find_library(FFTW_SINGLE_ARCHIVE libfftw3f.a HINTS ${FFTW_LIBRARY_DIRS} REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS */*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c */*.c)
 add_library(nufft_cpu STATIC ${sources})
 target_include_directories(nufft_cpu PRIVATE ${FFTW_INCLUDE_DIRS})
 target_link_libraries(nufft_cpu PUBLIC nufft_job
   PRIVATE OpenMP::OpenMP_C Threads::Threads ${FFTW_DOUBLE_ARCHIVE} ${FFTW_SINGLE_ARCHIVE} m)
 target_link_options(nufft_cpu INTERFACE LINKER:--exclude-libs,libfftw3.a:libfftw3f.a)
+foreach(name fftw_kernel_malloc fftw_kernel_free fftwf_kernel_malloc fftwf_kernel_free)
+  target_link_options(nufft_cpu INTERFACE LINKER:--wrap=${name}) # see runtime/fftw_guard.h
+endforeach()
 # The helper threads outlive a dlclose.
 target_link_options(nufft_cpu INTERFACE LINKER:-z,nodelete)
 

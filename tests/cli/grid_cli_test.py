@@ -68,7 +68,7 @@ class Grids(CommandTest):
             ("rfft --inverse --length 9 c.npy", "comes from 78 or 79 points", 1),
             ("zeta x.npy", "takes integers", 1),
             ("zeta minus.npy", "negative", 1),
-            ("ntt --modulus 17 n.npy", "unreduced: element 1", 1),
+            ("ntt --modulus 17 n.npy", "input[1] is unreduced", 1),
             ("ntt --modulus 33 n.npy", "composite", 1),
             ("butterfly --matrix 1,2,2,4 --inverse n.npy", "singular", 1),
             ("butterfly --matrix x.npy n.npy", "of shape (2, 2)", 1),

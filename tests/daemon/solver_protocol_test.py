@@ -65,7 +65,7 @@ class Solver(Case):
         solve = {"action": "solve", "iterations": 1}
         for status, cause, parameters in (
             (ARGUMENT, "tikhonov is set, but does not apply to transform", {"tikhonov": 1}),
-            (ARGUMENT, "adjoint is set, but does not apply to solve", {**solve, "adjoint": True}),
+            (ARGUMENT, "adjoint is set, but does not apply to the least", {**solve, "adjoint": True}),
             (ARGUMENT, "iterations is 0", {"action": "solve"}),
             (ARGUMENT, "lacks the input maps", {**solve, "coils": 1}),
             (SIZE, "maps has 2 coils", {**solve, "coils": 2}),

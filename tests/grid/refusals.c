@@ -2,6 +2,7 @@
 #include "tests/grid/definitions.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 static void assert_refused(nufft_grid_spec spec, grid_block input, grid_block output, int code,
@@ -30,7 +31,7 @@ static void wrong_specs(void **state) {
       {ARGUMENT, "type is -1", {.type = -1, ONE(4)}},
       {ARGUMENT, "batch is 0", {.shape = {4}}},
       {ARGUMENT, "length is 0", {.dim = 2, ONE(4)}},
-      {ARGUMENT, "shape has 4 axes", {.dim = 4, ONE(4)}},
+      {ARGUMENT, "dim is 4", {.dim = 4, ONE(4)}},
       {ARGUMENT, "dim is not set", {.shape = {2, 2}, .batch = 1}},
       {ARGUMENT, "components is -3", {.components = -3, ONE(4)}},
       {SIZE, "from 1 to 2^30", {ONE((int64_t)1 << 31)}},
@@ -61,7 +62,7 @@ static void wrong_specs(void **state) {
       {ARGUMENT, "not finite", {BUTTERFLY, .type = NUFFT_FLOAT32, MATRICES(1, 1e300, 0, 0, 1)}},
       {ARGUMENT, "singular", {BUTTERFLY, .inverse = 1, MATRICES(1, 0.1, 0.3, 0.2, 0.6)}},
       {ARGUMENT,
-       "matrix 1, [[0, 0]",
+       "matrices[1] is [[0, 0]",
        {BUTTERFLY, .inverse = 1, MATRICES(2, 1, 0, 0, 1, 0, 0, 1, 1)}},
       {ARGUMENT, "negative", {ONE(4), .input = {.element = -1}}},
       {SIZE, "would span more", {ONE(4), .input = {.element = INT64_MAX}}},
@@ -100,7 +101,8 @@ static void unreduced_input(void **state) {
     array_set_word(&input, (grid_place){0, 5, 0}, define_modulus(&spec) - 1);
     array_set_word(&input, (grid_place){1, 37, 0}, define_modulus(&spec));
     array_set_word(&input, (grid_place){2, 3, 0}, UINT64_MAX);
-    const char *words = "unreduced: element 37 of transform 1";
+    char words[64];
+    snprintf(words, sizeof words, "input[%d] is unreduced", (int)spec.shape[0] + 37);
     assert_refused(spec, input.block, output, NUFFT_ERROR_ARGUMENT, words);
     memcpy(output.memory, input.block.memory, bytes);
     assert_refused(spec, output, output, NUFFT_ERROR_ARGUMENT, words);

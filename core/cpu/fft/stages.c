@@ -5,7 +5,6 @@
 #include "core/cpu/runtime/fftw_lines.h"
 #include "core/cpu/runtime/threads.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -106,8 +105,9 @@ static int run(const backend_call *call, void *opened, bool inverse, void *input
   for (int i = 0; i < plan->dim; i++) {
     const axis_plan *axis = &plan->axes[real_last ? i : plan->dim - 1 - i];
     pass pass = {axis, inverse, input, real_last && i < plan->dim - 1 ? input : output, scratch};
-    threads_run(count_workers(call->device, axis), divide_up(axis->total, axis->lines.count),
-                run_block, &pass);
+    int status = line_fft_run_tasks(call, count_workers(call->device, axis),
+                                    divide_up(axis->total, axis->lines.count), run_block, &pass);
+    if (status) return status;
     input = pass.output;
   }
   return NUFFT_OK;
@@ -139,43 +139,28 @@ static axis_plan describe_axis(const fft_shape *shape, int index) {
   return axis;
 }
 
-static int64_t largest_prime_factor(int64_t number) {
-  for (int64_t factor = 2; factor * factor <= number;)
-    if (number % factor)
-      factor++;
-    else
-      number /= factor;
-  return number;
-}
-
-// FFTW turns a large prime factor into a convolution of about twice its length. The two directions'
-// tables and a buffer were measured at up to this many values for each of the factor's points.
 static int64_t table_bytes(const fft_shape *shape) {
-  enum { VALUES_PER_POINT = 9, LARGEST_PLAIN_FACTOR = 64 };
-  int64_t points = 0;
-  for (int axis = 0; axis < shape->dim; axis++) {
-    int64_t factor = largest_prime_factor(shape->sizes[axis]);
-    if (factor > LARGEST_PLAIN_FACTOR) points += factor;
-  }
-  return VALUES_PER_POINT * points * element_bytes(shape->element);
+  int64_t bytes = 0;
+  for (int axis = 0; axis < shape->dim; axis++)
+    bytes += line_fft_prime_bytes(shape->sizes[axis], shape->element == NUFFT_COMPLEX64);
+  return bytes;
 }
 
 static int create(const backend_call *call, const fft_shape *shape, void **made) {
   fft_plan *plan = calloc(1, sizeof *plan);
   if (!plan) return error_no_host_memory(call->error);
-  while (plan->dim < shape->dim) {
+  int status = NUFFT_OK;
+  while (plan->dim < shape->dim && !status) {
     axis_plan *axis = &plan->axes[plan->dim];
     *axis = describe_axis(shape, plan->dim++);
-    for (int inverse = 0; inverse < 2; inverse++)
-      axis->plans[inverse] = line_fft_plan(&axis->lines, inverse);
-    if (axis->plans[0] && axis->plans[1]) continue;
-    error_set(call->error, NUFFT_ERROR_DEVICE, "FFTW cannot plan %" PRId64 " points",
-              axis->lines.length);
-    destroy(call, plan);
-    return NUFFT_ERROR_DEVICE;
+    for (int inverse = 0; inverse < 2 && !status; inverse++)
+      status = line_fft_plan(call, &axis->lines, inverse, &axis->plans[inverse]);
   }
-  *made = plan;
-  return NUFFT_OK;
+  if (status)
+    destroy(call, plan);
+  else
+    *made = plan;
+  return status;
 }
 
 static int prepare(const backend_call *call, void *opened, bool inverse, int64_t *scratch_bytes) {

@@ -57,7 +57,7 @@ int cpu_points_measure(const backend_call *call, const points_shape *shape,
   int workers = threads_workers(device->threads, MEASURE_PIECES,
                                 BOUND_SECONDS * shape->dim * (double)shape->count);
   points_bounds pieces[MEASURE_PIECES];
-  measurement job = {device->routines[shape->single], shape, coordinates, workers, pieces};
+  measurement job = {cpu_routines_of(device, shape->single), shape, coordinates, workers, pieces};
   threads_run(workers, workers, measure_piece, &job);
   *bounds = pieces[0];
   for (int piece = 1; piece < workers; piece++) {
@@ -170,7 +170,7 @@ int cpu_points_create(const backend_call *call, const points_layout *layout,
   cpu_points *points = malloc(sizeof *points);
   if (!points) return error_no_host_memory(call->error);
   *points = (cpu_points){.layout = *layout,
-                         .routines = device->routines[shape->single],
+                         .routines = cpu_routines_of(device, shape->single),
                          .tiling = tiling_make(shape),
                          .factored = layout->factor.turning || layout->factor.dividing,
                          .threads = device->threads};

@@ -3,8 +3,8 @@
 #ifndef NUFFT_CORE_CPU_NUFFT_POINTS_H
 #define NUFFT_CORE_CPU_NUFFT_POINTS_H
 
+#include "core/cpu/nufft/routines.h"
 #include "core/cpu/nufft/tiling.h"
-#include "core/cpu/runtime/device.h"
 
 // In memory, reals follow: the kernel's offset u on each axis, then any complex factor.
 typedef struct point_record {

@@ -3,7 +3,6 @@
 #include "core/cpu/nufft/cost.h"
 #include "core/cpu/runtime/threads.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 enum {
@@ -134,8 +133,9 @@ int cpu_spectrum_create(const backend_call *call, const spectrum_shape *shape,
   const cpu_device *device = call->device;
   cpu_spectrum *spectrum = malloc(sizeof *spectrum);
   if (!spectrum) return error_no_host_memory(call->error);
-  *spectrum = (cpu_spectrum){
-      .shape = *shape, .routines = device->routines[shape->single], .threads = device->threads};
+  *spectrum = (cpu_spectrum){.shape = *shape,
+                             .routines = cpu_routines_of(device, shape->single),
+                             .threads = device->threads};
   choose_passes(spectrum);
   *bytes = 0;
   for (int i = 0; i < spectrum->pass_count; i++)
@@ -150,10 +150,7 @@ int cpu_spectrum_create(const backend_call *call, const spectrum_shape *shape,
     table += table_bytes(axis, shape->single);
     axis->line = (line_fft){
         .single = shape->single, .destroys_input = true, .length = axis->length, .count = 1};
-    axis->plan = line_fft_plan(&axis->line, false);
-    if (!axis->plan)
-      status = error_raise(call->error, NUFFT_ERROR_DEVICE, "FFTW cannot plan %" PRId64 " cells",
-                           axis->length);
+    status = line_fft_plan(call, &axis->line, false, &axis->plan);
     // FFTW keeps about one twiddle factor per cell.
     *bytes += table_bytes(axis, shape->single) + axis->length * stage_complex_bytes(shape->single);
   }
@@ -226,8 +223,8 @@ static void transform_task(const void *context, int64_t task, int worker) {
 }
 
 // Between passes, the modes of the axes already analysed lie at the start of the grid's lines.
-static void transform(const cpu_spectrum *spectrum, const stage_arguments *arguments,
-                      bool analysing) {
+static int transform(const backend_call *call, const cpu_spectrum *spectrum,
+                     const stage_arguments *arguments, bool analysing) {
   int last = spectrum->pass_count - 1, workers = workers_of(spectrum, arguments->vectors);
   for (int step = 0; step <= last; step++) {
     int index = analysing ? step : last - step;
@@ -244,18 +241,17 @@ static void transform(const cpu_spectrum *spectrum, const stage_arguments *argum
         .blocks_per_task = divide_up(TASK_CELLS, axis->block * axis->length),
         .scratch = arguments->scratch,
     };
-    threads_run(workers, divide_up(job.blocks, job.blocks_per_task), transform_task, &job);
+    int status = line_fft_run_tasks(call, workers, divide_up(job.blocks, job.blocks_per_task),
+                                    transform_task, &job);
+    if (status) return status;
   }
+  return NUFFT_OK;
 }
 
 int cpu_analyse(const backend_call *call, void *handle, const stage_arguments *arguments) {
-  (void)call;
-  transform(handle, arguments, true);
-  return NUFFT_OK;
+  return transform(call, handle, arguments, true);
 }
 
 int cpu_synthesise(const backend_call *call, void *handle, const stage_arguments *arguments) {
-  (void)call;
-  transform(handle, arguments, false);
-  return NUFFT_OK;
+  return transform(call, handle, arguments, false);
 }

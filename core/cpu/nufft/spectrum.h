@@ -4,7 +4,7 @@
 #ifndef NUFFT_CORE_CPU_NUFFT_SPECTRUM_H
 #define NUFFT_CORE_CPU_NUFFT_SPECTRUM_H
 
-#include "core/cpu/runtime/device.h"
+#include "core/cpu/nufft/routines.h"
 #include "core/cpu/runtime/fftw_lines.h"
 
 // A pass copies a block of neighbouring lines into a buffer, transforms them, and copies them out.

@@ -1,40 +1,12 @@
-// What the CPU back end knows of the machine, and the routines that generic/ provides for each
-// precision and instruction set. Once a device is open, only its memory store changes.
+// What the CPU back end knows of the machine. Once a device is open, only its memory store changes.
 #ifndef NUFFT_CORE_CPU_RUNTIME_DEVICE_H
 #define NUFFT_CORE_CPU_RUNTIME_DEVICE_H
 
 #include "core/cpu/runtime/memory.h"
-#include "core/operators/nufft/stages.h"
-
-struct chunk_work;
-struct fft_pass;
-struct point_run;
-
-typedef struct cpu_routines {
-  // Widens [lowest, highest] to hold the coordinates. False if one of them fails fabs(x) <= limit.
-  bool (*bound)(const void *coordinates, int64_t begin, int64_t end, double limit, double *lowest,
-                double *highest);
-  // Adds one to each point's tile. False if a coordinate is invalid.
-  bool (*count)(const struct point_run *run);
-  // Writes each point's record at its tile's cursor, and advances that. False as for `count`.
-  bool (*place)(const struct point_run *run);
-
-  // Into the work's buffers; `commit` then adds one buffer to a grid. `carry` may be NULL.
-  void (*spread)(const struct chunk_work *work);
-  void (*commit)(const struct chunk_work *work, int vector, void *carry);
-  void (*interpolate)(const struct chunk_work *work);
-
-  void (*fft_block)(const struct fft_pass *pass, int64_t block, void *buffer);
-  // 1 / T(k) for begin <= k < end.
-  void (*deconvolve)(const kernel_series *transform, int64_t cells, int64_t begin, int64_t end,
-                     void *deconvolution);
-} cpu_routines;
-
-extern const cpu_routines cpu_routines_float_baseline, cpu_routines_double_baseline;
-extern const cpu_routines cpu_routines_float_avx2, cpu_routines_double_avx2;
+#include "core/engine/backend.h"
 
 typedef struct cpu_device {
-  const cpu_routines *routines[2]; // indexed by `single`
+  bool avx2; // with FMA
   int threads;
   memory_store memory;
 } cpu_device;

@@ -61,7 +61,7 @@ void *memory_allocate(memory_store *store, int64_t bytes) {
 }
 
 void memory_release(memory_store *store, void *data, int64_t bytes) {
-  if (bytes < HUGE_PAGE_BYTES || bytes > MEMORY_SPARE_BYTES) {
+  if (bytes < HUGE_PAGE_BYTES || bytes > MEMORY_SPARE_BYTES || store->keeps_none) {
     free(data);
     return;
   }

@@ -4,6 +4,7 @@
 #ifndef NUFFT_CORE_CPU_RUNTIME_MEMORY_H
 #define NUFFT_CORE_CPU_RUNTIME_MEMORY_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { MEMORY_SPARE_BLOCKS = 8, MEMORY_SPARE_BYTES = 1 << 30 };
@@ -16,6 +17,7 @@ typedef struct memory_block {
 // Empty when zeroed.
 typedef struct memory_store {
   memory_block spares[MEMORY_SPARE_BLOCKS]; // oldest first
+  bool keeps_none;
   int count;
   int64_t bytes;
 } memory_store;

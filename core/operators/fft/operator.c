@@ -96,7 +96,7 @@ static void lay_out(const backend_call *call, const job *job, fft_state *state) 
 static int create_plan(const backend_call *call, const void *given, void **plan, int64_t *bytes) {
   const fft_shape *shape = given;
   const fft_stages *stages = call->engine->backend->fft;
-  // The library allocates these itself, and may end the process if it cannot.
+  // The library allocates these itself, outside the budget.
   int64_t tables = stages->table_bytes ? stages->table_bytes(shape) : 0;
   int64_t room = context_free_bytes(call->engine);
   if (tables > room)

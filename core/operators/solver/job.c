@@ -103,10 +103,11 @@ static int check_solve(const job *job, const job_linop *linop, error_record *err
                             "else 0 to take every iteration",
                             p.rtol, tol);
   if (given == 0 && p.rtol >= 1)
-    return error_refuse(error, NUFFT_ERROR_ARGUMENT, "rtol",
-                        "must be set: the plan's tolerance is %g, so the default of %g would end "
-                        "the solve before its first iteration",
-                        tol, p.rtol);
+    return error_refuse(
+        error, NUFFT_ERROR_ARGUMENT, "rtol",
+        "must be set: the plan's tolerance is %g, so the default rtol of %g would end "
+        "the solve before its first iteration",
+        tol, p.rtol);
   return NUFFT_OK;
 }
 

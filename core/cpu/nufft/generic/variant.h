@@ -1,6 +1,6 @@
 // This folder is compiled once for each precision and instruction set. The build defines
 // VARIANT_NAME, VARIANT_SINGLE, VARIANT_UNROLLED and VECTOR_BYTES; this header turns them into
-// types and names. Nothing here holds state. device.h describes the routines.
+// types and names. Nothing here holds state. routines.h describes the routines.
 #ifndef NUFFT_CORE_CPU_NUFFT_GENERIC_VARIANT_H
 #define NUFFT_CORE_CPU_NUFFT_GENERIC_VARIANT_H
 
