@@ -58,8 +58,8 @@ class Systemd(Faulty):
         for shape, cause in (
             ("type=1", "must start with an operator"),
             ("nufft typo=1", 'no parameter "typo"'),
-            ("nufft type=1 modes=8y8", "not a value for modes"),
-            ("nufft precision=half", "not a value for precision"),
+            ("nufft type=1 modes=8y8", "must be a short list of integers"),
+            ("nufft precision=half", "must be one of double, single"),
             ("nufft type=1 dim=1", "needs the parameter"),
         ):
             self.assert_exits(2, cause, "--warm", shape)

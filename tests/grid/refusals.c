@@ -42,7 +42,7 @@ static void wrong_specs(void **state) {
       {SIZE, "Hadamard transform needs a power of two", {.transform = NUFFT_FWHT, ONE(12)}},
       {SIZE, "NTT needs a power of two", {NTT(NUFFT_UINT32, 7)}},
       {ARGUMENT,
-       "takes float32 or float64",
+       "takes float64 or float32",
        {.transform = NUFFT_RFFT, .type = NUFFT_FLOAT16, ONE(4)}},
       {ARGUMENT, "takes uint32", {.transform = NUFFT_ZETA_SUBSET, ONE(4)}},
       {ARGUMENT, "takes one", {.transform = NUFFT_FWHT, .dim = 2, .shape = {2, 2}, .batch = 1}},
