@@ -64,14 +64,6 @@ static void run_scaling(benchmark *self, bench_case shape) {
   }
 }
 
-// By default the pool returns freed memory at each synchronise, and must map it anew.
-static void keep_pool(void) {
-  cudaMemPool_t pool = NULL;
-  uint64_t everything = UINT64_MAX;
-  TEST_CUDA(cudaDeviceGetMemPool(&pool, 0));
-  TEST_CUDA(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &everything));
-}
-
 static int run_cases(benchmark *self, bench_cases cases) {
   const bench_options *options = &self->options;
   if (!bench_library_open(&self->ours, "our library",
@@ -84,7 +76,6 @@ static int run_cases(benchmark *self, bench_cases cases) {
     perror(options->csv);
     return EXIT_USAGE;
   }
-  if (options->keep_pool) keep_pool();
   self->card = bench_measure_card();
   self->table = (bench_table){.options = options, .card = &self->card, .csv = csv};
   for (int i = 0; i < cases.count; i++)

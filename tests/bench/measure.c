@@ -86,6 +86,15 @@ static bool applies(bench_setting setting, const bench_case *shape) {
   return !(spreads_only && shape->type == 2) && !too_coarse;
 }
 
+// By default the device's pool returns freed memory at each synchronise, and must map it anew.
+static void keep_pool(bool keep) {
+  cudaMemPool_t pool = NULL;
+  uint64_t threshold = keep ? UINT64_MAX : 0;
+  TEST_CUDA(cudaDeviceGetMemPool(&pool, 0));
+  TEST_CUDA(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &threshold));
+  TEST_CUDA(cudaDeviceSynchronize());
+}
+
 bench_times bench_measure_peer(const bench_library *peer, bench_workload *workload,
                                unsigned columns, bool search) {
   // The usual winners come first, so that the slow settings are dropped after one timed run.
@@ -97,6 +106,7 @@ bench_times bench_measure_peer(const bench_library *peer, bench_workload *worklo
                              (demands){columns & ~searched, INFINITY, INFINITY});
   double allowed = fmax(5 * shape->tol, isfinite(best.error) ? 2 * best.error : 0);
   double *execute = &best.milliseconds[BENCH_EXECUTE], *fresh = &best.milliseconds[BENCH_FRESH];
+  keep_pool(true);
   for (size_t i = 0; searched && i < sizeof settings / sizeof *settings; i++) {
     if (!applies(settings[i], shape)) continue;
     // The margin keeps one disturbed run from losing the peer its best setting.
@@ -109,5 +119,6 @@ bench_times bench_measure_peer(const bench_library *peer, bench_workload *worklo
       best.setting = times.setting;
     }
   }
+  keep_pool(false);
   return best;
 }

@@ -10,7 +10,6 @@ static const char usage[] =
     "  --peer FILE     a libcufinufft.so to compare with\n"
     "  --filter REGEX  only the cases whose names match\n"
     "  --skip LIST     any of execute,fresh,oneshot,search,floor,memory\n"
-    "  --keep-pool     let the peer's memory pool keep what it frees\n"
     "  --cufft         count the bare cuFFT call in the floor\n"
     "  --plan          show our grid, kernel width and method\n"
     "  --scaling       run each case with 1e6 to 2e8 points\n"
@@ -53,9 +52,6 @@ static bool apply(bench_options *options, int letter) {
     return true;
   case 'k':
     return skip_parts(options, optarg);
-  case 'm':
-    options->keep_pool = true;
-    return true;
   case 'u':
     options->parts |= BENCH_PART_CUFFT;
     return true;
@@ -77,17 +73,12 @@ static bool apply(bench_options *options, int letter) {
 }
 
 bool bench_options_parse(bench_options *options, int argc, char **argv) {
-  static const struct option known[] = {{"peer", required_argument, NULL, 'p'},
-                                        {"filter", required_argument, NULL, 'f'},
-                                        {"skip", required_argument, NULL, 'k'},
-                                        {"cufft", no_argument, NULL, 'u'},
-                                        {"plan", no_argument, NULL, 'l'},
-                                        {"scaling", no_argument, NULL, 'g'},
-                                        {"csv", required_argument, NULL, 'c'},
-                                        {"seed", required_argument, NULL, 's'},
-                                        {"keep-pool", no_argument, NULL, 'm'},
-                                        {"help", no_argument, NULL, 'h'},
-                                        {0}};
+  static const struct option known[] = {
+      {"peer", required_argument, NULL, 'p'}, {"filter", required_argument, NULL, 'f'},
+      {"skip", required_argument, NULL, 'k'}, {"cufft", no_argument, NULL, 'u'},
+      {"plan", no_argument, NULL, 'l'},       {"scaling", no_argument, NULL, 'g'},
+      {"csv", required_argument, NULL, 'c'},  {"seed", required_argument, NULL, 's'},
+      {"help", no_argument, NULL, 'h'},       {0}};
   *options = (bench_options){.parts = BENCH_PART_COLUMNS | BENCH_PART_SEARCH | BENCH_PART_FLOOR |
                                       BENCH_PART_MEMORY,
                              .seed = (uint64_t)time(NULL)};

@@ -20,7 +20,7 @@ typedef struct bench_options {
   const char *cases, *peer, *filter, *csv; // the last three may be NULL
   unsigned parts;
   uint64_t seed;
-  bool keep_pool, help;
+  bool help;
 } bench_options;
 
 // Prints the usage, for --help or on a mistake, and then returns false.
