@@ -1,0 +1,8 @@
+nufft_add_test(job_test NO_REGISTER SOURCES job_test.c LIBRARIES nufft nufft_core)
+add_dependencies(job_test nufftd)
+foreach(route embedded daemon engine)
+  nufft_register_test(job_cpu_${route} COMMAND job_test cpu ${route})
+endforeach()
+foreach(route daemon engine gpu-arrays)
+  nufft_register_test(job_cuda_${route} COMMAND job_test cuda:0 ${route} LABELS gpu)
+endforeach()
