@@ -83,7 +83,7 @@ int nufft_core_call(nufft_core_engine *engine, const nufft_job *given, nufft_cor
   bool applies = given && given->verb == NUFFT_APPLY && plan;
   job job;
   int checked = job_read(given, applies ? bound_job(*plan) : NULL, &job, last_error());
-  if (is_error(checked)) return checked;
+  if (is_error(checked) || job_is_idle(&job)) return checked;
   int status = applies                  ? apply(*plan, &job, stream)
                : job.verb == NUFFT_BIND ? bind(engine, &job, stream, plan)
                                         : run_as_task(engine, &job, NULL, stream);

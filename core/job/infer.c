@@ -42,7 +42,9 @@ int infer_stack(job *job, job_inference *given, int parameter, const nufft_array
     given->stack[axis] = array->shape[axis];
     vectors = fmin(vectors * (double)array->shape[axis], 0x1p62);
   }
-  infer_integer(job, given, parameter, (int64_t)vectors);
+  // An empty stack is checked as one vector, unless the caller has stated that there are some.
+  if (vectors == 0 && given->stated[parameter]) given->stack_rank = 0;
+  infer_integer(job, given, parameter, (int64_t)fmax(vectors, 1));
   return NUFFT_OK;
 }
 

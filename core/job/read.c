@@ -107,6 +107,20 @@ static int check_shape(const nufft_array *given, const job_array *array, error_r
                           vectors, (long long)array->shape[0]);
 }
 
+// But if the input and the output both have several such axes, those must be the same.
+static int check_stack(const nufft_array *given, const job_array *array,
+                       const job_inference *inference, error_record *error) {
+  int leading = given->rank - array->rank + 1;
+  if (!array->stacked || !array->output || leading < 2 || leading != inference->stack_rank)
+    return NUFFT_OK;
+  for (int axis = 0; axis < leading; axis++)
+    if (given->shape[axis] != inference->stack[axis])
+      return error_past_limit(error, NUFFT_ERROR_SIZE, array->name, inference->stack[axis],
+                              "has the wrong shape: an axis has length %lld, but must have %lld",
+                              (long long)given->shape[axis], (long long)inference->stack[axis]);
+  return NUFFT_OK;
+}
+
 static int check_type(const nufft_array *given, const job_array *array, bool converting,
                       error_record *error) {
   nufft_type type = (nufft_type)given->type;
@@ -133,7 +147,9 @@ static int refuse_stray(const job *job, const char *name, error_record *error) {
                       "is not an array of this job, which has %s", names);
 }
 
-static int take_arrays(job *job, const nufft_job *given, bool converting, error_record *error) {
+static int take_arrays(job *job, const job_inference *inference, bool converting,
+                       error_record *error) {
+  const nufft_job *given = inference->given;
   int status = NUFFT_OK;
   for (int i = 0; i < given->array_count && !status; i++) {
     const nufft_array *theirs = &given->arrays[i];
@@ -143,10 +159,20 @@ static int take_arrays(job *job, const nufft_job *given, bool converting, error_
     if (theirs->rank != NUFFT_IMPLIED) {
       status = check_type(theirs, ours, converting, error);
       if (!status) status = check_shape(theirs, ours, error);
+      if (!status) status = check_stack(theirs, ours, inference, error);
     }
-    if (!status) status = job_set_strides(ours, theirs->strides, error);
+    if (!status && !job_is_idle(job)) status = job_set_strides(ours, theirs->strides, error);
   }
   return status;
+}
+
+static int empty_stacks(job *job, error_record *error) {
+  if (job_find_summary(job))
+    return error_past_limit(error, NUFFT_ERROR_SIZE, job_input(job)->name, 1,
+                            "is an empty stack, on which there would be nothing to report");
+  for (job_array *array = job->arrays; array < job->arrays + job->array_count; array++)
+    if (array->stacked) array->shape[0] = array->bytes = 0;
+  return NUFFT_OK;
 }
 
 // `copy` receives the caller's struct, and must outlive the inference.
@@ -160,9 +186,13 @@ static int read_job(const nufft_job *given, const job *bound, bool converting, n
   if (!status) status = infer_parameters(job, inference, error);
   if (status) return status;
   int checked = job_check(job, error);
-  status = is_error(checked) ? checked : take_arrays(job, copy, converting, error);
+  if (is_error(checked)) return checked;
+  if (product(inference->stack_rank, inference->stack) == 0) status = empty_stacks(job, error);
+  if (!status) status = take_arrays(job, inference, converting, error);
   return status ? status : checked;
 }
+
+bool job_is_idle(const job *job) { return job_input(job) && job_input(job)->shape[0] == 0; }
 
 int job_read(const nufft_job *given, const job *bound, job *job, error_record *error) {
   nufft_job copy;

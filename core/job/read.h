@@ -10,8 +10,11 @@
 // tolerance warning.
 int job_read(const nufft_job *given, const job *bound, job *job, error_record *error);
 
-// The same, but inputs may be of types that can be converted, and arrays may be absent. Lists the
-// arrays as the job needs them.
+// True if the job that was read has a stack of no vectors. It succeeds, and must not be run.
+bool job_is_idle(const job *job);
+
+// As job_read, but inputs may be of types that can be converted, and arrays may be absent. Lists
+// the arrays as the job needs them.
 int job_describe(const nufft_job *given, const job *bound, nufft_array arrays[NUFFT_MAX_ARRAYS],
                  int *count, error_record *error);
 

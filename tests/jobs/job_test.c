@@ -186,6 +186,18 @@ static void mistakes_are_named_in_parts(void **state) {
        SIZE, "c", -1, 2},
       {ONE_D(ARRAY("f", NULL, NUFFT_COMPLEX128, 3), ARRAY("c", NULL, NUFFT_COMPLEX64, 5)), SIZE,
        "c", -1, NAN},
+      {ONE_D(ARRAY("f", NULL, NUFFT_COMPLEX128, 2, 4, 3),
+             ARRAY("c", NULL, NUFFT_COMPLEX128, 4, 2, 5)),
+       SIZE, "c", -1, 2},
+      {ONE_D(ARRAY("f", NULL, NUFFT_COMPLEX128, 0, 3), ARRAY("c", NULL, NUFFT_COMPLEX128, 5)), SIZE,
+       "c", -1, 0},
+      {JOB(.name = "ntt", PARAMETERS(nufft_integer("batch", 1)),
+           ARRAYS(ARRAY("input", NULL, NUFFT_UINT64, 0, 4))),
+       SIZE, "input", -1, 1},
+      {JOB(.name = "nufft", PARAMETERS(TYPE(2)),
+           ARRAYS(ARRAY("y", NULL, NUFFT_FLOAT64, 5), ARRAY("x", NULL, NUFFT_FLOAT64, 4),
+                  ARRAY("f", NULL, NUFFT_COMPLEX128, 3, 3))),
+       SIZE, "x", -1, 5},
       {ONE_D(ARRAY("f", NULL, NUFFT_COMPLEX128, -3)), SIZE, "f", -1, 0},
       {ONE_D(ARRAY("f", NULL, 99, 3)), ARGUMENT, "f", -1, NAN},
       {ONE_D(ARRAY("f", NULL, NUFFT_COMPLEX128, 3), ARRAY("s", NULL, NUFFT_FLOAT64, 3)), ARGUMENT,
@@ -216,6 +228,26 @@ static void the_device_names_a_bad_value_in_parts(void **state) {
                                ARRAY("output", result, NUFFT_UINT64, 2, 2))),
                     &(bound){0}),
                NUFFT_ERROR_ARGUMENT, "input", 2, 17);
+}
+
+static void an_empty_stack_has_an_empty_result(void **state) {
+  (void)state;
+  const nufft_job *job = JOB(.name = "fft", PARAMETERS(nufft_integer("dim", 1)),
+                             ARRAYS(ARRAY("input", NULL, NUFFT_COMPLEX128, 3, 0, 8)));
+  assert_described(job, 1, WANT("output", NULL, NUFFT_COMPLEX128, 3, 0, 8), NUFFT_ARRAY_OUTPUT);
+  if (!gpu_arrays) assert_ok(call(job, &(bound){0}));
+}
+
+static void a_butterfly_takes_complex_numbers(void **state) {
+  (void)state;
+  double complex input[2][2] = {{1 + 2 * I, 4 + 8 * I}, {I, 3}}, output[2][2] = {0};
+  assert_ok(call(JOB(.name = "butterfly", PARAMETERS(nufft_text("kind", "hadamard")),
+                     ARRAYS(ARRAY("input", input, NUFFT_COMPLEX128, 2, 2),
+                            ARRAY("output", output, NUFFT_COMPLEX128, 2, 2))),
+                 &(bound){0}));
+  for (int row = 0; row < 2; row++)
+    assert_true(output[row][0] == input[row][0] + input[row][1] &&
+                output[row][1] == input[row][0] - input[row][1]);
 }
 
 enum { POINTS = 40, MODES = 8 };
@@ -325,6 +357,8 @@ int main(int count, char **arguments) {
       cmocka_unit_test(shapes_and_types_follow_from_the_inputs),
       cmocka_unit_test(mistakes_are_named_in_parts),
       cmocka_unit_test(the_device_names_a_bad_value_in_parts),
+      cmocka_unit_test(an_empty_stack_has_an_empty_result),
+      cmocka_unit_test(a_butterfly_takes_complex_numbers),
       cmocka_unit_test(bound_points_serve_any_stack_and_the_solver),
       cmocka_unit_test(a_ragged_batch_is_bound_once),
       cmocka_unit_test(solve_options_keep_zero_apart_from_the_default)};

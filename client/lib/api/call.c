@@ -65,7 +65,7 @@ int call_job(const nufft_job *given, nufft_handle *handle, const nufft_opts *opt
   nufft_handle bound = given && given->verb == NUFFT_APPLY && handle ? *handle : NULL;
   job job;
   int checked = job_read(given, bound ? &bound->bound : NULL, &job, error);
-  if (is_error(checked)) return checked;
+  if (is_error(checked) || job_is_idle(&job)) return checked;
   int status = job_check_data(&job, error);
   if (!status) status = job_check_strided(&job, error);
   if (!status)

@@ -9,6 +9,7 @@ static const job_parameter parameter_rows[BUTTERFLY_JOB_PARAMETER_COUNT] = {
     [BUTTERFLY_JOB_KIND] = {"kind", JOB_CHOICE, .required = true, .choices = kinds},
     [BUTTERFLY_JOB_NORMALIZE] = {"normalize", JOB_FLAG},
     [BUTTERFLY_JOB_MATRIX_COUNT] = {"matrix_count", JOB_INTEGER, .fallback = 1},
+    [BUTTERFLY_JOB_COMPLEX] = {"complex", JOB_FLAG},
 };
 
 enum { REALS = 1 << NUFFT_FLOAT64 | 1 << NUFFT_FLOAT32 | 1 << NUFFT_FLOAT16 | 1 << NUFFT_BFLOAT16 };
@@ -22,7 +23,14 @@ static int infer(job *job, job_inference *given, error_record *error) {
   const nufft_array *matrices = infer_find_shaped(given, "matrices");
   if (matrices && matrices->rank == 3)
     infer_integer(job, given, BUTTERFLY_JOB_MATRIX_COUNT, matrices->shape[0]);
-  return grid_job_infer(job, given, limits[job->values[BUTTERFLY_JOB_KIND].integer].types, error);
+  unsigned types = limits[job->values[BUTTERFLY_JOB_KIND].integer].types;
+  int status = grid_job_infer(job, given, types, error);
+  const nufft_array *input = infer_find_shaped(given, "input");
+  if (input && element_is_complex(input->type) && types == REALS) {
+    infer_integer(job, given, GRID_JOB_TYPE, element_part(input->type));
+    infer_integer(job, given, BUTTERFLY_JOB_COMPLEX, 1);
+  }
+  return status;
 }
 
 static int add_matrices(job *job, error_record *error) {
@@ -45,9 +53,14 @@ static int check(job *job, error_record *error) {
   if (kind != BUTTERFLY_JOB_HADAMARD && job->values[BUTTERFLY_JOB_NORMALIZE].integer)
     return error_refuse(error, NUFFT_ERROR_ARGUMENT, "normalize", "does not apply to %s",
                         limits[kind].name);
+  bool pairs = job->values[BUTTERFLY_JOB_COMPLEX].integer;
+  if (pairs && limits[kind].types != REALS)
+    return error_refuse(error, NUFFT_ERROR_ARGUMENT, "complex", "does not apply to %s",
+                        limits[kind].name);
   int status = grid_job_check(job, limits[kind], error);
   if (!status && kind == BUTTERFLY_JOB_MATRIX) status = add_matrices(job, error);
-  return status ? status : grid_job_add_arrays(job, error);
+  nufft_type type = grid_job_type(job);
+  return status ? status : grid_job_add_arrays(job, pairs ? element_pair(type) : type, error);
 }
 
 const job_operator butterfly_job_operator = {.id = JOB_OPERATOR_BUTTERFLY,

@@ -9,6 +9,7 @@ enum {
   BUTTERFLY_JOB_KIND = GRID_JOB_OWN,
   BUTTERFLY_JOB_NORMALIZE,
   BUTTERFLY_JOB_MATRIX_COUNT,
+  BUTTERFLY_JOB_COMPLEX, // each element is a pair of the job's type, whose parts are kept apart
   BUTTERFLY_JOB_PARAMETER_COUNT
 };
 

@@ -100,10 +100,25 @@ static int schedule(const backend_call *call, const void *state, const job *job,
   return NUFFT_OK;
 }
 
+// The real parts of complex elements, or the imaginary ones.
+static grid_view part_of(grid_view view, int part) {
+  nufft_type element = element_part(view.element);
+  return (grid_view){(char *)view.data + part * element_bytes(element), element,
+                     2 * view.batch_stride, 2 * view.element_stride};
+}
+
 static int step(const backend_call *call, const void *state, const job *job,
                 const operator_schedule *schedule, void *workspace, int64_t step) {
   grid_rows rows = batch_rows(job, schedule->slice, step, 1);
-  return call->engine->backend->butterfly->run(call, state, &rows, workspace);
+  const butterfly_stages *stages = call->engine->backend->butterfly;
+  if (!element_is_complex(rows.input.element)) return stages->run(call, state, &rows, workspace);
+  int status = NUFFT_OK;
+  for (int part = 0; part < 2 && !status; part++) {
+    grid_rows parts = {part_of(rows.input, part), part_of(rows.output, part), rows.count,
+                       rows.first};
+    status = stages->run(call, state, &parts, workspace);
+  }
+  return status;
 }
 
 static void report(const nufft_core_engine *engine, const void *state, nufft_core_report *report) {

@@ -55,10 +55,10 @@ int grid_job_check(const job *job, grid_limits limits, error_record *error) {
   return status;
 }
 
-int grid_job_add_arrays(job *job, error_record *error) {
+int grid_job_add_arrays(job *job, nufft_type element, error_record *error) {
   job_array array = {
       .name = "input",
-      .element = grid_job_type(job),
+      .element = element,
       .stacked = true,
       .point_width = 1,
       .rank = 2,

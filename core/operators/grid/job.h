@@ -28,8 +28,8 @@ int grid_job_infer(job *job, job_inference *given, unsigned types, error_record 
 // Checks the verb and the four parameters.
 int grid_job_check(const job *job, grid_limits limits, error_record *error);
 
-// Lists the input and the output as [batch][shape], of the job's type.
-int grid_job_add_arrays(job *job, error_record *error);
+// Lists the input and the output as [batch][shape].
+int grid_job_add_arrays(job *job, nufft_type element, error_record *error);
 
 static inline nufft_type grid_job_type(const job *job) {
   return (nufft_type)job->values[GRID_JOB_TYPE].integer;

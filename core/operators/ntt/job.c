@@ -70,7 +70,7 @@ static int check(job *job, error_record *error) {
   int status = grid_job_check(job, limits, error);
   if (!status) status = check_modulus(job, error);
   if (!status) status = check_root(job, error);
-  return status ? status : grid_job_add_arrays(job, error);
+  return status ? status : grid_job_add_arrays(job, grid_job_type(job), error);
 }
 
 const job_operator ntt_job_operator = {.id = JOB_OPERATOR_NTT,

@@ -2,12 +2,22 @@
 #include "core/job/infer.h"
 #include "core/operators/nufft/job.h"
 
+#include <string.h>
+
 static int infer_count(job *job, const job_inference *given, int parameter, const char *name,
                        int64_t spare, error_record *error) {
   const nufft_array *array = infer_find_shaped(given, name);
   int status = array ? infer_require_rank(array, 1, 1, error) : NUFFT_OK;
   if (array && !status) infer_integer(job, given, parameter, array->shape[0] - spare);
   return status;
+}
+
+// Whichever of these three the caller lists first, so that a mismatch is blamed on the later one.
+static const char *first_listed(const job_inference *given, const char *const names[3]) {
+  for (int i = 0; i < given->given->array_count; i++)
+    for (int axis = 0; axis < 3; axis++)
+      if (strcmp(given->given->arrays[i].name, names[axis]) == 0) return names[axis];
+  return names[0];
 }
 
 static int infer_points(job *job, const job_inference *given, error_record *error) {
@@ -18,8 +28,10 @@ static int infer_points(job *job, const job_inference *given, error_record *erro
   if (infer_find(given, "offsets")) infer_integer(job, given, NUFFT_JOB_RAGGED, 1);
   infer_integer(job, given, NUFFT_JOB_PRECISION,
                 infer_is_single(given, "offsets") ? NUFFT_JOB_SINGLE : NUFFT_JOB_DOUBLE);
-  int status = infer_count(job, given, NUFFT_JOB_POINTS, "x", 0, error);
-  if (!status) status = infer_count(job, given, NUFFT_JOB_TARGETS, "s", 0, error);
+  const char *x = first_listed(given, nufft_coordinate_names);
+  const char *s = first_listed(given, nufft_coordinate_names + 3);
+  int status = infer_count(job, given, NUFFT_JOB_POINTS, x, 0, error);
+  if (!status) status = infer_count(job, given, NUFFT_JOB_TARGETS, s, 0, error);
   return status ? status : infer_count(job, given, NUFFT_JOB_VECTORS, "offsets", 1, error);
 }
 
