@@ -143,7 +143,10 @@ static int turn(const frame *frame) {
     descent *own = &solver->descents[image];
     double norm = sqrt(solver->scalars[image]);
     if (!solver->started) *own = (descent){.outcome = SOLVER_UNFINISHED, .first_norm = norm};
-    if (norm <= rtol * own->first_norm) own->outcome = SOLVER_CONVERGED;
+    if (norm <= rtol * own->first_norm)
+      own->outcome = SOLVER_CONVERGED;
+    else if (rtol == 0 && norm <= solver->normal.problem.tol * own->first_norm)
+      own->outcome = SOLVER_STALLED; // what is left is the operator's error
     bool going = own->outcome == SOLVER_UNFINISHED;
     double kept = going && solver->started ? norm / own->norm : 0;
     set_pair(solver, image, kept, going ? 1 / norm : 0);
@@ -152,7 +155,8 @@ static int turn(const frame *frame) {
     if (going) worst = fmax(worst, norm / own->first_norm);
   }
   solver->started = true;
-  if (worst == 0 || solver->iterations == solver->parameters.iterations) return finish(frame);
+  if ((worst == 0 && rtol > 0) || solver->iterations == solver->parameters.iterations)
+    return finish(frame);
   double spent = (double)solver->iterations / (double)solver->parameters.iterations;
   solver->progress = fmax(solver->progress, fmax(spent, log(worst) / log(rtol)));
   return combine(frame, frame->vectors[DIRECTION], RESIDUAL);
