@@ -11,7 +11,7 @@ enum {
   PROTO_HEADER_BYTES = 4096,
   PROTO_CHUNK_BYTES = 1 << 20,
   // The credit that each side starts a job with, and never exceeds.
-  PROTO_WINDOW_CHUNKS = 8,
+  PROTO_CREDIT_CHUNKS = 8,
   // A job whose arrays take no more than this together, and need no chunks, overtakes the others.
   PROTO_SMALL_BYTES = 4 << 20,
   // ZeroMQ drops a peer that sends a larger frame. Up to here, a mistake still gets a reply.
@@ -151,11 +151,11 @@ typedef struct proto_channel {
 #define PROTO_FRAMES ((proto_channel){.chunk_bytes = PROTO_CHUNK_BYTES})
 
 static inline proto_channel proto_ring(int64_t bytes) {
-  return (proto_channel){.chunk_bytes = bytes / PROTO_WINDOW_CHUNKS, .ring = true};
+  return (proto_channel){.chunk_bytes = bytes / PROTO_CREDIT_CHUNKS, .ring = true};
 }
 
-static inline int64_t proto_window_bytes(proto_channel channel) {
-  return PROTO_WINDOW_CHUNKS * channel.chunk_bytes;
+static inline int64_t proto_initial_credit(proto_channel channel) {
+  return PROTO_CREDIT_CHUNKS * channel.chunk_bytes;
 }
 
 // The credit that a chunk spends. However short, it takes a whole slot of a ring.
@@ -165,7 +165,7 @@ static inline int64_t proto_chunk_cost(proto_channel channel, int64_t bytes) {
 
 // Where in the ring a job's chunk lies. Each direction counts its chunks from 0.
 static inline int64_t proto_slot_offset(proto_channel channel, int64_t chunk) {
-  return chunk % PROTO_WINDOW_CHUNKS * channel.chunk_bytes;
+  return chunk % PROTO_CREDIT_CHUNKS * channel.chunk_bytes;
 }
 
 // The length of the chunk that starts at `offset`.

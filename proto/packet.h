@@ -1,4 +1,4 @@
-// The direct socket beside each ipc endpoint, on which a packet is one header and may carry a
+// The local socket beside each ipc endpoint, on which a packet is one header and may carry a
 // descriptor. Nothing here blocks, and no state is shared. Linux only.
 #ifndef NUFFT_PROTO_PACKET_H
 #define NUFFT_PROTO_PACKET_H

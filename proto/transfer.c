@@ -138,7 +138,7 @@ int proto_check_chunk(proto_channel channel, const job *job, bool output, const 
 }
 
 int proto_add_credit(proto_channel channel, int64_t *credit, int64_t bytes, error_record *error) {
-  int64_t spent = proto_window_bytes(channel) - *credit;
+  int64_t spent = proto_initial_credit(channel) - *credit;
   if (bytes < 0 || bytes > spent)
     return error_raise(
         error, NUFFT_ERROR_PROTOCOL,

@@ -1,7 +1,8 @@
 // nufftd: claims its endpoints, opens the device, and serves until it is told to stop.
-#include "server/log.h"
+#include "server/jobs/warm.h"
+#include "server/monitoring/log.h"
 #include "server/service.h"
-#include "server/warm.h"
+#include "server/transport/socket_path.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -49,9 +50,8 @@ typedef struct process {
   settings settings;
   key_pair keys;
   int signals;
-  listener listeners[SETTINGS_MAX_LISTENERS];
+  socket_path paths[SETTINGS_MAX_LISTENERS];
   nufft_engine *engine;
-  wire wire;
   service service;
 } process;
 
@@ -64,8 +64,8 @@ static int acquire(process *process, error_record *error) {
   if (!status && settings->endpoint_count == 0)
     status = endpoint_of_user(true, settings->endpoints[settings->endpoint_count++], error);
   for (int i = 0; i < settings->endpoint_count && !status; i++) {
-    process->listeners[i].endpoint = settings->endpoints[i];
-    status = listener_claim(&process->listeners[i], error);
+    process->paths[i].endpoint = settings->endpoints[i];
+    status = socket_path_claim(&process->paths[i], error);
   }
   nufft_core_limits limits = {.size = sizeof limits,
                               .memory_bytes = settings->memory_bytes,
@@ -78,16 +78,14 @@ static int acquire(process *process, error_record *error) {
 
 static int start_listening(process *process, error_record *error) {
   const settings *settings = &process->settings;
-  char endpoints[SETTINGS_MAX_LISTENERS * (ENDPOINT_BYTES + 1)] = "";
-  int status = wire_open(&process->wire, *settings->key ? &process->keys : NULL,
-                         settings->lease_seconds, error);
+  char endpoints[SETTINGS_MAX_LISTENERS * (ENDPOINT_BYTES + 1) + 1] = "";
+  int status = NUFFT_OK;
   for (int i = 0; i < settings->endpoint_count && !status; i++) {
     char *end = endpoints + strlen(endpoints);
-    *end = ' ';
-    status = listener_open_direct(&process->listeners[i], error);
-    if (!status) status = wire_bind(&process->wire, settings->endpoints[i], end + 1, error);
+    snprintf(end, ENDPOINT_BYTES + 1, " %s", settings->endpoints[i]);
+    status = transports_listen(&process->service.transports, end + 1, error);
     if (!status && *settings->group)
-      status = listener_share(&process->listeners[i], settings->group, error);
+      status = socket_path_share(&process->paths[i], settings->group, error);
   }
   if (status) return status;
   if (*settings->key)
@@ -101,20 +99,18 @@ static int start_listening(process *process, error_record *error) {
 }
 
 static void stop_listening(process *process) {
-  wire_close(&process->wire);
-  for (int i = 0; i < SETTINGS_MAX_LISTENERS; i++) listener_release(&process->listeners[i]);
+  transports_close(&process->service.transports);
+  for (int i = 0; i < SETTINGS_MAX_LISTENERS; i++) socket_path_release(&process->paths[i]);
 }
 
 static int serve(process *process, error_record *error) {
   service *service = &process->service;
-  service->settings = &process->settings;
-  service->wire = &process->wire;
-  service->listeners = process->listeners;
-  int status = service_open(service, process->engine, error);
+  const key_pair *keys = *process->settings.key ? &process->keys : NULL;
+  int status = service_open(service, &process->settings, keys, process->engine, error);
   if (!status) status = start_listening(process, error);
   if (!status) status = service_run(service, process->signals, error);
   stop_listening(process);
-  if (service->fault.code) {
+  if (service->queue.fault.code) {
     log_line(LOG_ERR, "the device has failed, and only a restart mends that: %s", error->message);
     // Any further call to it, those at exit included, might never return.
     _exit(EXIT_DEVICE_FAULT);

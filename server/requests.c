@@ -1,33 +1,22 @@
 #include "server/requests.h"
 
 #include "core/base/clock.h"
-#include "server/calls.h"
-#include "server/log.h"
-#include "server/reports.h"
+#include "server/clients/reports.h"
+#include "server/jobs/dispatch.h"
+#include "server/monitoring/log.h"
 
-static int share(service *service, peer *peer, int64_t number, parcel *parcel,
-                 error_record *error) {
-  shelf *segments = &peer->session->segments;
-  int status = peer_admit(service, peer, error);
-  if (status || shelf_find(segments, number)) return status;
-  if (number == 0) {
-    holding_drop((holding *)peer->ring);
-    peer->ring = NULL;
-  }
-  segment *made = NULL;
-  status = segment_create(service, peer->user, number, &parcel->descriptor, &made, error);
-  if (status) return status;
-  if (number == 0) {
-    peer->ring = made;
-    return NUFFT_OK;
-  }
-  status = shelf_add(segments, &made->holding, error);
-  holding_drop(&made->holding);
-  return status;
+proto_figures request_figures(const request_context *context) {
+  nufft_core_status engine = {.size = sizeof engine};
+  nufft_core_engine_status(context->clients->engine, &engine);
+  proto_figures figures = proto_figures_of_engine(&engine);
+  reports_totals(context->clients, &figures);
+  job_stats_report(&context->queue->stats, &figures);
+  figures.uptime_seconds = clock_seconds() - context->start_time;
+  return figures;
 }
 
-static int evict(service *service, const peer *asker, int64_t number, error_record *error) {
-  session *target = reports_next_client(service, number - 1);
+static int evict(const peer *asker, int64_t number, error_record *error) {
+  session *target = session_after(&asker->clients->sessions, number - 1);
   if (!target || target->number != number)
     return error_raise(error, NUFFT_ERROR_ARGUMENT, "the server has no client %lld",
                        (long long)number);
@@ -44,102 +33,103 @@ static int evict(service *service, const peer *asker, int64_t number, error_reco
   error_record reason;
   error_set(&reason, NUFFT_ERROR_CANCELLED, "user %s cancelled this client on the server",
             asker->user->name);
-  peers_evict_session(service, target, &reason);
+  peers_evict_session(asker->clients, target, &reason);
   return NUFFT_OK;
 }
 
 // For the requests that are answered at once.
-static int answer(service *service, peer *peer, const proto_message *request, parcel *parcel,
-                  error_record *error) {
+static int answer(const request_context *context, peer *peer, const proto_message *request,
+                  received_message *received, error_record *error) {
   proto_message done = {.kind = PROTO_DONE, .id = request->id};
   int status = NUFFT_OK;
   if (request->kind == PROTO_SHARE) {
-    status = share(service, peer, request->segment, parcel, error);
+    status = peer_share(peer, request->segment, &received->descriptor, error);
   } else if (request->kind == PROTO_EVICT) {
-    status = evict(service, peer, request->client, error);
+    status = evict(peer, request->client, error);
   } else if (request->kind == PROTO_STATUS) {
     done.has_figures = true;
-    done.figures = reports_figures(service);
+    done.figures = request_figures(context);
   } else {
-    const session *next = reports_next_client(service, request->client);
+    const session *next = session_after(&context->clients->sessions, request->client);
     done.has_entry = next != NULL;
-    if (next) done.entry = reports_client(service, next);
+    if (next) done.entry = reports_client(context->clients, next);
   }
-  if (!status) peer_send(service, peer, &done, NULL, 0);
+  if (!status) peer_send(peer, &done, NULL, 0);
   return status;
 }
 
-static int start_job(service *service, peer *peer, const proto_message *request, parcel *parcel,
-                     error_record *error) {
+static int start_job(const request_context *context, peer *peer, const proto_message *request,
+                     received_message *received, error_record *error) {
   static const error_record draining =
       ERROR_RECORD(NUFFT_ERROR_CONNECTION, "the server is stopping");
-  if (service->drain_end > 0) {
-    peer_send_error(service, peer, request->id, &draining, PROTO_RETRY_FREELY);
+  if (context->draining) {
+    peer_send_error(peer, request->id, &draining, PROTO_RETRY_FREELY);
     return NUFFT_OK;
   }
-  int status = peer_admit(service, peer, error);
-  if (!status) status = call_start(service, peer, request, parcel, error);
-  if (status) service->jobs_failed++;
+  int status = peer_count_connection(peer, error);
+  if (!status) status = dispatch_start(context->queue, peer, request, received, error);
+  if (status) context->queue->stats.failed++;
   return status;
 }
 
-static void answer_stray_ping(service *service, peer *peer, int64_t id) {
+static void answer_stray_ping(peer *peer, int64_t id) {
   error_record error;
   error_set(&error, NUFFT_ERROR_CONNECTION,
             "the server has no job %lld: it restarted, or the connection was lost", (long long)id);
-  peer_send_error(service, peer, id, &error, PROTO_RETRY_ONCE);
+  peer_send_error(peer, id, &error, PROTO_RETRY_ONCE);
 }
 
-static int dispatch(service *service, peer *peer, const proto_message *request, parcel *parcel,
-                    error_record *error) {
+static int act_on(const request_context *context, peer *peer, const proto_message *request,
+                  received_message *received, error_record *error) {
   switch (request->kind) {
   case PROTO_RUN:
   case PROTO_BIND:
   case PROTO_APPLY:
-    return start_job(service, peer, request, parcel, error);
+    return start_job(context, peer, request, received, error);
   case PROTO_RELEASE:
-    if (request->epoch == service->epoch) shelf_remove(&peer->session->handles, request->handle);
+    if (request->epoch == context->clients->sessions.epoch)
+      resource_table_remove(&peer->session->handles, request->handle);
     return NUFFT_OK;
   case PROTO_UNSHARE:
-    shelf_remove(&peer->session->segments, request->segment);
+    resource_table_remove(&peer->session->segments, request->segment);
     return NUFFT_OK;
   case PROTO_SHARE:
   case PROTO_STATUS:
   case PROTO_CLIENTS:
   case PROTO_EVICT:
-    return answer(service, peer, request, parcel, error);
+    return answer(context, peer, request, received, error);
   default:
     return error_raise(error, NUFFT_ERROR_PROTOCOL, "only the server sends progress and done");
   }
 }
 
 // Takes a message whose id is not that of a job in flight.
-static int open_request(service *service, peer *peer, const proto_message *request, parcel *parcel,
-                        error_record *error) {
+static int open_request(const request_context *context, peer *peer, const proto_message *request,
+                        received_message *received, error_record *error) {
   if (request->id < 1)
     return error_raise(error, NUFFT_ERROR_PROTOCOL, "id is %lld, but must be positive",
                        (long long)request->id);
   proto_kind kind = request->kind;
-  if (kind == PROTO_PING) answer_stray_ping(service, peer, request->id);
-  if (kind == PROTO_CREDIT && !peer->direct) service->last_delivery = clock_seconds();
+  if (kind == PROTO_PING) answer_stray_ping(peer, request->id);
+  if (kind == PROTO_CREDIT) peer_note_delivery(peer);
   // These crossed their job's end.
   if (kind == PROTO_PING || kind == PROTO_CHUNK || kind == PROTO_CREDIT || kind == PROTO_CANCEL)
     return NUFFT_OK;
-  int status = peer_enter(service, peer, request->session, error);
-  return status ? status : dispatch(service, peer, request, parcel, error);
+  int status = peer_enter(peer, request->session, error);
+  return status ? status : act_on(context, peer, request, received, error);
 }
 
-void request_take(service *service, peer *peer, const void *header, size_t bytes, parcel *parcel) {
+void request_take(const request_context *context, peer *peer, received_message *received) {
   proto_message message;
   error_record error = {0};
-  int status = proto_decode(header, bytes, &message, &error);
-  call *call = call_find(peer, message.id);
+  int status = proto_decode(received->header, received->header_bytes, &message, &error);
+  call *call = (struct call *)peer_find_request(peer, message.id);
   if (!status)
-    status = call ? call_continue(call, &message, parcel, &error)
-                  : open_request(service, peer, &message, parcel, &error);
+    status = call ? dispatch_continue(call, &message, received, &error)
+                  : open_request(context, peer, &message, received, &error);
   if (peer->session) peer->session->last_heard = clock_seconds();
   if (status && call)
     call_abort(call, &error);
   else if (status)
-    peer_send_error(service, peer, message.id, &error, PROTO_RETRY_NEVER);
+    peer_send_error(peer, message.id, &error, PROTO_RETRY_NEVER);
 }

@@ -1,10 +1,22 @@
-// Decodes each message that arrives and acts on it. Belongs to the socket thread.
+// Decodes each message that arrives, and answers it or passes it to its job. Belongs to the socket
+// thread.
 #ifndef NUFFT_SERVER_REQUESTS_H
 #define NUFFT_SERVER_REQUESTS_H
 
-#include "server/peers.h"
+#include "server/jobs/call.h"
+
+// What requests act on.
+typedef struct request_context {
+  clients *clients;
+  call_queue *queue;
+  double start_time;
+  bool draining; // new jobs are sent on to the next daemon
+} request_context;
 
 // Whatever is wrong with the message becomes its reply.
-void request_take(service *service, peer *peer, const void *header, size_t bytes, parcel *parcel);
+void request_take(const request_context *context, peer *peer, received_message *received);
+
+// The answer to a `status` request.
+proto_figures request_figures(const request_context *context);
 
 #endif

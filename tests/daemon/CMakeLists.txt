@@ -8,7 +8,7 @@ nufft_add_test(daemon_soak_test SOURCES soak_test.c LIBRARIES nufft_daemon_test_
                ARGS $<IF:$<BOOL:${NUFFT_SANITIZE}>,3000,20000>)
 nufft_add_test(daemon_faults_test SOURCES faults_test.c LIBRARIES nufft_daemon_test_support)
 nufft_add_test(daemon_scheduler_test
-  SOURCES scheduler_test.c ${PROJECT_SOURCE_DIR}/server/scheduler.c
+  SOURCES scheduler_test.c ${PROJECT_SOURCE_DIR}/server/jobs/scheduler.c
   LIBRARIES nufft_job Threads::Threads)
 
 # In a folder of its own, so that nothing else takes it for the driver.
@@ -36,7 +36,7 @@ set_target_properties(faulty_nufftd PROPERTIES C_VISIBILITY_PRESET default
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 # The system's Python, because that is where the distribution's pyzmq is.
-foreach(name protocol grid_protocol ragged_protocol solver_protocol direct access sharing operation link)
+foreach(name protocol grid_protocol ragged_protocol solver_protocol local_socket access sharing operation link)
   nufft_register_test(daemon_${name}_test
     COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py ${PROJECT_BINARY_DIR})
 endforeach()

@@ -81,7 +81,7 @@ class Keys(Case):
         request(ada, *problem(10))
         self.await_figure("jobs_active", 1)
         self.reload(self.admitting("bo"))
-        self.assert_verdict(ada, CONNECTION, "revoked")
+        self.assert_done(ada, CONNECTION, "revoked")
         self.assert_refused(CONNECTION, "revoked", plans["ada"])
         self.assertIn("rejected the key", self.demo(1))
         self.await_figure("handles", 2)

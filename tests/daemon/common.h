@@ -9,7 +9,7 @@
 #include <nufft.h>
 
 // Enough that the input cannot be sent without the daemon's credit.
-enum { POINTS_PAST_WINDOW = 2000000 };
+enum { POINTS_PAST_CREDIT = 2000000 };
 
 nufft_opts options_for(const char *server);
 test_problem make_problem(int type, int64_t points, int64_t modes);

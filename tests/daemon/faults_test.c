@@ -135,7 +135,7 @@ static void a_one_shot_rides_out_a_restart(void **state) {
 static void a_call_in_place_is_not_repeated_on_its_own_output(void **state) {
   (void)state;
   start_daemon();
-  enum { POINTS = 5 * POINTS_PAST_WINDOW / 2 };
+  enum { POINTS = 5 * POINTS_PAST_CREDIT / 2 };
   test_problem problem = make_problem(2, POINTS, 10);
   interruption restart = {.signal = SIGKILL, .restart = true, .after = 0.7};
   nufft_opts opts = interrupting(endpoint, &restart);
@@ -171,7 +171,7 @@ int main(void) {
   int holder = reserve_port(tcp);
   setenv("NUFFT_TIMEOUT", "2", 1);
   small = make_problem(1, 100, 50);
-  large = make_problem(1, POINTS_PAST_WINDOW, 10);
+  large = make_problem(1, POINTS_PAST_CREDIT, 10);
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(an_absent_server_is_an_error),
       cmocka_unit_test(a_stopped_server_times_out_and_recovers),

@@ -46,7 +46,7 @@ def request(client, parameters, inputs, frames=()):
     client.send("run", frames, operator="nufft", parameters=parameters, arrays=declare(inputs))
 
 
-def verdict(client):
+def await_done(client):
     """The `done` of the client's last request, and its frames."""
     while (reply := client.receive())[0]["kind"] != "done":
         pass
@@ -148,7 +148,7 @@ class Case(unittest.TestCase):
             client = self.connect()
             client.id += 1
             client.send("ping", session=None)
-            verdict(client)
+            await_done(client)
         return client
 
     def run_program(self, status, *command, **environment):
@@ -199,8 +199,8 @@ class Case(unittest.TestCase):
             function(*arguments, **keys)
         self.assertEqual(caught.exception.args[0], status)
 
-    def assert_verdict(self, client, status, cause):
-        header = verdict(client)[0]
+    def assert_done(self, client, status, cause):
+        header = await_done(client)[0]
         self.assertEqual(header["status"], status, header)
         self.assertIn(cause, header["message"])
         return header

@@ -16,10 +16,10 @@ from harness import (
     PATIENCE,
     Case,
     Faulty,
+    await_done,
     phases,
     problem,
     request,
-    verdict,
 )
 
 # isort: split
@@ -101,24 +101,24 @@ class Stopping(Faulty):
         client, exact = self.start_job(immediate=1)
         late, demo = self.connect(), self.start_demo()
         request(late, *problem(10))
-        self.assertEqual(self.assert_verdict(late, CONNECTION, "is stopping")["retry"], 1)
+        self.assertEqual(self.assert_done(late, CONNECTION, "is stopping")["retry"], 1)
         self.await_figure("pinned_bytes", 4 << 20)
         self.switch("slow_step", False)
-        self.assert_close(np.frombuffer(verdict(client)[1][0], complex), exact)
+        self.assert_close(np.frombuffer(await_done(client)[1][0], complex), exact)
         self.await_exit(0)
         self.start()
         self.assert_demo(demo, 0)
 
     def test_draining_has_a_limit(self):
         client, _ = self.start_job("--drain", "0.2s")
-        self.assert_verdict(client, CONNECTION, "has stopped")
+        self.assert_done(client, CONNECTION, "has stopped")
         self.switch("slow_step", False)
         self.await_exit(0)
 
     def test_a_second_signal_cuts_draining_short(self):
         client, _ = self.start_job("--drain", "1h")
         self.daemon.process.send_signal(signal.SIGTERM)
-        self.assert_verdict(client, CONNECTION, "has stopped")
+        self.assert_done(client, CONNECTION, "has stopped")
         self.switch("slow_step", False)
         self.await_exit(0)
 

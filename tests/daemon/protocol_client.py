@@ -8,7 +8,7 @@ import numpy as np
 import zmq
 
 CHUNK = 1 << 20
-WINDOW = 8 << 20
+CREDIT = 8 << 20
 
 
 class ServerError(Exception):
@@ -61,7 +61,7 @@ class Client:
             for name, raw in data.items()
             for offset in range(0, 0 if whole else len(raw), CHUNK)
         ]
-        credit, received = WINDOW, {}
+        credit, received = CREDIT, {}
         while True:
             while chunks and len(chunks[0][2]) <= credit:
                 name, offset, piece = chunks.pop(0)

@@ -16,11 +16,11 @@ from harness import (
     PROTOCOL,
     SIZE,
     Case,
+    await_done,
     needs_root,
     phases,
     problem,
     request,
-    verdict,
 )
 
 # isort: split
@@ -39,7 +39,7 @@ class Protocol(Case):
         request(client or self.client, parameters, inputs, frames)
 
     def assert_fails(self, status, cause):
-        self.assert_verdict(self.client, status, cause)
+        self.assert_done(self.client, status, cause)
 
     def assert_job_fails(self, client, status, cause, *job, **keys):
         self.assert_refused(status, cause, client.job, *job, **keys)
@@ -67,7 +67,7 @@ class Protocol(Case):
     def test_a_small_one_shot_is_one_message_each_way(self):
         parameters, inputs = problem(10, tol=0)
         self.request(parameters, inputs, [a.tobytes() for a in inputs.values()])
-        header, frames = verdict(self.client)
+        header, frames = await_done(self.client)
         self.assertEqual((header["kind"], header["status"]), ("done", 1))
         self.assert_close(np.frombuffer(frames[0], complex), phases(inputs["x"]) @ inputs["c"])
 

@@ -1,5 +1,5 @@
 // The scheduler's turns, with work that only records its steps.
-#include "server/scheduler.h"
+#include "server/jobs/scheduler.h"
 #include "tests/support/testing.h"
 
 #include <poll.h>

@@ -132,7 +132,7 @@ static int raise_in_transfer(void *context, double fraction) {
 static void a_stopped_client_holds_up_no_one_and_carries_on(void **state) {
   (void)state;
   repeater own = make_repeater(0, server.endpoint);
-  test_problem large = make_problem(1, POINTS_PAST_WINDOW, 10);
+  test_problem large = make_problem(1, POINTS_PAST_CREDIT, 10);
   assert_exact(run_one_shot(&large, &own.opts), &large);
   nufft_complex expected = *(nufft_complex *)large.f;
   pid_t child = fork();
@@ -172,7 +172,7 @@ static void a_living_child_does_not_keep_a_dead_parents_plan(void **state) {
 static void a_dead_client_is_freed_and_an_idle_one_is_not(void **state) {
   (void)state;
   repeater idle = make_repeater(1, server.endpoint);
-  test_problem large = make_problem(1, POINTS_PAST_WINDOW, 10);
+  test_problem large = make_problem(1, POINTS_PAST_CREDIT, 10);
   int64_t clients = status_of(server.endpoint).clients;
   for (int transport = 0; transport < 2; transport++) {
     pid_t child = fork();
@@ -211,7 +211,7 @@ static int watch(void *context, double fraction) {
 
 static void progress_times_and_cancellation_work_in_both_places(void **state) {
   (void)state;
-  test_problem problem = make_problem(2, POINTS_PAST_WINDOW, 20);
+  test_problem problem = make_problem(2, POINTS_PAST_CREDIT, 20);
   for (int remote = 0; remote < 2; remote++) {
     nufft_opts opts = options_for(remote ? server.endpoint : "embedded");
     nufft_times times = {NAN, NAN};

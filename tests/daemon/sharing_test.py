@@ -14,10 +14,10 @@ from harness import (
     SIZE,
     Case,
     Faulty,
+    await_done,
     needs_root,
     problem,
     request,
-    verdict,
 )
 from protocol_client import CHUNK, declare
 
@@ -31,7 +31,7 @@ class Limits(Case):
         self.start("--config", self.config)
         client, other = self.connect(), self.connect()
         request(client, *problem(100_000))
-        self.assert_verdict(client, MEMORY, "2.289 MiB; the server's limit, user-request, is 2 MiB")
+        self.assert_done(client, MEMORY, "2.289 MiB; the server's limit, user-request, is 2 MiB")
         self.bind(client, 100_000)
         self.assert_refused(MEMORY, "1.526 MiB.*user-points, is 1 MiB", self.bind, other, 100_000)
         client.socket.close()
@@ -39,7 +39,7 @@ class Limits(Case):
         self.bind(other, 100_000)()
         for _ in range(3):
             request(other, *problem(10))
-        self.assert_verdict(other, SIZE, "would come to 3; the server's limit, user-jobs, is 2")
+        self.assert_done(other, SIZE, "would come to 3; the server's limit, user-jobs, is 2")
         self.reload("")
         self.assert_serves(other, 100_000)
 
@@ -49,7 +49,7 @@ class Limits(Case):
         greedy, modest = self.connect_as(4000), self.connect_as(4001)
         for _ in range(2):
             request(greedy, *problem(10))
-        self.assert_verdict(greedy, SIZE, "user-jobs")
+        self.assert_done(greedy, SIZE, "user-jobs")
         self.assert_serves(modest)
 
 
@@ -92,7 +92,7 @@ class Memory(Case):
     def test_a_silent_client_gives_way_and_is_told_to_try_again(self):
         holder = self.hold_memory()
         self.demo()
-        self.assertEqual(self.assert_verdict(holder, MEMORY, "was silent")["retry"], 1)
+        self.assertEqual(self.assert_done(holder, MEMORY, "was silent")["retry"], 1)
 
     def test_a_job_that_can_never_fit_is_refused(self):
         self.assertIn("the limit is 64 MiB", self.demo(1, 2_500_000))
@@ -122,10 +122,10 @@ class SmallArrays(Faulty):
     def assert_waits_for(self, stuck, waiting):
         self.await_figure("jobs_queued", 1)
         self.switch("slow_compute", False)
-        self.assertEqual([verdict(client)[0]["status"] for client in (stuck, waiting)], [0, 0])
+        self.assertEqual([await_done(client)[0]["status"] for client in (stuck, waiting)], [0, 0])
 
     def assert_told(self, alone, client):
-        done = self.assert_verdict(client, MEMORY, "more memory")
+        done = self.assert_done(client, MEMORY, "more memory")
         self.assertEqual((done["retry"], done["alone"]), (1, alone))
 
     def test_a_job_waits_for_one_whose_workspace_proved_large(self):
@@ -142,7 +142,7 @@ class SmallArrays(Faulty):
         self.await_figure("jobs_queued", 2)
         late.socket.close()
         self.assert_waits_for(stuck, waiting)
-        self.assert_verdict(self.start_job(1, alone=3), PROTOCOL, "alone is 3")
+        self.assert_done(self.start_job(1, alone=3), PROTOCOL, "alone is 3")
 
 
 class Tenure(Case):
@@ -166,7 +166,7 @@ class Tenure(Case):
         self.assertEqual((entry["handles"], entry["jobs_done"]), (1, 1))
         self.assertRegex(self.run_program(0, NUFFT, "status"), rf"\n +{entry['number']} .* 64 KiB")
         self.run_program(0, NUFFT, "cancel", str(entry["number"]))
-        self.assert_verdict(victim, CANCELLED, "cancelled this client")
+        self.assert_done(victim, CANCELLED, "cancelled this client")
         self.assert_refused(LOST, "cancelled", lost)
         kept()
         self.assertIn("no client 999", self.run_program(1, NUFFT, "cancel", "999"))
@@ -179,10 +179,10 @@ class Tenure(Case):
         plan = self.bind(owner)
         (number,) = [entry["number"] for entry in self.status()["client_list"] if entry["handles"]]
         stranger.send("evict", client=number)
-        self.assert_verdict(stranger, ARGUMENT, "another user's")
+        self.assert_done(stranger, ARGUMENT, "another user's")
         plan()
         sibling.send("evict", client=number)
-        self.assertEqual(verdict(sibling)[0]["status"], 0)
+        self.assertEqual(await_done(sibling)[0]["status"], 0)
         self.assert_refused(LOST, "no handle", plan)
 
 

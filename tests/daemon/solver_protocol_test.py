@@ -12,9 +12,9 @@ from harness import (
     RANDOM,
     SIZE,
     Case,
+    await_done,
     phases,
     problem,
-    verdict,
 )
 
 # isort: split
@@ -65,7 +65,11 @@ class Solver(Case):
         solve = {"action": "solve", "iterations": 1}
         for status, cause, parameters in (
             (ARGUMENT, "tikhonov is set, but does not apply to transform", {"tikhonov": 1}),
-            (ARGUMENT, "adjoint is set, but does not apply to the least", {**solve, "adjoint": True}),
+            (
+                ARGUMENT,
+                "adjoint is set, but does not apply to the least",
+                {**solve, "adjoint": True},
+            ),
             (ARGUMENT, "iterations is 0", {"action": "solve"}),
             (ARGUMENT, "lacks the input maps", {**solve, "coils": 1}),
             (SIZE, "maps has 2 coils", {**solve, "coils": 2}),
@@ -110,7 +114,7 @@ class Solver(Case):
                 break
         self.assert_serves(self.client, points=100_000)
         solver.send("cancel")
-        self.assertEqual(verdict(solver)[0]["status"], CANCELLED)
+        self.assertEqual(await_done(solver)[0]["status"], CANCELLED)
         after = self.client.status()
         self.assertLessEqual(after["memory_bytes"] - after["cache_bytes"], before)
 

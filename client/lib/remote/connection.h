@@ -1,4 +1,4 @@
-// One connection to a daemon: a ZeroMQ socket with its keys or, on the same host, the direct socket
+// One connection to a daemon: a ZeroMQ socket with its keys or, on the same host, the local socket
 // with its ring. It belongs to one call at a time.
 #ifndef NUFFT_CLIENT_LIB_REMOTE_CONNECTION_H
 #define NUFFT_CLIENT_LIB_REMOTE_CONNECTION_H
@@ -15,18 +15,18 @@ typedef struct frame {
   int64_t bytes;
 } frame;
 
-// What goes with a header: frames through ZeroMQ, or a segment on a direct connection.
-typedef struct enclosure {
+// What goes with a header: frames through ZeroMQ, or a segment on the local socket.
+typedef struct attachment {
   const frame *frames;
   int frame_count;
   const segment *segment;
-} enclosure;
+} attachment;
 
-typedef struct arrival {
+typedef struct received_message {
   proto_header header;
   int frame_count; // the receiver closes them, even after an error
   zmq_msg_t frames[JOB_MAX_ARRAYS];
-} arrival;
+} received_message;
 
 typedef struct connection connection;
 
@@ -35,8 +35,8 @@ typedef struct connection connection;
 typedef struct transport {
   int (*wait)(connection *connection, bool to_send, int milliseconds);
   // No pointer to a frame is kept.
-  int (*send)(connection *connection, const proto_header *header, const enclosure *enclosure);
-  int (*receive)(connection *connection, arrival *arrival);
+  int (*send)(connection *connection, const proto_header *header, const attachment *attachment);
+  int (*receive)(connection *connection, received_message *message);
   // Fails, with the reason, if the daemon has turned the connection away or closed it.
   int (*check)(connection *connection, error_record *error);
   // Drops whatever has not been sent, and frees the connection.
@@ -49,7 +49,7 @@ struct connection {
   const transport *transport;
   const char *endpoint;
   int64_t last_id;
-  bool encrypted, direct;
+  bool encrypted, shares_memory;
   segment ring;                                      // empty until the first job
   int64_t known_segments[CONNECTION_KNOWN_SEGMENTS]; // some that the daemon has, by their numbers
 };
@@ -58,7 +58,7 @@ struct connection {
 // `endpoint` must outlive the connection.
 int zeromq_open(void *context, const char *endpoint, connection **opened, error_record *error);
 
-// 0, or an errno: ENOENT if the endpoint has no direct socket, as when it is forwarded by ssh.
+// 0, or an errno: ENOENT if the endpoint has no local socket, as when it is forwarded by ssh.
 int local_socket_open(const char *endpoint, connection **opened);
 
 #endif

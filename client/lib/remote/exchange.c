@@ -10,19 +10,19 @@
 // Silence is counted in ticks spent waiting, so a client that was itself suspended loses no time.
 enum { TICK_MILLISECONDS = 100, TICKS_PER_PING = 10 };
 
-static const enclosure nothing;
+static const attachment nothing;
 
-static const double default_patience = 10;
+static const double default_timeout = 10;
 // For reaching a daemon that has never answered, which is more likely absent than slow.
-static const double first_patience = 3;
+static const double first_timeout = 3;
 
-static int read_patience(double *patience, error_record *error) {
+static int read_timeout(double *timeout, error_record *error) {
   const char *text = getenv("NUFFT_TIMEOUT");
-  *patience = default_patience;
+  *timeout = default_timeout;
   if (!text || !*text) return NUFFT_OK;
   char *end = NULL;
-  *patience = strtod(text, &end);
-  if (!*end && *patience >= 0.5 && *patience <= 1e6) return NUFFT_OK;
+  *timeout = strtod(text, &end);
+  if (!*end && *timeout >= 0.5 && *timeout <= 1e6) return NUFFT_OK;
   return error_raise(error, NUFFT_ERROR_ARGUMENT,
                      "NUFFT_TIMEOUT is \"%.40s\", but must be from 0.5 to 1e6 seconds", text);
 }
@@ -30,21 +30,21 @@ static int read_patience(double *patience, error_record *error) {
 int exchange_open(exchange *exchange, session *session, error_record *error) {
   exchange->session = session;
   exchange->error = error;
-  exchange->silent_ticks = exchange->arrival.frame_count = 0;
-  exchange->settled = true;
+  exchange->silent_ticks = exchange->message.frame_count = 0;
+  exchange->finished = true;
   exchange->absent = false;
   exchange->retry = PROTO_RETRY_NEVER;
-  int status = read_patience(&exchange->patience, error);
+  int status = read_timeout(&exchange->timeout, error);
   return status ? status : session_borrow(session, &exchange->connection, &exchange->absent, error);
 }
 
-static void close_frames(arrival *arrival) {
-  while (arrival->frame_count > 0) zmq_msg_close(&arrival->frames[--arrival->frame_count]);
+static void close_frames(received_message *message) {
+  while (message->frame_count > 0) zmq_msg_close(&message->frames[--message->frame_count]);
 }
 
 void exchange_close(exchange *exchange) {
-  close_frames(&exchange->arrival);
-  if (exchange->settled)
+  close_frames(&exchange->message);
+  if (exchange->finished)
     session_return(exchange->session, exchange->connection);
   else
     exchange->connection->transport->close(exchange->connection);
@@ -64,7 +64,7 @@ static int fail_connection(exchange *exchange, int cause) {
 
 // A daemon hangs up without a word on a client that has the wrong key for it, and sometimes on one
 // that disagrees about encrypting.
-static const char *other_suspects(const exchange *exchange) {
+static const char *other_causes(const exchange *exchange) {
   if (session_was_answered(exchange->session) || endpoint_path(exchange->connection->endpoint))
     return "";
   return exchange->connection->encrypted
@@ -73,7 +73,7 @@ static const char *other_suspects(const exchange *exchange) {
 }
 
 // Waits one tick. Signals do not restart the tick, or a fast timer would stop time.
-static int wait_tick(exchange *exchange, bool to_send, double patience, bool *ready) {
+static int wait_tick(exchange *exchange, bool to_send, double timeout, bool *ready) {
   connection *connection = exchange->connection;
   double end = clock_seconds() + 1e-3 * TICK_MILLISECONDS;
   int cause = connection->transport->wait(connection, to_send, TICK_MILLISECONDS);
@@ -82,12 +82,13 @@ static int wait_tick(exchange *exchange, bool to_send, double patience, bool *re
                                         (int)fmax(0, 1e3 * (end - clock_seconds())));
   *ready = !cause;
   if (cause != EAGAIN) return cause ? fail_connection(exchange, cause) : NUFFT_OK;
-  // The end of a direct connection is read like a message.
-  int status = connection->direct ? 0 : connection->transport->check(connection, exchange->error);
-  if (status || ++exchange->silent_ticks * 1e-3 * TICK_MILLISECONDS < patience) return status;
+  // The end of a connection to the local socket is read like a message.
+  int status =
+      connection->shares_memory ? 0 : connection->transport->check(connection, exchange->error);
+  if (status || ++exchange->silent_ticks * 1e-3 * TICK_MILLISECONDS < timeout) return status;
   return error_raise(exchange->error, NUFFT_ERROR_CONNECTION,
                      "the server at %s has not answered for %g s; is nufftd running%s?",
-                     session_endpoint(exchange->session), patience, other_suspects(exchange));
+                     session_endpoint(exchange->session), timeout, other_causes(exchange));
 }
 
 static int encode(exchange *exchange, proto_message *message, proto_header *header) {
@@ -96,25 +97,24 @@ static int encode(exchange *exchange, proto_message *message, proto_header *head
   return proto_encode(message, header, exchange->error);
 }
 
-int exchange_send(exchange *exchange, proto_message *message, const enclosure *enclosure) {
+int exchange_send(exchange *exchange, proto_message *message, const attachment *attachment) {
   connection *connection = exchange->connection;
-  double patience = session_was_answered(exchange->session)
-                        ? exchange->patience
-                        : fmin(exchange->patience, first_patience);
+  double timeout = session_was_answered(exchange->session) ? exchange->timeout
+                                                           : fmin(exchange->timeout, first_timeout);
   proto_header header;
   int status = encode(exchange, message, &header), cause = 0;
   bool ready = false;
   while (!status && (cause = connection->transport->send(connection, &header,
-                                                         enclosure ? enclosure : &nothing)))
-    status = cause == EAGAIN ? wait_tick(exchange, true, patience, &ready)
+                                                         attachment ? attachment : &nothing)))
+    status = cause == EAGAIN ? wait_tick(exchange, true, timeout, &ready)
                              : fail_connection(exchange, cause);
   return status;
 }
 
-int exchange_request(exchange *exchange, proto_message *request, const enclosure *enclosure) {
+int exchange_request(exchange *exchange, proto_message *request, const attachment *attachment) {
   exchange->connection->last_id++;
-  exchange->settled = false;
-  return exchange_send(exchange, request, enclosure);
+  exchange->finished = false;
+  return exchange_send(exchange, request, attachment);
 }
 
 // A ping that cannot be sent is skipped: the silence then runs out.
@@ -125,11 +125,11 @@ static int ping(exchange *exchange) {
   return status;
 }
 
-static int take_verdict(exchange *exchange) {
+static int take_done(exchange *exchange) {
   const proto_message *done = &exchange->reply;
   if (done->status < 0 || done->status > INT16_MAX)
     return exchange_refuse(exchange, "sent an impossible status");
-  exchange->settled = true;
+  exchange->finished = true;
   int status = (int)done->status;
   if (!is_error(status)) return NUFFT_OK;
   if (done->retry == PROTO_RETRY_FREELY || done->retry == PROTO_RETRY_ONCE)
@@ -138,27 +138,27 @@ static int take_verdict(exchange *exchange) {
 }
 
 int exchange_receive(exchange *exchange, bool *received) {
-  arrival *arrival = &exchange->arrival;
-  close_frames(arrival);
+  received_message *message = &exchange->message;
+  close_frames(message);
   *received = false;
   bool ready = false;
-  int status = wait_tick(exchange, false, exchange->patience, &ready);
+  int status = wait_tick(exchange, false, exchange->timeout, &ready);
   if (status) return status;
   if (!ready) return exchange->silent_ticks % TICKS_PER_PING == 1 ? ping(exchange) : NUFFT_OK;
-  int cause = exchange->connection->transport->receive(exchange->connection, arrival);
+  int cause = exchange->connection->transport->receive(exchange->connection, message);
   if (cause) return cause == EAGAIN ? NUFFT_OK : fail_connection(exchange, cause);
   exchange->silent_ticks = 0;
   session_note_answer(exchange->session);
   status =
-      proto_decode(arrival->header.data, arrival->header.bytes, &exchange->reply, exchange->error);
+      proto_decode(message->header.data, message->header.bytes, &exchange->reply, exchange->error);
   // Answers to an earlier request's pings may still arrive.
   *received = !status && exchange->reply.id == exchange->connection->last_id;
-  return *received && exchange->reply.kind == PROTO_DONE ? take_verdict(exchange) : status;
+  return *received && exchange->reply.kind == PROTO_DONE ? take_done(exchange) : status;
 }
 
-int exchange_ask(exchange *exchange, proto_message *request, const enclosure *enclosure) {
-  int status = exchange_request(exchange, request, enclosure);
-  for (bool received; !status && !exchange->settled;)
+int exchange_ask(exchange *exchange, proto_message *request, const attachment *attachment) {
+  int status = exchange_request(exchange, request, attachment);
+  for (bool received; !status && !exchange->finished;)
     status = exchange_receive(exchange, &received);
   return status;
 }

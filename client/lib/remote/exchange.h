@@ -9,30 +9,30 @@ typedef struct exchange {
   session *session;
   connection *connection;
   error_record *error;
-  double patience; // the seconds of silence to bear
+  double timeout; // the seconds of silence after which it gives up
   int silent_ticks;
-  bool settled;      // the daemon owes nothing, so the connection can be reused
+  bool finished;     // the daemon owes nothing, so the connection can be reused
   bool absent;       // it could not be opened, because a daemon that was there is not
   proto_retry retry; // after an error
   // The last message received.
   proto_message reply;
-  arrival arrival;
+  received_message message;
 } exchange;
 
 // On success, exchange_close must follow.
 int exchange_open(exchange *exchange, session *session, error_record *error);
 void exchange_close(exchange *exchange);
 
-// These fill in the id and the session. The first starts a new request. `enclosure` may be NULL.
-int exchange_request(exchange *exchange, proto_message *request, const enclosure *enclosure);
-int exchange_send(exchange *exchange, proto_message *message, const enclosure *enclosure);
+// These fill in the id and the session. The first starts a new request. `attachment` may be NULL.
+int exchange_request(exchange *exchange, proto_message *request, const attachment *attachment);
+int exchange_send(exchange *exchange, proto_message *message, const attachment *attachment);
 
 // Waits a tenth of a second at most for a message about this request, and says whether one came. A
-// `done` settles the exchange and, but for the tolerance warning, its status is returned.
+// `done` finishes the exchange and, but for the tolerance warning, its status is returned.
 int exchange_receive(exchange *exchange, bool *received);
 
 // Makes a request, and waits for its `done`.
-int exchange_ask(exchange *exchange, proto_message *request, const enclosure *enclosure);
+int exchange_ask(exchange *exchange, proto_message *request, const attachment *attachment);
 
 // Fails because the daemon broke the protocol. `fault` completes "the server ...".
 int exchange_refuse(exchange *exchange, const char *fault);

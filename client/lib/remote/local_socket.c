@@ -1,4 +1,4 @@
-// The transport of a direct connection.
+// The transport of the local socket, PATH.shm.
 #include "client/lib/process.h"
 #include "client/lib/remote/connection.h"
 #include "core/base/spinner.h"
@@ -16,20 +16,20 @@
 // last answer came within this spins for the next.
 static const double spin_seconds = 500e-6;
 
-typedef struct direct {
+typedef struct local_socket {
   connection connection;
-  LIST_ENTRY(direct) link;
+  LIST_ENTRY(local_socket) link;
   int socket;
   spinner spinner;
   bool was_quick;
-} direct;
+} local_socket;
 
 // Under the process lock.
-static LIST_HEAD(, direct) all_open;
+static LIST_HEAD(, local_socket) all_open;
 
 // Or the daemon would not see a parent's death for as long as its child lived.
 static void close_inherited(void) {
-  direct *inherited;
+  local_socket *inherited;
   LIST_FOREACH (inherited, &all_open, link) {
     if (inherited->socket >= 0) close(inherited->socket);
     inherited->socket = -1;
@@ -40,11 +40,13 @@ __attribute__((constructor)) static void watch_forks(void) {
   pthread_atfork(NULL, NULL, close_inherited);
 }
 
-static int socket_of(const connection *connection) { return ((const direct *)connection)->socket; }
+static int socket_of(const connection *connection) {
+  return ((const local_socket *)connection)->socket;
+}
 
 static int wait_for(connection *connection, bool to_send, int milliseconds) {
   struct pollfd item = {.fd = socket_of(connection), .events = to_send ? POLLOUT : POLLIN};
-  direct *own = (direct *)connection;
+  local_socket *own = (local_socket *)connection;
   int count = 0;
   for (bool spins = spinner_start(&own->spinner, spin_seconds) && own->was_quick; spins;)
     spins = !(count = poll(&item, 1, 0)) && spinner_turn(&own->spinner);
@@ -55,15 +57,15 @@ static int wait_for(connection *connection, bool to_send, int milliseconds) {
 
 // A daemon that has closed the connection may have said why first, so that is left to `receive`.
 static int send_packet(connection *connection, const proto_header *header,
-                       const enclosure *enclosure) {
+                       const attachment *attachment) {
   int cause = packet_send(socket_of(connection), header,
-                          enclosure->segment ? enclosure->segment->descriptor : -1);
+                          attachment->segment ? attachment->segment->descriptor : -1);
   return cause == EPIPE || cause == ECONNRESET ? 0 : cause;
 }
 
-static int receive(connection *connection, arrival *arrival) {
+static int receive(connection *connection, received_message *message) {
   int descriptor = -1;
-  int cause = packet_receive(socket_of(connection), &arrival->header, &descriptor);
+  int cause = packet_receive(socket_of(connection), &message->header, &descriptor);
   if (descriptor >= 0) close(descriptor);
   return cause;
 }
@@ -76,7 +78,7 @@ static int check(connection *connection, error_record *error) {
 }
 
 static void close_local_socket(connection *connection) {
-  direct *own = (direct *)connection;
+  local_socket *own = (local_socket *)connection;
   process_lock();
   LIST_REMOVE(own, link);
   if (own->socket >= 0) close(own->socket);
@@ -91,10 +93,10 @@ static const transport local_socket_transport = {wait_for, send_packet, receive,
 int local_socket_open(const char *endpoint, connection **opened) {
   struct sockaddr_un address;
   if (!packet_address(endpoint, &address)) return ENOENT;
-  direct *fresh = calloc(1, sizeof *fresh);
+  local_socket *fresh = calloc(1, sizeof *fresh);
   if (!fresh) return ENOMEM;
-  fresh->connection =
-      (connection){.transport = &local_socket_transport, .endpoint = endpoint, .direct = true};
+  fresh->connection = (connection){
+      .transport = &local_socket_transport, .endpoint = endpoint, .shares_memory = true};
   process_lock();
   fresh->socket = packet_socket();
   int cause = fresh->socket < 0 ? errno : 0;

@@ -59,7 +59,7 @@ static int take_reply(remote_call *remote_call) {
 static int follow(remote_call *remote_call) {
   exchange *exchange = &remote_call->exchange;
   int status = NUFFT_OK;
-  while (!status && !exchange->settled) {
+  while (!status && !exchange->finished) {
     if (!remote_call->cancellation.code && report_progress(remote_call))
       status = exchange_send(exchange, &(proto_message){.kind = PROTO_CANCEL}, NULL);
     bool received = false;
@@ -86,7 +86,7 @@ static int attempt(remote_call *remote_call, error_record *error) {
 }
 
 // True if the attempt may have written an output over an input.
-static bool has_spoiled_input(const remote_call *remote_call) {
+static bool may_have_overwritten_input(const remote_call *remote_call) {
   const transfer *transfer = &remote_call->transfer;
   if (transfer->moved_bytes[1] == 0 &&
       !(transfer->shares_output && remote_call->exchange.retry == PROTO_RETRY_ONCE))
@@ -100,12 +100,12 @@ static bool has_spoiled_input(const remote_call *remote_call) {
 
 static bool prepare_retry(remote_call *remote_call, int status) {
   const exchange *exchange = &remote_call->exchange;
-  if (remote_call->cancellation.code || has_spoiled_input(remote_call)) return false;
+  if (remote_call->cancellation.code || may_have_overwritten_input(remote_call)) return false;
   remote_call->seconds_absent =
       exchange->absent ? remote_call->seconds_absent + 1e-9 * (double)pause_between_attempts.tv_nsec
                        : 0;
   if (exchange->absent) {
-    if (remote_call->seconds_absent > exchange->patience) return false;
+    if (remote_call->seconds_absent > exchange->timeout) return false;
   } else if (exchange->retry == PROTO_RETRY_ONCE && !remote_call->has_failed) {
     remote_call->has_failed = true;
   } else if (exchange->retry != PROTO_RETRY_FREELY) {
@@ -157,11 +157,12 @@ static void notify(session *session, proto_message *message) {
   exchange exchange;
   error_record ignored;
   if (session_is_inherited(session) || exchange_open(&exchange, session, &ignored)) return;
-  // Giving up closes the connection, and perhaps the session with all its plans. A direct one is
-  // only ever full, not down. Through ZeroMQ, a new one needs a moment, and an old one that is down
-  // has lost the daemon.
-  if (!exchange.connection->direct) exchange.patience = exchange.connection->last_id == 0 ? 1 : 0;
-  exchange.settled = !exchange_request(&exchange, message, NULL);
+  // Giving up closes the connection, and perhaps the session with all its plans. The local socket
+  // is only ever full, not down. Through ZeroMQ, a new one needs a moment, and an old one that is
+  // down has lost the daemon.
+  if (!exchange.connection->shares_memory)
+    exchange.timeout = exchange.connection->last_id == 0 ? 1 : 0;
+  exchange.finished = !exchange_request(&exchange, message, NULL);
   exchange_close(&exchange);
 }
 

@@ -82,7 +82,7 @@ static int open_connection(session *session, connection **opened, bool *absent,
                            error_record *error) {
   const char *endpoint = session->endpoint;
   if (!endpoint_path(endpoint)) return zeromq_open(session->context, endpoint, opened, error);
-  // ZeroMQ would retry in silence. A daemon that has this socket has had its direct one for longer.
+  // ZeroMQ would retry in silence. A daemon that has this socket has had its local one for longer.
   int cause = endpoint_probe(endpoint);
   if (!cause) {
     cause = local_socket_open(endpoint, opened);

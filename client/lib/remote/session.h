@@ -1,4 +1,4 @@
-// This process's standing with one daemon: a random token that owns its handles there, and a pool
+// This process's session with one daemon: a random token that owns its handles there, and a pool
 // of connections. Sessions last until the process ends, and any thread may use one.
 #ifndef NUFFT_CLIENT_LIB_REMOTE_SESSION_H
 #define NUFFT_CLIENT_LIB_REMOTE_SESSION_H

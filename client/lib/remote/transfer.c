@@ -21,7 +21,7 @@ static void count_moved(transfer *transfer, int index, int64_t bytes) {
 
 static int share(exchange *exchange, const segment *segment) {
   proto_message request = {.kind = PROTO_SHARE, .segment = segment->number};
-  return exchange_ask(exchange, &request, &(enclosure){.segment = segment});
+  return exchange_ask(exchange, &request, &(attachment){.segment = segment});
 }
 
 static int share_once(exchange *exchange, const segment *segment) {
@@ -65,7 +65,7 @@ static int place_shared_arrays(transfer *transfer, proto_message *request) {
   return NUFFT_OK;
 }
 
-static void park_in_ring(transfer *transfer, proto_message *request) {
+static void place_in_ring(transfer *transfer, proto_message *request) {
   char *ring = transfer->exchange->connection->ring.data;
   int64_t offset = 0;
   for (int i = 0; i < transfer->job->array_count; i++) {
@@ -73,7 +73,7 @@ static void park_in_ring(transfer *transfer, proto_message *request) {
     if (transfer->moved[i] == array->bytes) continue;
     add_place(request, array, 0, offset);
     if (array->output) {
-      transfer->parked[i] = ring + offset;
+      transfer->in_ring[i] = ring + offset;
     } else {
       segment_copy(ring + offset, array->data, array->bytes);
       count_moved(transfer, i, array->bytes);
@@ -92,20 +92,20 @@ static int start_local_socket(transfer *transfer, proto_message *request) {
   if (!status) status = provide_ring(exchange, whole ? SMALL_RING_BYTES : LARGE_RING_BYTES);
   if (status) return status;
   transfer->channel = proto_ring(exchange->connection->ring.bytes);
-  if (whole) park_in_ring(transfer, request);
+  if (whole) place_in_ring(transfer, request);
   return exchange_request(exchange, request, NULL);
 }
 
 static int start_with_frames(transfer *transfer, proto_message *request) {
   const job *job = transfer->job;
   frame frames[JOB_MAX_ARRAYS];
-  enclosure enclosure = {.frames = frames};
+  attachment attachment = {.frames = frames};
   bool whole = proto_fits_one_message(job, false);
   for (int i = 0; whole && i < job->array_count && !job->arrays[i].output; i++) {
-    frames[enclosure.frame_count++] = (frame){job->arrays[i].data, job->arrays[i].bytes};
+    frames[attachment.frame_count++] = (frame){job->arrays[i].data, job->arrays[i].bytes};
     count_moved(transfer, i, job->arrays[i].bytes);
   }
-  return exchange_request(transfer->exchange, request, &enclosure);
+  return exchange_request(transfer->exchange, request, &attachment);
 }
 
 int transfer_start(transfer *transfer, exchange *exchange, const job *job, proto_message *request) {
@@ -113,9 +113,9 @@ int transfer_start(transfer *transfer, exchange *exchange, const job *job, proto
   proto_describe_job(request, job);
   for (int i = 0; i < job->array_count; i++)
     transfer->total_bytes[job->arrays[i].output] += job->arrays[i].bytes;
-  int status =
-      (exchange->connection->direct ? start_local_socket : start_with_frames)(transfer, request);
-  transfer->credit = proto_window_bytes(transfer->channel);
+  int status = (exchange->connection->shares_memory ? start_local_socket
+                                                    : start_with_frames)(transfer, request);
+  transfer->credit = proto_initial_credit(transfer->channel);
   return status;
 }
 
@@ -135,7 +135,7 @@ int transfer_send_chunks(transfer *transfer) {
       frame frame = {(const char *)array->data + offset, bytes};
       if (channel.ring) segment_copy(next_slot(transfer, false), frame.data, bytes);
       int status = exchange_send(transfer->exchange, &chunk,
-                                 channel.ring ? NULL : &(enclosure){&frame, .frame_count = 1});
+                                 channel.ring ? NULL : &(attachment){&frame, .frame_count = 1});
       if (status) return status;
       transfer->credit -= proto_chunk_cost(channel, bytes);
       count_moved(transfer, i, bytes);
@@ -171,10 +171,10 @@ static frame view(zmq_msg_t *message) {
 int transfer_take_chunk(transfer *transfer) {
   exchange *exchange = transfer->exchange;
   const proto_message *reply = &exchange->reply;
-  if (!transfer->channel.ring && exchange->arrival.frame_count != 1)
+  if (!transfer->channel.ring && exchange->message.frame_count != 1)
     return exchange_refuse(exchange, "sent a chunk without one frame");
   frame chunk = transfer->channel.ring ? (frame){next_slot(transfer, true), reply->bytes}
-                                       : view(exchange->arrival.frames);
+                                       : view(exchange->message.frames);
   proto_message credit = {.kind = PROTO_CREDIT,
                           .bytes = proto_chunk_cost(transfer->channel, chunk.bytes)};
   int status = store(transfer, reply->array, reply->offset, chunk);
@@ -185,11 +185,11 @@ int transfer_finish(transfer *transfer) {
   exchange *exchange = transfer->exchange;
   const proto_message *done = &exchange->reply;
   int status = NUFFT_OK;
-  for (int i = 0; !status && i < exchange->arrival.frame_count && i < done->array_count; i++)
-    status = store(transfer, done->arrays[i].name, 0, view(&exchange->arrival.frames[i]));
+  for (int i = 0; !status && i < exchange->message.frame_count && i < done->array_count; i++)
+    status = store(transfer, done->arrays[i].name, 0, view(&exchange->message.frames[i]));
   for (int i = 0; i < transfer->job->array_count; i++)
-    if (transfer->parked[i] && transfer->moved[i] == 0)
-      deliver(transfer, i, transfer->parked[i], transfer->job->arrays[i].bytes);
+    if (transfer->in_ring[i] && transfer->moved[i] == 0)
+      deliver(transfer, i, transfer->in_ring[i], transfer->job->arrays[i].bytes);
   if (!status && transfer->moved_bytes[1] != transfer->total_bytes[1])
     return exchange_refuse(exchange, "ended the job before sending its whole output");
   return status;

@@ -12,7 +12,7 @@ typedef struct transfer {
   proto_channel channel;
   int64_t credit;
   int64_t moved[JOB_MAX_ARRAYS];
-  const char *parked[JOB_MAX_ARRAYS]; // where an output will lie whole in the ring
+  const char *in_ring[JOB_MAX_ARRAYS]; // where an output will lie whole in the ring
   int64_t chunks_moved[2];
   int64_t total_bytes[2], moved_bytes[2]; // but for arrays that are shared as they are
   bool shares_output;                     // the daemon writes to the caller's own memory

@@ -92,12 +92,12 @@ static int wait_for(connection *connection, bool to_send, int milliseconds) {
 }
 
 // Buffers of whole chunks are kept, since faulting in new pages takes longer than the copy.
-static void *_Atomic spare_chunks[PROTO_WINDOW_CHUNKS];
+static void *_Atomic spare_chunks[PROTO_CREDIT_CHUNKS];
 
 // On ZeroMQ's I/O thread.
 static void keep_chunk(void *buffer, void *unused) {
   (void)unused;
-  for (int i = 0; i < PROTO_WINDOW_CHUNKS && buffer; i++)
+  for (int i = 0; i < PROTO_CREDIT_CHUNKS && buffer; i++)
     buffer = atomic_exchange(&spare_chunks[i], buffer);
   free(buffer);
 }
@@ -108,7 +108,7 @@ static bool make_frame(zmq_msg_t *frame, size_t bytes) {
 #endif
   if (bytes != PROTO_CHUNK_BYTES) return zmq_msg_init_size(frame, bytes) == 0;
   void *buffer = NULL;
-  for (int i = 0; i < PROTO_WINDOW_CHUNKS && !buffer; i++)
+  for (int i = 0; i < PROTO_CREDIT_CHUNKS && !buffer; i++)
     buffer = atomic_exchange(&spare_chunks[i], NULL);
   if (!buffer) buffer = malloc(bytes);
   if (buffer && zmq_msg_init_data(frame, buffer, bytes, keep_chunk, NULL) == 0) return true;
@@ -128,11 +128,11 @@ static int send_frame(void *socket, const void *data, size_t bytes, bool more) {
 }
 
 static int send_message(connection *connection, const proto_header *header,
-                        const enclosure *enclosure) {
-  int count = enclosure->frame_count;
+                        const attachment *attachment) {
+  int count = attachment->frame_count;
   int cause = send_frame(socket_of(connection), header->data, header->bytes, count > 0);
   for (int i = 0; i < count && !cause; i++) {
-    const frame *frame = &enclosure->frames[i];
+    const frame *frame = &attachment->frames[i];
     // Once the header is taken, only a lost connection can refuse the rest.
     if (send_frame(socket_of(connection), frame->data, (size_t)frame->bytes, i + 1 < count))
       cause = EPIPE;
@@ -140,17 +140,17 @@ static int send_message(connection *connection, const proto_header *header,
   return cause;
 }
 
-static int receive(connection *connection, arrival *arrival) {
+static int receive(connection *connection, received_message *message) {
   void *socket = socket_of(connection);
-  proto_header *header = &arrival->header;
+  proto_header *header = &message->header;
   int bytes = zmq_recv(socket, header->data, sizeof header->data, ZMQ_DONTWAIT), more = 0;
   size_t size = sizeof more;
   if (bytes < 0 || zmq_getsockopt(socket, ZMQ_RCVMORE, &more, &size) != 0)
     return errno == EINTR ? EAGAIN : errno;
   header->bytes = (size_t)bytes;
   while (more) {
-    if (arrival->frame_count == JOB_MAX_ARRAYS) return EMSGSIZE;
-    zmq_msg_t *frame = &arrival->frames[arrival->frame_count++];
+    if (message->frame_count == JOB_MAX_ARRAYS) return EMSGSIZE;
+    zmq_msg_t *frame = &message->frames[message->frame_count++];
     zmq_msg_init(frame);
     while (zmq_msg_recv(frame, socket, ZMQ_DONTWAIT) < 0)
       if (errno != EINTR) return EPIPE;
