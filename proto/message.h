@@ -137,6 +137,13 @@ int proto_make_job(const proto_message *request, const job *bound, job *job, err
 // Of all the arrays of a checked job.
 int64_t proto_job_bytes(const job *job);
 
+// The room that an array takes among its job's arrays on the device. A client that spaces a small
+// job's inputs in the same way in its ring has them taken in one copy.
+static inline int64_t proto_padded_bytes(const job_array *array) {
+  enum { ALIGNMENT = 256 };
+  return (array->bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+}
+
 // ---- Chunks ----
 
 // True if each of the job's inputs, or each of its outputs, fits one chunk.

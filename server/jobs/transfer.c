@@ -1,7 +1,5 @@
 #include "server/jobs/transfer.h"
 
-#include "core/engine/backend.h"
-
 enum {
   // Under a millisecond on the bus, where a small job's copy may have to wait behind it.
   STEP_BYTES = 32 << 20,
@@ -26,7 +24,7 @@ static int allocate_block(transfer *transfer, bool outputs, error_record *error)
   job *job = transfer->job;
   for (int i = 0; i < job->array_count; i++)
     if (job->arrays[i].output == outputs)
-      transfer->block_bytes[outputs] += backend_align(job->arrays[i].bytes);
+      transfer->block_bytes[outputs] += proto_padded_bytes(&job->arrays[i]);
   int status = nufft_engine_allocate(transfer->streams->engine, transfer->stream->handle,
                                      transfer->block_bytes[outputs],
                                      (void **)&transfer->blocks[outputs], error);
@@ -35,7 +33,7 @@ static int allocate_block(transfer *transfer, bool outputs, error_record *error)
     if (array->output != outputs) continue;
     array->location = JOB_RESIDENT;
     array->data = array->bytes > 0 ? transfer->blocks[outputs] + offset : NULL;
-    offset += backend_align(array->bytes);
+    offset += proto_padded_bytes(array);
   }
   return status;
 }
@@ -78,7 +76,7 @@ static bool is_next_adjacent(const transfer *transfer, int index) {
   const placement *own = &transfer->placements[index], *next = own + 1;
   return index + 1 < job->array_count && !job->arrays[index + 1].output &&
          next->segment == own->segment &&
-         next->offset - own->offset == backend_align(job->arrays[index].bytes);
+         next->offset - own->offset == proto_padded_bytes(&job->arrays[index]);
 }
 
 // A small job's inputs lie together, and one copy then costs less than several. The same would not

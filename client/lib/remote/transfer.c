@@ -7,13 +7,6 @@
 // once, to slots that are worth sharing among threads.
 enum { SMALL_RING_BYTES = PROTO_SMALL_BYTES, LARGE_RING_BYTES = 32 << 20 };
 
-// As on the daemon's device, which then takes a small job's inputs in one copy.
-enum { RING_ALIGNMENT = 256 };
-
-static int64_t room_in_ring(const job_array *array) {
-  return (array->bytes + RING_ALIGNMENT - 1) / RING_ALIGNMENT * RING_ALIGNMENT;
-}
-
 static void count_moved(transfer *transfer, int index, int64_t bytes) {
   transfer->moved[index] += bytes;
   transfer->moved_bytes[transfer->job->arrays[index].output] += bytes;
@@ -78,7 +71,7 @@ static void place_in_ring(transfer *transfer, proto_message *request) {
       segment_copy(ring + offset, array->data, array->bytes);
       count_moved(transfer, i, array->bytes);
     }
-    offset += room_in_ring(array);
+    offset += proto_padded_bytes(array);
   }
 }
 
@@ -87,7 +80,7 @@ static int start_local_socket(transfer *transfer, proto_message *request) {
   int status = place_shared_arrays(transfer, request);
   int64_t room = 0;
   for (int i = 0; i < transfer->job->array_count; i++)
-    if (transfer->moved[i] == 0) room += room_in_ring(&transfer->job->arrays[i]);
+    if (transfer->moved[i] == 0) room += proto_padded_bytes(&transfer->job->arrays[i]);
   bool whole = room <= SMALL_RING_BYTES;
   if (!status) status = provide_ring(exchange, whole ? SMALL_RING_BYTES : LARGE_RING_BYTES);
   if (status) return status;
