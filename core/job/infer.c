@@ -53,6 +53,7 @@ bool infer_is_single(const job_inference *given, const char *indices) {
   for (int i = 0; i < given->given->array_count; i++) {
     const nufft_array *array = &given->given->arrays[i];
     if (array->rank == NUFFT_IMPLIED || (indices && strcmp(array->name, indices) == 0)) continue;
+    if (strcmp(array->name, "report") == 0) continue; // the solver's, which is always double
     if (element_is_integer(array->type) || element_part(array->type) == NUFFT_FLOAT64) return false;
     found = true;
   }

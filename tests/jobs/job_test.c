@@ -148,6 +148,20 @@ static void shapes_and_types_follow_from_the_inputs(void **state) {
   assert_described(JOB(.name = "ntt", PARAMETERS(nufft_text("modulus", "18446744069414584321")),
                        ARRAYS(ARRAY("input", NULL, NUFFT_INT64, 16))),
                    1, WANT("output", NULL, NUFFT_UINT64, 16), OUTPUT | EXACT);
+  assert_described(JOB(.name = "ntt", PARAMETERS(nufft_text("modulus", "4179340454199820289")),
+                       ARRAYS(ARRAY("input", NULL, NUFFT_UINT32, 16))),
+                   0, WANT("input", NULL, NUFFT_UINT64, 16), EXACT);
+  assert_described(JOB(.name = "fft",
+                       PARAMETERS(nufft_integer("length", 9), nufft_integer("real", 1),
+                                  nufft_integer("inverse", 1)),
+                       ARRAYS(ARRAY("input", NULL, NUFFT_COMPLEX64, 6, 5))),
+                   1, WANT("output", NULL, NUFFT_FLOAT32, 6, 9), OUTPUT);
+  assert_described(
+      JOB(.name = "nufft",
+          PARAMETERS(nufft_integer("type", 2), nufft_real("tol", 1e-3), nufft_integer("modes", 7),
+                     nufft_text("action", "solve")),
+          ARRAYS(ARRAY("x", NULL, NUFFT_FLOAT32, 9), ARRAY("report", NULL, NUFFT_FLOAT64, 4))),
+      2, WANT("f", NULL, NUFFT_COMPLEX64, 7), OUTPUT);
 }
 
 static void mistakes_are_named_in_parts(void **state) {

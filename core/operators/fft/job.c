@@ -6,6 +6,7 @@ static const job_parameter parameter_rows[FFT_JOB_PARAMETER_COUNT] = {
     [FFT_JOB_NORMALIZE] = {"normalize", JOB_FLAG},
     [FFT_JOB_COMPONENTS] = {"components", JOB_INTEGER, .fallback = 1},
     [FFT_JOB_DIM] = {"dim", JOB_INTEGER, .hint = true},
+    [FFT_JOB_LENGTH] = {"length", JOB_INTEGER, .hint = true},
 };
 
 enum {
@@ -36,6 +37,7 @@ static int infer(job *job, job_inference *given, error_record *error) {
   int64_t *last = &job->values[GRID_JOB_SHAPE].sizes[dim - 1];
   if (values[FFT_JOB_REAL].integer && values[GRID_JOB_INVERSE].integer)
     *last = infer_real_length(*last);
+  if (given->stated[FFT_JOB_LENGTH]) *last = values[FFT_JOB_LENGTH].integer;
   return NUFFT_OK;
 }
 

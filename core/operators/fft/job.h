@@ -9,7 +9,10 @@ enum {
   FFT_JOB_REAL = GRID_JOB_OWN,
   FFT_JOB_NORMALIZE,
   FFT_JOB_COMPONENTS,
-  FFT_JOB_DIM, // how many of the input's last axes to transform, if `shape` is not given
+  // If `shape` is not given: how many of the input's last axes to transform, and the length of the
+  // last one in a real inverse's output.
+  FFT_JOB_DIM,
+  FFT_JOB_LENGTH,
   FFT_JOB_PARAMETER_COUNT
 };
 

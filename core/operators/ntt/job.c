@@ -63,7 +63,10 @@ static int check_root(const job *job, error_record *error) {
 static const grid_limits limits = {"the NTT", 1, 1 << NUFFT_UINT32 | 1 << NUFFT_UINT64, true};
 
 static int infer(job *job, job_inference *given, error_record *error) {
-  return grid_job_infer(job, given, limits.types, error);
+  int status = grid_job_infer(job, given, limits.types, error);
+  if ((uint64_t)job->values[NTT_JOB_MODULUS].integer > UINT32_MAX)
+    infer_integer(job, given, GRID_JOB_TYPE, NUFFT_UINT64);
+  return status;
 }
 
 static int check(job *job, error_record *error) {
