@@ -9,6 +9,9 @@
 static inline int thread_start(void *(*run)(void *), void *argument) {
   sigset_t all, before;
   sigfillset(&all);
+  // Reading a mapped file that has shrunk raises this. If blocked, it would kill the program
+  // without running its handler.
+  sigdelset(&all, SIGBUS);
   pthread_sigmask(SIG_SETMASK, &all, &before);
   pthread_t thread;
   int cause = pthread_create(&thread, NULL, run, argument);
