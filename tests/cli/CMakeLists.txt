@@ -1,10 +1,10 @@
-nufft_add_test(npy_test SOURCES npy_test.c ${PROJECT_SOURCE_DIR}/client/cli/npy_convert.c
-               ${PROJECT_SOURCE_DIR}/client/cli/npy_header.c LIBRARIES nufft_job)
+nufft_add_test(npy_test SOURCES npy_test.c ${PROJECT_SOURCE_DIR}/client/cli/io/npy_convert.c
+               ${PROJECT_SOURCE_DIR}/client/cli/io/npy_header.c LIBRARIES nufft_job)
 
 # The command itself, over a transform that is slow and slightly wrong.
 add_executable(faulty_nufft faulty_transform.c)
 target_link_libraries(faulty_nufft PRIVATE nufft_cli_objects)
-target_link_options(faulty_nufft PRIVATE LINKER:--wrap=nufft1d1 LINKER:--wrap=nufft_execute)
+target_link_options(faulty_nufft PRIVATE LINKER:--wrap=nufft1d1 LINKER:--wrap=nufft_call)
 set_target_properties(faulty_nufft PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 # Debian's NumPy is for the system's Python, which need not be the first on PATH.

@@ -265,10 +265,10 @@ class Files(CommandTest):
             ),
             ("type1 -p rows.npy -m 8,5 c.npy", "(2, 40), but its last axis"),
             ("type1 -p x.npy -m 8 c.npy", "points are 2D, but --modes is 1D"),
-            ("type1 -x short.npy -y rows.npy -m 8,5 c.npy", "but short.npy has shape (39,)"),
+            ("type1 -x short.npy -y rows.npy -m 8,5 c.npy", "(2, 40), but must have that of the first"),
             ("type1 -p c.npy -m 8 c.npy", "must be real"),
             ("type1 -p x.npy -m 1000000000,1000000000 c.npy", "too large"),
-            ("type2 -p x.npy c.npy", "need 2 axes"),
+            ("type2 -p x.npy c.npy", "c.npy, of shape (40,), has 1 axis, but must have at least 2"),
             ("type3 -p x.npy --targets short.npy c.npy", "targets are 1D"),
         ]:
             self.assert_refused(f"{line} -o out.npy", words)
@@ -276,7 +276,7 @@ class Files(CommandTest):
     def test_coordinates_that_cannot_be_used(self):
         self.x[17, 1] = np.nan
         self.save("x", self.x)
-        self.assert_refused(f"{self.TYPE1} -o out.npy", "nan at index (17, 1)")
+        self.assert_refused(f"{self.TYPE1} -o out.npy", "x.npy[17, 1] is nan")
         self.save("x", np.full((40, 2), 2**53 + 1))
         self.assert_refused(f"{self.TYPE1} -o out.npy", "2^53")
 

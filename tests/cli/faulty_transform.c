@@ -6,7 +6,7 @@
 // The linker's --wrap option gives the names.
 // NOLINTBEGIN(bugprone-reserved-identifier)
 __typeof__(nufft1d1) __real_nufft1d1;
-__typeof__(nufft_execute) __real_nufft_execute;
+__typeof__(nufft_call) __real_nufft_call;
 
 // Misses the demo's tolerance by a factor of two.
 int __wrap_nufft1d1(int64_t m, const double *x, const nufft_complex *c, int sign, double tol,
@@ -17,8 +17,8 @@ int __wrap_nufft1d1(int64_t m, const double *x, const nufft_complex *c, int sign
 }
 
 // Takes long enough for a progress line, and for an interrupt to arrive.
-int __wrap_nufft_execute(nufft_plan plan, nufft_complex *c, nufft_complex *f) {
+int __wrap_nufft_call(const nufft_job *job, nufft_handle *handle, const nufft_opts *opts) {
   sleep(1);
-  return __real_nufft_execute(plan, c, f);
+  return __real_nufft_call(job, handle, opts);
 }
 // NOLINTEND(bugprone-reserved-identifier)

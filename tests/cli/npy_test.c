@@ -1,5 +1,5 @@
 // The .npy parser on bytes that NumPy would not write. cli_test.py covers those that it does.
-#include "client/cli/npy.h"
+#include "client/cli/io/npy.h"
 #include "tests/support/random.h"
 #include "tests/support/testing.h"
 

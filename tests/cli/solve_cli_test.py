@@ -16,9 +16,9 @@ class Solve(CommandTest):
         self.k = mode_numbers((5, 4))
         self.matrix = np.exp(-1j * self.x.reshape(-1, 2) @ self.k.reshape(-1, 2).T)
 
-    def solve(self, options, words="nufft: converged: after"):
+    def solve(self, options, words="nufft: converged: after", status=0):
         result = run(f"{self.SOLVE} -o out.npy {options}")
-        self.assertEqual((result.returncode, result.stdout), (0, ""), result.stderr)
+        self.assertEqual((result.returncode, result.stdout), (status, ""), result.stderr)
         self.assertIn(words, result.stderr)
         return np.load("out.npy")
 
@@ -48,7 +48,9 @@ class Solve(CommandTest):
         f = self.values("f", 5, 4)
         self.save("c", direct_sum(self.k, f, x, -1))
         warning = "warning: the solve did not converge: after 2 iterations"
-        plain, even = (self.solve(f"--iterations 2{more}", warning) for more in ("", " --density"))
+        plain, even = (
+            self.solve(f"--iterations 2{more}", warning, status=3) for more in ("", " --density")
+        )
         self.assertLess(2 * np.linalg.norm(even - f), np.linalg.norm(plain - f))
 
     def test_refusals(self):
@@ -56,11 +58,11 @@ class Solve(CommandTest):
         self.values("s", 2, 5, 4)
         self.values("one", 10, 30)
         for line, words, status in [
-            (f"{self.SOLVE} --weights w.npy", "weights[0] is -1", 1),
+            (f"{self.SOLVE} --weights w.npy", "w.npy[0, 0] is -1", 1),
             (f"{self.SOLVE} --weights x.npy", "the shape of the points, (10, 30)", 1),
-            (f"{self.SOLVE} --weights one.npy", "weights must be real", 1),
-            (f"{self.SOLVE} --maps s.npy", "coils and then the modes, (3, 5, 4)", 1),
-            ("solve -p x.npy -m 5,4 one.npy --maps s.npy", "needs coils on an axis", 1),
+            (f"{self.SOLVE} --weights one.npy", "one.npy is complex128, but must be real", 1),
+            (f"{self.SOLVE} --maps s.npy", "3 coils, but there are maps for 2", 1),
+            ("solve -p x.npy -m 5,4 one.npy --maps s.npy", "s.npy has 2 coils, but the 1 vectors", 1),
             (f"{self.SOLVE} --weights w.npy --density", "cannot be used together", 2),
             (f"{self.SOLVE} --iterations 0", "--iterations must be", 2),
             (f"{self.SOLVE} --adjoint", "does not apply to solve", 2),

@@ -1,5 +1,5 @@
 // Takes any bytes as a .npy file, and reads every element of one that is accepted.
-#include "client/cli/npy.h"
+#include "client/cli/io/npy.h"
 
 #include <stdlib.h>
 

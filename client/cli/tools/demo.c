@@ -1,10 +1,10 @@
 // `nufft demo`: one large 1D type 1 transform, run twice and checked against a direct sum.
-#include "client/cli/commands.h"
-#include "client/cli/console.h"
-#include "client/cli/files.h"
+#include "client/cli/io/console.h"
+#include "client/cli/tools/tools.h"
 
 #include <complex.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 static const double tolerance = 1e-12;
@@ -124,10 +124,11 @@ static bool run(int64_t points, double *x, double complex *c, nufft_opts *opts) 
          console_fail("the error is %.1e, above the tolerance %g", error, tolerance);
 }
 
-bool command_demo(const cli_options *options, nufft_opts *opts) {
-  double *x = files_allocate(options->demo_points, NUFFT_FLOAT64, "the demo");
-  double complex *c = x ? files_allocate(options->demo_points, NUFFT_COMPLEX128, "the demo") : NULL;
-  bool passed = c && run(options->demo_points, x, c, opts);
+bool command_demo(const command_line *line, nufft_opts *opts) {
+  int64_t points = line_value(line, "count", nufft_integer(NULL, 10000000)).value.integer;
+  double *x = console_allocate(points, NUFFT_FLOAT64, "the demo");
+  double complex *c = x ? console_allocate(points, NUFFT_COMPLEX128, "the demo") : NULL;
+  bool passed = c && run(points, x, c, opts);
   free(x);
   free(c);
   return passed;

@@ -1,6 +1,7 @@
-#include "client/cli/console.h"
+#include "client/cli/io/console.h"
 
 #include "core/base/clock.h"
+#include "core/base/element.h"
 #include "core/base/error.h"
 
 #include <ctype.h>
@@ -8,6 +9,7 @@
 #include <nufft.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 static const double quiet_seconds = 0.5, refresh_seconds = 0.1;
@@ -30,15 +32,25 @@ void console_say(const char *format, ...) {
   fprintf(stderr, "nufft: %s\n", line);
 }
 
+void console_exit(const char *subject, const char *reason) {
+  static char line[2 * PATH_MAX];
+  char *end = stpcpy(stpcpy(stpcpy(stpcpy(line, "nufft: "), subject), " "), reason);
+  console_make_printable(line);
+  *end++ = '\n';
+  (void)!write(STDERR_FILENO, line, end - line);
+  _exit(1);
+}
+
+void *console_allocate(int64_t count, nufft_type element, const char *subject) {
+  int64_t bytes = count * element_bytes(element);
+  void *memory = malloc(bytes ? bytes : 1);
+  if (!memory) console_say("%s: cannot allocate %s", subject, format_bytes((double)bytes).text);
+  return memory;
+}
+
 bool console_check(int status) {
-  static bool warned;
   console_end_progress();
-  if (is_error(status)) return console_fail("%s", nufft_last_error());
-  if (status && !warned) {
-    console_say("warning: %s", nufft_last_error());
-    warned = true;
-  }
-  return true;
+  return !is_error(status) || console_fail("%s", nufft_last_error());
 }
 
 int console_progress(void *label, double fraction) {

@@ -1,5 +1,5 @@
 // Any numeric dtype, byte order and strides, to dense numbers in C order.
-#include "client/cli/npy.h"
+#include "client/cli/io/npy.h"
 
 #include "core/base/fp16.h"
 
@@ -8,14 +8,6 @@
 
 // Elements converted at a time. A transposition keeps this many lines of its source in the cache.
 enum { RUN = 128 };
-
-static bool is_complex(nufft_type element) {
-  return element == NUFFT_COMPLEX64 || element == NUFFT_COMPLEX128;
-}
-
-static bool is_word(nufft_type element) {
-  return element == NUFFT_UINT32 || element == NUFFT_UINT64;
-}
 
 // Each number's bits, in this machine's byte order.
 static void load_bits(const npy_array *array, const unsigned char *from, int64_t stride, int count,
@@ -42,24 +34,18 @@ static void load_bits(const npy_array *array, const unsigned char *from, int64_t
 #undef LOAD
 }
 
-static double decode_single(uint64_t bits) {
-  union {
-    uint32_t bits;
-    float value;
-  } word = {(uint32_t)bits};
-  return word.value;
-}
-
+// False if one was rounded.
 static bool decode_integers(const npy_array *array, const uint64_t *bits, int count,
                             double *values) {
   uint64_t sign_bit = array->kind == 'i' ? (uint64_t)1 << (8 * array->part_bytes - 1) : 0;
+  bool exact = true;
   for (int i = 0; i < count; i++) {
     bool negative = bits[i] & sign_bit;
     uint64_t magnitude = negative ? 2 * sign_bit - bits[i] : bits[i];
-    if (magnitude >> 53 && (magnitude >> __builtin_ctzll(magnitude)) >> 53) return false;
+    if (magnitude >> 53 && (magnitude >> __builtin_ctzll(magnitude)) >> 53) exact = false;
     values[i] = negative ? -(double)magnitude : (double)magnitude;
   }
-  return true;
+  return exact;
 }
 
 static bool decode(const npy_array *array, const uint64_t *bits, int count, double *values) {
@@ -67,7 +53,7 @@ static bool decode(const npy_array *array, const uint64_t *bits, int count, doub
   if (array->part_bytes == 8)
     memcpy(values, bits, count * sizeof *values);
   else if (array->part_bytes == 4)
-    for (int i = 0; i < count; i++) values[i] = decode_single(bits[i]);
+    for (int i = 0; i < count; i++) values[i] = (fp16_word){(uint32_t)bits[i]}.value;
   else
     for (int i = 0; i < count; i++) values[i] = fp16_widen((uint16_t)bits[i]);
   return true;
@@ -76,7 +62,8 @@ static bool decode(const npy_array *array, const uint64_t *bits, int count, doub
 static bool store_words(const npy_array *array, const uint64_t *bits, int count, nufft_type element,
                         void *dense, int64_t first) {
   uint64_t forbidden = element == NUFFT_UINT32 ? ~(uint64_t)UINT32_MAX : 0;
-  if (array->kind == 'i') forbidden |= (uint64_t)1 << (8 * array->part_bytes - 1);
+  if (array->kind == 'i' && element != NUFFT_INT64)
+    forbidden |= (uint64_t)1 << (8 * array->part_bytes - 1);
   for (int i = 0; i < count; i++) {
     if (bits[i] & forbidden) return false;
     if (element == NUFFT_UINT32)
@@ -87,21 +74,30 @@ static bool store_words(const npy_array *array, const uint64_t *bits, int count,
   return true;
 }
 
-// False if a finite value overflows.
-static bool store_singles(const double *values, int count, double scale, float *dense, int step) {
-  int overflows = 0;
+// Rounds the values to float32, or to float16 if there are `halves`.
+static npy_loss store_narrow(const double *values, int count, double scale, float *singles,
+                             int step, uint16_t *halves) {
+  int overflows = 0, rounds = 0;
   for (int i = 0; i < count; i++) {
-    float value = dense[i * step] = (float)(scale * values[i]);
+    float value = (float)(scale * values[i]);
+    if (halves)
+      value = fp16_widen(halves[i] = fp16_narrow(value));
+    else
+      singles[i * step] = value;
     overflows |= isinf(value) && isfinite(values[i]);
+    rounds |= islessgreater(value, values[i]);
   }
-  return !overflows;
+  return overflows ? NPY_OVERFLOWED : rounds ? NPY_NARROWED : NPY_INTACT;
 }
+
+static npy_loss worse(npy_loss a, npy_loss b) { return a > b ? a : b; }
 
 // Converts `count` elements that lie `stride` bytes apart, to dense[first] and onwards.
 static npy_loss convert_run(const npy_array *array, const unsigned char *from, int64_t stride,
                             int count, double scale, nufft_type element, void *dense,
                             int64_t first) {
-  int parts = is_complex(element) ? 2 : 1;
+  int parts = element_is_complex(element) ? 2 : 1;
+  npy_loss loss = NPY_INTACT;
   for (int part = 0; part < parts; part++) {
     uint64_t bits[RUN];
     double values[RUN];
@@ -109,20 +105,19 @@ static npy_loss convert_run(const npy_array *array, const unsigned char *from, i
       memset(values, 0, sizeof values);
     } else {
       load_bits(array, from + part * array->part_bytes, stride, count, bits);
-      if (is_word(element))
+      if (element_is_integer(element))
         return store_words(array, bits, count, element, dense, first) ? NPY_INTACT : NPY_WRAPPED;
-      if (!decode(array, bits, count, values)) return NPY_ROUNDED;
+      if (!decode(array, bits, count, values)) loss = NPY_ROUNDED;
     }
     int64_t start = first * parts + part;
     if (element == NUFFT_FLOAT16)
-      for (int i = 0; i < count; i++)
-        ((uint16_t *)dense)[start + i] = fp16_narrow((float)(scale * values[i]));
+      loss = worse(loss, store_narrow(values, count, scale, NULL, 1, (uint16_t *)dense + start));
     else if (element == NUFFT_FLOAT64 || element == NUFFT_COMPLEX128)
       for (int i = 0; i < count; i++) ((double *)dense)[start + i * parts] = scale * values[i];
-    else if (!store_singles(values, count, scale, (float *)dense + start, parts))
-      return NPY_OVERFLOWED;
+    else
+      loss = worse(loss, store_narrow(values, count, scale, (float *)dense + start, parts, NULL));
   }
-  return NPY_INTACT;
+  return loss;
 }
 
 // The same elements in the same order, on as few axes as possible, but at least one.
@@ -149,6 +144,7 @@ npy_loss npy_convert(const npy_array *array, double scale, nufft_type element, v
   const int64_t *sizes = merged.shape.sizes;
   int last = merged.shape.rank - 1;
   int64_t rows = total / sizes[last];
+  npy_loss loss = NPY_INTACT;
   for (int64_t column = 0; column < sizes[last]; column += RUN) {
     int count = sizes[last] - column < RUN ? (int)(sizes[last] - column) : RUN;
     // Several axes remain only in Fortran order, so the rows are visited first axis fastest.
@@ -159,27 +155,23 @@ npy_loss npy_convert(const npy_array *array, double scale, nufft_type element, v
         target = target * sizes[axis] + rest % sizes[axis];
         rest /= sizes[axis];
       }
-      npy_loss loss = convert_run(array, array->data + source, merged.strides[last], count, scale,
-                                  element, dense, target * sizes[last] + column);
-      if (loss) return loss;
+      loss = worse(loss, convert_run(array, array->data + source, merged.strides[last], count,
+                                     scale, element, dense, target * sizes[last] + column));
     }
   }
-  return NPY_INTACT;
+  return loss;
 }
 
 bool npy_is_dense(const npy_array *array, nufft_type element) {
   npy_array merged = merge_axes(array);
   int64_t bytes = element_bytes(element);
-  return array->kind == (is_complex(element) ? 'c'
-                         : is_word(element)  ? 'u'
-                                             : 'f') &&
-         !array->swapped && array->part_bytes == (is_complex(element) ? bytes / 2 : bytes) &&
-         merged.shape.rank == 1 && merged.strides[0] == bytes &&
-         (uintptr_t)array->data % bytes == 0;
+  return npy_type(array) == element && !array->swapped && merged.shape.rank == 1 &&
+         merged.strides[0] == bytes && (uintptr_t)array->data % bytes == 0;
 }
 
 npy_array npy_column(const npy_array *array, int64_t index) {
   npy_array column = *array;
-  column.data += index * array->strides[--column.shape.rank];
+  column.shape.rank--;
+  if (npy_shape_count(&array->shape)) column.data += index * array->strides[column.shape.rank];
   return column;
 }

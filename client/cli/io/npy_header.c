@@ -1,5 +1,5 @@
 // A .npy file is a magic string, a version, a length, a Python dictionary literal, and the data.
-#include "client/cli/npy.h"
+#include "client/cli/io/npy.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -83,6 +83,11 @@ static int parse_dtype(cursor *text, npy_array *array, error_record *error) {
     array->swapped = word[0] == (little_endian ? '>' : '<');
     return NUFFT_OK;
   }
+  if (!strcmp(name, "f16") || !strcmp(name, "c32"))
+    return refuse(
+        error,
+        "it holds long doubles, whose layout differs between machines, and which "
+        "float64 may round; subtract any large offset, and save it as float64 or complex128");
   return refuse(error,
                 "its dtype is '%s', but must be bool, an integer, float16, float32, float64, "
                 "complex64 or complex128",
@@ -191,26 +196,42 @@ bool npy_shape_ends_in(const npy_shape *shape, const npy_shape *end) {
                                             end->rank * sizeof *end->sizes) == 0;
 }
 
-npy_shape_text npy_format_shape(const npy_shape *shape) {
-  npy_shape_text result = {"("};
-  int length = 1;
+npy_shape_text npy_format_sizes(const npy_shape *shape, const char *open, const char *close) {
+  npy_shape_text result;
+  int length = snprintf(result.text, sizeof result.text, "%s", open);
   for (int axis = 0; axis < shape->rank; axis++)
     length += snprintf(result.text + length, sizeof result.text - length, "%s%lld",
                        axis ? ", " : "", (long long)shape->sizes[axis]);
-  snprintf(result.text + length, sizeof result.text - length, shape->rank == 1 ? ",)" : ")");
+  snprintf(result.text + length, sizeof result.text - length, "%s", close);
   return result;
+}
+
+npy_shape_text npy_format_shape(const npy_shape *shape) {
+  return npy_format_sizes(shape, "(", shape->rank == 1 ? ",)" : ")");
+}
+
+const char *npy_dtype(nufft_type element) {
+  static const char *const dtypes[ELEMENT_TYPE_COUNT] = {
+      [NUFFT_FLOAT32] = "f4",     [NUFFT_FLOAT64] = "f8", [NUFFT_COMPLEX64] = "c8",
+      [NUFFT_COMPLEX128] = "c16", [NUFFT_FLOAT16] = "f2", [NUFFT_UINT32] = "u4",
+      [NUFFT_UINT64] = "u8",      [NUFFT_INT64] = "i8"};
+  return dtypes[element];
+}
+
+nufft_type npy_type(const npy_array *array) {
+  nufft_type type = 0;
+  while (type < NUFFT_INT64 && !(npy_dtype(type) && *npy_dtype(type) == array->kind &&
+                                 element_bytes(element_part(type)) == array->part_bytes))
+    type++;
+  return type;
 }
 
 size_t npy_format_header(const npy_shape *shape, nufft_type element,
                          char header[NPY_HEADER_BYTES]) {
-  static const char *const dtypes[ELEMENT_TYPE_COUNT] = {
-      [NUFFT_FLOAT32] = "f4",     [NUFFT_FLOAT64] = "f8", [NUFFT_COMPLEX64] = "c8",
-      [NUFFT_COMPLEX128] = "c16", [NUFFT_FLOAT16] = "f2", [NUFFT_UINT32] = "u4",
-      [NUFFT_UINT64] = "u8"};
   enum { TEXT_START = VERSION_END + 2, ALIGNMENT = 64 };
   size_t used = TEXT_START + snprintf(header + TEXT_START, NPY_HEADER_BYTES - TEXT_START,
                                       "{'descr': '%c%s', 'fortran_order': False, 'shape': %s, }",
-                                      little_endian ? '<' : '>', dtypes[element],
+                                      little_endian ? '<' : '>', npy_dtype(element),
                                       npy_format_shape(shape).text);
   size_t total = (used / ALIGNMENT + 1) * ALIGNMENT, length = total - TEXT_START;
   memset(header + used, ' ', total - used);

@@ -1,8 +1,9 @@
 // What the command tells its user on standard error: failures, warnings and progress. For the main
 // thread only.
-#ifndef NUFFT_CLI_CONSOLE_H
-#define NUFFT_CLI_CONSOLE_H
+#ifndef NUFFT_CLI_IO_CONSOLE_H
+#define NUFFT_CLI_IO_CONSOLE_H
 
+#include <nufft_job.h>
 #include <stdbool.h>
 
 // Prints one line. Control characters, which file names and servers may bring, appear as '?'.
@@ -11,11 +12,16 @@ void console_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 // The same, as an expression that is false. A macro, so that analysers see the value.
 #define console_fail(...) (console_say(__VA_ARGS__), false)
 
+// For a signal handler, on any thread: prints a line, and exits with 1.
+_Noreturn void console_exit(const char *subject, const char *reason);
+
+// Memory for `count` elements, to be freed with free(), or NULL after a message about `subject`.
+void *console_allocate(int64_t count, nufft_type element, const char *subject);
+
 // Replaces control characters by '?'.
 void console_make_printable(char *text);
 
-// Takes the status of a libnufft call, ends the progress line, and prints an error or the first
-// warning. False for an error.
+// Takes the status of a libnufft call, ends the progress line, and prints any error.
 bool console_check(int status);
 
 // A callback for nufft_opts.progress, whose context is a string that names the work. It shows a

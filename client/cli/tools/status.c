@@ -1,6 +1,6 @@
 // `nufft status`, for people and as JSON, and `nufft cancel`.
-#include "client/cli/commands.h"
-#include "client/cli/console.h"
+#include "client/cli/io/console.h"
+#include "client/cli/tools/tools.h"
 #include "core/base/error.h"
 #include "proto/figures.h"
 
@@ -104,23 +104,29 @@ static bool print_table(const nufft_opts *opts, const nufft_status *status) {
   return print_clients(opts, status);
 }
 
-static bool show(const cli_options *options, const nufft_opts *opts) {
+static bool show(const command_line *line, const nufft_opts *opts) {
   nufft_status status;
   return command_fetch_status(opts, &status) &&
-         (options->json ? print_json : print_table)(opts, &status);
+         (line_text(line, "json") ? print_json : print_table)(opts, &status);
 }
 
-bool command_status(const cli_options *options, const nufft_opts *opts) {
-  if (!options->watch) return show(options, opts);
+bool command_status(const command_line *line, nufft_opts *opts) {
+  if (!line_text(line, "watch")) return show(line, opts);
   // It goes on through a daemon's restart, and ends when there is no one to read it.
   for (;; sleep(1)) {
     if (isatty(STDOUT_FILENO)) fputs("\033[H\033[J", stdout);
     if (fflush(stdout)) return false;
-    show(options, opts);
+    show(line, opts);
     if (fflush(stdout)) return false;
   }
 }
 
-bool command_cancel(const cli_options *options, const nufft_opts *opts) {
-  return console_check(nufft_cancel_client(opts, options->client));
+bool cancel_check(const command_line *line) {
+  char *end;
+  return (line->operand && strtoll(line->operand, &end, 10) > 0 && !*end) ||
+         console_fail("cancel needs a client's number, as nufft status lists them");
+}
+
+bool command_cancel(const command_line *line, nufft_opts *opts) {
+  return console_check(nufft_cancel_client(opts, strtoll(line->operand, NULL, 10)));
 }

@@ -1,0 +1,192 @@
+#include "client/cli/io/output.h"
+
+#include "client/cli/io/console.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+typedef struct output_file {
+  const char *path;
+  char destination[PATH_MAX], draft_name[PATH_MAX + 32]; // the first is `path`, with links followed
+  int existing, draft;                                   // descriptors, or -1
+  bool is_stream;
+  char header[NPY_HEADER_BYTES];
+  size_t header_bytes, data_bytes;
+  const void *data;
+} output_file;
+
+static output_file files[NUFFT_MAX_ARRAYS];
+static volatile sig_atomic_t file_count;
+
+void output_discard(void) {
+  for (int i = 0; i < file_count; i++)
+    if (files[i].draft_name[0]) unlink(files[i].draft_name);
+}
+
+static void discard_and_stop(int number) {
+  output_discard();
+  raise(number);
+}
+
+static void handle_interrupts(void (*handler)(int)) {
+  for (const int *number = (const int[]){SIGHUP, SIGINT, SIGPIPE, SIGTERM, 0}; *number; number++) {
+    struct sigaction action;
+    sigaction(*number, NULL, &action);
+    if (action.sa_handler == SIG_IGN) continue; // as under nohup
+    sigaction(*number, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESETHAND}, NULL);
+  }
+  signal(SIGXFSZ, SIG_IGN); // a file size limit then fails the write, as a full disk does
+}
+
+static bool check_format(const char *path) {
+  static const char others[] =
+      ".7z.arrow.asdf.bmp.bz2.cdf.cfl.csv.dcm.exr.feather.fit.fits.fts.fz.gif.gz.h5.hdf.hdf5.hdr."
+      "he5.jld.jld2.jpeg.jpg.json.lz4.m.mat.mgh.mgz.mha.mhd.mnc.mrc.mrd.ms.nc.nii.npz.nrrd.nxs."
+      "parquet.pdf.pgm.pickle.pkl.png.ppm.pt.pth.ra.raw.rds.safetensors.svg.tar.tgz.tif.tiff.tsv."
+      "txt.uvfits.vti.vtk.wav.xls.xlsx.xml.xz.yaml.yml.zarr.zip.zst.";
+  char ending[16];
+  const char *dot = strrchr(path, '.');
+  return !dot || snprintf(ending, sizeof ending, "%s.", dot) >= (int)sizeof ending ||
+         !strcasestr(others, ending) ||
+         console_fail("%s is named as a %s file, but only .npy files are written; name it .npy",
+                      path, dot);
+}
+
+// Stops at a link in /proc, which stands for an open file and not for a name, and is then true.
+static bool follow_links(char path[PATH_MAX]) {
+  struct stat link, proc;
+  for (int hops = 0; hops < 64 && !lstat(path, &link) && S_ISLNK(link.st_mode); hops++) {
+    if (!stat("/proc/self", &proc) && link.st_dev == proc.st_dev) return true;
+    char target[PATH_MAX] = "";
+    if (readlink(path, target, sizeof target - 1) < 0) break;
+    char *name = *target == '/' ? path : basename(path);
+    snprintf(name, PATH_MAX - (name - path), "%s", target);
+  }
+  return false;
+}
+
+static bool open_draft(output_file *file, mode_t mode) {
+  unsigned long long tag = 0;
+  if (getrandom(&tag, sizeof tag, 0) < 0) return false;
+  snprintf(file->draft_name, sizeof file->draft_name, "%.*s.nufft-%llx",
+           (int)(basename(file->destination) - file->destination), file->destination, tag);
+  file->draft = open(file->draft_name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+  return file->draft >= 0;
+}
+
+// Access control lists and security labels are extended attributes.
+static bool copy_attributes(int from, const struct stat *old, int to) {
+  static char names[XATTR_LIST_MAX], value[XATTR_SIZE_MAX];
+  ssize_t length = flistxattr(from, names, sizeof names);
+  if ((length < 0 && errno != ENOTSUP) || fchown(to, old->st_uid, old->st_gid)) return false;
+  fremovexattr(to, "system.posix_acl_access"); // the folder may have handed one down
+  for (const char *name = names; name < names + length; name += strlen(name) + 1) {
+    ssize_t size = fgetxattr(from, name, value, sizeof value);
+    if (size < 0 || fsetxattr(to, name, value, size, 0)) return false;
+  }
+  return !fchmod(to, old->st_mode & ALLPERMS);
+}
+
+// Opening /dev/stdout anew would lose its position, and the shell's >>.
+static int find_descriptor(const char *link) {
+  struct stat named, own;
+  int number = (int)strtol(basename(link), NULL, 10);
+  bool found = !stat(link, &named) && !fstat(number, &own) && named.st_dev == own.st_dev &&
+               named.st_ino == own.st_ino && (fcntl(number, F_GETFL) & O_ACCMODE) != O_RDONLY;
+  return found ? number : -1;
+}
+
+static bool prepare(output_file *file, bool is_open_file) {
+  if (is_open_file) file->existing = find_descriptor(file->destination);
+  file->is_stream = file->existing >= 0;
+  if (file->is_stream) return true;
+  file->existing = open(file->path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+  if (file->existing < 0) return errno == ENOENT && open_draft(file, 0666);
+  struct stat old;
+  if (fstat(file->existing, &old)) return false;
+  file->is_stream = !S_ISREG(old.st_mode);
+  if (!file->is_stream && !is_open_file && old.st_nlink == 1 && open_draft(file, 0600) &&
+      !copy_attributes(file->existing, &old, file->draft)) {
+    unlink(file->draft_name);
+    file->draft = -1;
+  }
+  return true;
+}
+
+static bool fail(const output_file *file) {
+  return console_fail("cannot write %s: %s", file->path, strerror(errno));
+}
+
+bool output_open(const char *path, const npy_shape *shape, nufft_type element, const void *data) {
+  output_file *file = &files[file_count++];
+  *file = (output_file){.path = path, .existing = -1, .draft = -1, .data = data};
+  file->header_bytes = npy_format_header(shape, element, file->header);
+  file->data_bytes = npy_shape_count(shape) * element_bytes(element);
+  snprintf(file->destination, sizeof file->destination, "%s", path);
+  bool is_open_file = follow_links(file->destination);
+  handle_interrupts(discard_and_stop);
+  if (!check_format(path) || !check_format(file->destination)) return false;
+  if (!prepare(file, is_open_file)) return fail(file);
+  for (const output_file *other = files; other < file && !file->is_stream; other++)
+    if (!strcmp(other->destination, file->destination))
+      return console_fail("%s is named for two outputs", path);
+  return true;
+}
+
+static bool write_all(int descriptor, const char *bytes, size_t count) {
+  for (const char *end = bytes + count; bytes < end;) {
+    ssize_t written = write(descriptor, bytes, end - bytes);
+    if (written < 0 && errno != EAGAIN && errno != EINTR) return false;
+    if (written < 0) poll(&(struct pollfd){descriptor, POLLOUT, 0}, 1, -1);
+    bytes += written < 0 ? 0 : written;
+  }
+  return true;
+}
+
+static bool write_array(const output_file *file, int descriptor, const char *header) {
+  return write_all(descriptor, header, file->header_bytes) &&
+         write_all(descriptor, file->data, file->data_bytes);
+}
+
+static bool stage(const output_file *file) {
+  if (file->is_stream) return write_array(file, file->existing, file->header);
+  if (file->draft >= 0) return write_array(file, file->draft, file->header) && !fsync(file->draft);
+  struct rlimit limit;
+  size_t size = file->header_bytes + file->data_bytes;
+  errno = EFBIG;
+  return !getrlimit(RLIMIT_FSIZE, &limit) && size <= limit.rlim_cur &&
+         (!fallocate(file->existing, FALLOC_FL_KEEP_SIZE, 0, (off_t)size) || errno == EOPNOTSUPP);
+}
+
+// A file that is mounted into a container refuses the rename. When overwriting, the header comes
+// last, so that a crash cannot leave a mix that passes for a result.
+static bool finish(const output_file *file) {
+  static const char blank[NPY_HEADER_BYTES];
+  if (file->is_stream || (file->draft >= 0 && !rename(file->draft_name, file->destination)))
+    return true;
+  if (file->draft >= 0 && file->existing >= 0) unlink(file->draft_name);
+  return file->existing >= 0 && write_array(file, file->existing, blank) &&
+         !ftruncate(file->existing, (off_t)(file->header_bytes + file->data_bytes)) &&
+         !lseek(file->existing, 0, SEEK_SET) &&
+         write_all(file->existing, file->header, file->header_bytes) && !fsync(file->existing);
+}
+
+bool output_commit(void) {
+  for (int i = 0; i < file_count; i++)
+    if (!stage(&files[i])) return fail(&files[i]);
+  handle_interrupts(SIG_IGN); // stopping now would lose the old contents and the new
+  for (int i = 0; i < file_count; i++)
+    if (!finish(&files[i])) return fail(&files[i]);
+  return true;
+}

@@ -1,0 +1,81 @@
+#include "client/cli/line/line.h"
+
+#include "core/operators/nufft/job.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static char expected[64];
+
+static long double parse_number(const char *text) {
+  char *end;
+  long double number = strtold(text, &end);
+  return end != text && !*end && isfinite((double)number) ? number : NAN;
+}
+
+const char *read_magnitude(const option_row *row, const char *text, nufft_parameter *value) {
+  *value = nufft_real(row->sets, strtod(text, NULL));
+  return parse_number(text) >= 0 ? NULL : "a number from 0 up";
+}
+
+const char *read_sign(const option_row *row, const char *text, nufft_parameter *value) {
+  *value = nufft_integer(row->sets, *text == '-' ? -1 : 1);
+  return !strcmp(text, "+") || !strcmp(text, "-") || fabsl(parse_number(text)) == 1 ? NULL
+                                                                                    : "+ or -";
+}
+
+// A long double holds every 64-bit integer.
+const char *read_whole(const option_row *row, const char *text, nufft_parameter *value) {
+  const char *dots = strstr(row->value, "..");
+  uint64_t highest = dots ? strtoull(dots + 2, NULL, 10) : UINT64_MAX;
+  long double number = parse_number(text);
+  bool fits = number >= 1 && number <= highest && number == floorl(number);
+  *value = nufft_unsigned(row->sets, fits ? (uint64_t)number : 0);
+  snprintf(expected, sizeof expected, "a whole number from 1 to %s", dots ? dots + 2 : "2^64 - 1");
+  return fits ? NULL : expected;
+}
+
+const char *read_either(const option_row *row, const char *text, nufft_parameter *value) {
+  int length = (int)strcspn(row->value, "|");
+  const char *second = row->value + length + 1;
+  *value = nufft_integer(row->sets, !strcmp(text, second));
+  snprintf(expected, sizeof expected, "%.*s or %s", length, row->value, second);
+  return value->value.integer || (!strncmp(text, row->value, length) && !text[length]) ? NULL
+                                                                                       : expected;
+}
+
+const char *read_modes(const option_row *row, const char *text, nufft_parameter *value) {
+  static int64_t sizes[3];
+  char *end;
+  for (int count = 1; count <= 3 && isdigit((unsigned char)*text); count++, text = end + 1) {
+    sizes[3 - count] = strtoll(text, &end, 10);
+    *value = nufft_sizes(row->sets, count, sizes + 3 - count);
+    if (sizes[3 - count] > NUFFT_MAX_AXIS_MODES || !strchr(",x", *end)) break;
+    if (!*end) return NULL;
+  }
+  return "1 to 3 sizes up to 2^30, such as 256,256";
+}
+
+long double parse_scale(const char *text) {
+  char *end;
+  long double factor = strtold(text, &end);
+  const char *rest = end;
+  if (rest == text) {
+    factor = *rest == '-' ? -1 : 1;
+    if (*rest == '-') rest++;
+    if (strncmp(rest, "pi", 2) != 0) return NAN;
+  }
+  if (!strncmp(rest, "*pi", 3)) rest++;
+  if (!strncmp(rest, "pi", 2)) {
+    factor *= M_PIl;
+    rest += 2;
+  }
+  return !*rest ? factor : *rest == '/' ? factor / parse_number(rest + 1) : NAN;
+}
+
+const char *read_scale(const option_row *row, const char *text, nufft_parameter *value) {
+  *value = nufft_real(row->sets, (double)parse_scale(text));
+  return isfinite(value->value.real) ? NULL : "a number, or such as 2pi or pi/128";
+}

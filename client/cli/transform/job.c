@@ -1,0 +1,282 @@
+#include "client/cli/transform/job.h"
+
+#include "client/cli/io/console.h"
+#include "client/cli/io/input.h"
+#include "client/cli/io/output.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static void *own(cli_job *job, void *memory) { return job->owned[job->owned_count++] = memory; }
+
+bool cli_job_allocate(cli_job *job, nufft_array *array, int64_t count, const char *subject) {
+  array->data = own(job, console_allocate(count, array->type, subject));
+  return array->data != NULL;
+}
+
+// ---- From the command line to parameters and inputs ----
+
+nufft_parameter *cli_job_set(cli_job *job, nufft_parameter parameter) {
+  int i = 0;
+  while (i < job->job.parameter_count && strcmp(job->parameters[i].name, parameter.name) != 0) i++;
+  job->job.parameter_count += i == job->job.parameter_count;
+  job->parameters[i] = parameter;
+  return &job->parameters[i];
+}
+
+cli_input *cli_job_add(cli_job *job, const char *name, const char *path, const npy_array *view) {
+  job->inputs[job->input_count] = (cli_input){name, path, *view, -1, view->shape, false};
+  return &job->inputs[job->input_count++];
+}
+
+cli_input *cli_job_open(cli_job *job, const char *name, const char *path) {
+  npy_array array;
+  return input_open(path, &array) ? cli_job_add(job, name, path, &array) : NULL;
+}
+
+// NAME=VALUE or NAME=@FILE; a row may have several, with spaces between. A row's replaces an
+// earlier one of that name, whereas the library refuses a name that the user repeats.
+static bool add_settings(cli_job *job, const char *text, bool from_row) {
+  if (job->owned_count == CLI_MAX_PARAMETERS / 2)
+    return console_fail("there are too many settings");
+  char *rest = own(job, strdup(text));
+  if (!rest) return console_fail("the host is out of memory");
+  while (rest && *rest) {
+    const char *name = strsep(&rest, "="), *value = strsep(&rest, from_row ? " " : "");
+    if (from_row && *value != '@')
+      cli_job_set(job, nufft_text(name, value));
+    else if (*value != '@')
+      job->parameters[job->job.parameter_count++] = nufft_text(name, value);
+    else if (!cli_job_open(job, name, value + 1))
+      return false;
+  }
+  return true;
+}
+
+static bool gather(cli_job *job) {
+  const command_line *line = job->line;
+  const command_row *command = line->command;
+  bool done = add_settings(job, command->parameters, true) &&
+              (!command->input || cli_job_open(job, command->input, line->operand));
+  for (int i = 0; done && line->options[i].name; i++) {
+    const char *sets = line->options[i].sets;
+    if (!sets || !line->texts[i]) continue;
+    done = *sets == '@'        ? cli_job_open(job, sets + 1, line->texts[i]) != NULL
+           : strchr(sets, '=') ? add_settings(job, sets, true)
+                               : cli_job_set(job, line->values[i]) != NULL;
+  }
+  for (char **setting = line->settings; done && setting && *setting; setting++)
+    done = add_settings(job, *setting, false);
+  return done && (!command->prepare || command->prepare(job));
+}
+
+// ---- The library's errors, in the user's terms ----
+
+static const cli_input *find_input(const cli_job *job, const char *name) {
+  for (int i = 0; i < job->input_count; i++)
+    if (!strcmp(job->inputs[i].name, name)) return &job->inputs[i];
+  return NULL;
+}
+
+nufft_array *cli_job_array(cli_job *job, const char *name) {
+  for (nufft_array *array = job->arrays; array->name; array++)
+    if (!strcmp(array->name, name)) return array;
+  return NULL;
+}
+
+bool cli_job_blame(const cli_input *input, int64_t index, const char *reason) {
+  npy_shape place = input->view.shape;
+  if (index < 0) return console_fail("%s %s", input->path, reason);
+  for (int axis = place.rank - 1; axis >= 0; index /= input->view.shape.sizes[axis--])
+    place.sizes[axis] = index % input->view.shape.sizes[axis];
+  if (input->column >= 0) place.sizes[place.rank++] = input->column;
+  return console_fail("%s%s %s", input->path, npy_format_sizes(&place, "[", "]").text, reason);
+}
+
+static bool refuse_input(cli_job *job, const cli_input *input, const nufft_error *error) {
+  if (error->code == NUFFT_ERROR_SIZE && error->limit >= 0 && input->column < 0)
+    return console_fail("%s, of shape %s, %s", input->path,
+                        npy_format_shape(&input->view.shape).text, error->reason);
+  // The entries of a small array of settings, such as matrices, lie along its first axis.
+  if (error->index >= 0 && cli_job_array(job, input->name)->flags & NUFFT_ARRAY_HOST)
+    return console_fail("%s[%lld] %s", input->path, (long long)error->index, error->reason);
+  char reason[sizeof error->reason + 16];
+  bool scaled = input->deferred && error->code == NUFFT_ERROR_POINT;
+  snprintf(reason, sizeof reason, "%s%s", scaled ? "times --scale " : "", error->reason);
+  return cli_job_blame(input, error->index, reason);
+}
+
+static bool refuse(cli_job *job, const nufft_error *error) {
+  const cli_input *input = find_input(job, error->argument);
+  if (input) return refuse_input(job, input, error);
+  if (error->code == NUFFT_ERROR_SIZE && error->limit == (double)JOB_MAX_ARRAY_BYTES)
+    return console_fail("the output is too large: it %s", error->reason);
+  for (const option_row *row = job->line->options; row->name && !job->line->settings; row++) {
+    if (!row->sets || strcspn(row->sets, "=") != strlen(error->argument) ||
+        strncmp(row->sets, error->argument, strlen(error->argument)) != 0)
+      continue;
+    if (is_error(error->code) && !row->read) job->status = CLI_MISUSED;
+    return console_fail("%s--%s %s", is_error(error->code) ? "" : "warning: ", row->name,
+                        error->reason);
+  }
+  return console_fail("%s%s", is_error(error->code) ? "" : "warning: ", nufft_last_error());
+}
+
+// The description gives the tolerance warning, so a call need not repeat it.
+static bool check(cli_job *job, int status, bool describing) {
+  nufft_error error = {.size = sizeof error};
+  if (!status) return true;
+  nufft_get_error(&error);
+  if (describing && status == NUFFT_ERROR_ARGUMENT && job->line->settings)
+    job->status = CLI_MISUSED;
+  if (!is_error(status) && !describing) {
+    if (!strcmp(error.argument, "tol")) return true;
+    job->status = CLI_NOT_CONVERGED;
+  }
+  refuse(job, &error);
+  return !is_error(status);
+}
+
+// ---- From the description to the result ----
+
+static bool describe(cli_job *job) {
+  for (int i = 0; i < job->input_count; i++) {
+    const cli_input *input = &job->inputs[i];
+    job->arrays[i] =
+        (nufft_array){input->name, .type = npy_type(&input->view), .rank = input->shape.rank};
+    memcpy(job->arrays[i].shape, input->shape.sizes, sizeof input->shape.sizes);
+  }
+  job->job.array_count = job->input_count;
+  if (!check(job, nufft_describe(&job->job, NULL, job->arrays, &job->job.array_count), true))
+    return false;
+  for (nufft_array *array = job->arrays; array->name; array++)
+    if (!npy_dtype(array->type))
+      return console_fail("%s would be %s, which a .npy file cannot hold; set a wider type",
+                          array->name, element_name(array->type));
+  return true;
+}
+
+static bool is_first_output(const cli_job *job, const nufft_array *array) {
+  return array->flags & NUFFT_ARRAY_OUTPUT &&
+         (array == job->arrays || !(array[-1].flags & NUFFT_ARRAY_OUTPUT));
+}
+
+static bool find_shape(const cli_job *job, const nufft_array *array, npy_shape *shape) {
+  shape->rank = array->rank;
+  memcpy(shape->sizes, array->shape, sizeof shape->sizes);
+  if (!is_first_output(job, array)) return true;
+  shape->rank -= job->tail_axes;
+  if (shape->rank + job->tail.rank > NPY_MAX_RANK)
+    return console_fail("the output would have more than %d axes", NPY_MAX_RANK);
+  for (int i = 0; i < job->tail.rank; i++) shape->sizes[shape->rank++] = job->tail.sizes[i];
+  return npy_shape_count(shape) >= 0 || console_fail("the output is too large");
+}
+
+static bool print_arrays(const cli_job *job) {
+  for (const nufft_array *array = job->arrays; array->name; array++) {
+    npy_shape shape;
+    if (!find_shape(job, array, &shape)) return false;
+    if (job->line->settings || is_first_output(job, array))
+      printf("%s %s %s %s\n", array->flags & NUFFT_ARRAY_OUTPUT ? "output" : "input", array->name,
+             element_name(array->type), npy_format_shape(&shape).text);
+  }
+  return true;
+}
+
+// Only `nufft run` has -o NAME=FILE. Returns NULL if `text` is for another output.
+static const char *match_output(const cli_job *job, const nufft_array *array, const char *text) {
+  size_t length = strspn(text, "abcdefghijklmnopqrstuvwxyz_0123456789");
+  if (!job->line->settings || text[length] != '=') return is_first_output(job, array) ? text : NULL;
+  return !strncmp(text, array->name, length) && !array->name[length] ? text + length + 1 : NULL;
+}
+
+static bool open_outputs(cli_job *job) {
+  unsigned matched = 0;
+  const char *const *texts = job->line->outputs;
+  for (nufft_array *array = job->arrays; array->name; array++) {
+    npy_shape shape;
+    if (!(array->flags & NUFFT_ARRAY_OUTPUT)) continue;
+    if (!find_shape(job, array, &shape)) return false;
+    if (!cli_job_allocate(job, array, npy_shape_count(&shape), "the output")) return false;
+    for (int i = 0; texts[i]; i++) {
+      const char *path = match_output(job, array, texts[i]);
+      if (!path) continue;
+      matched |= 1U << i;
+      if (input_is_at(path))
+        return console_fail("the output %s is also an input, which would be lost", path);
+      if (!output_open(path, &shape, array->type, array->data)) return false;
+    }
+  }
+  const char *stray = texts[__builtin_ctz(~matched)];
+  if (stray) job->status = CLI_MISUSED;
+  return !stray || console_fail("-o %s names no output of this job; --describe lists them", stray);
+}
+
+bool cli_job_convert(cli_job *job, const cli_input *input, double scale, nufft_type element) {
+  nufft_array *array = cli_job_array(job, input->name);
+  if (!cli_job_allocate(job, array, npy_shape_count(&input->view.shape), input->path)) return false;
+  npy_loss loss = npy_convert(&input->view, scale, element, array->data);
+  bool may_round = line_value(job->line, "precision", nufft_integer(NULL, 0)).value.integer;
+  if (!input_check_unchanged(input->view.data)) return false;
+  if (loss == NPY_WRAPPED)
+    return console_fail("%s holds an integer that is negative, or too large for %s", input->path,
+                        element_name(element));
+  if (loss == NPY_OVERFLOWED)
+    return console_fail("%s gives a number that is too large for %s precision", input->path,
+                        element == NUFFT_FLOAT16 ? "half" : "single");
+  if (loss == NPY_ROUNDED && !may_round)
+    return console_fail("%s holds an integer above 2^53 that float64 would round; subtract an "
+                        "offset, or save it as float64",
+                        input->path);
+  return loss != NPY_NARROWED || may_round || !(array->flags & NUFFT_ARRAY_EXACT) ||
+         console_fail("%s holds a coordinate that %s would round; use double precision, or ask for "
+                      "the rounding with --precision single",
+                      input->path, element_name(element));
+}
+
+static bool load_inputs(cli_job *job) {
+  for (nufft_array *array = job->arrays; array->name; array++) {
+    const cli_input *input = find_input(job, array->name);
+    bool is_output = array->flags & NUFFT_ARRAY_OUTPUT;
+    if (is_output == (input != NULL)) {
+      job->status = CLI_MISUSED;
+      return console_fail(is_output ? "%s is an output: give -o %s=FILE"
+                                    : "%s is needed: give %s=@FILE",
+                          array->name, array->name);
+    }
+    if (is_output || input->deferred) continue;
+    array->data = (void *)input->view.data;
+    if (!npy_is_dense(&input->view, array->type) && !cli_job_convert(job, input, 1, array->type))
+      return false;
+  }
+  return true;
+}
+
+// A file that changed explains whatever else went wrong, so it is checked first.
+bool cli_job_call(cli_job *job, const nufft_job *call) {
+  int status = nufft_call(call, NULL, job->opts);
+  console_end_progress();
+  for (int i = 0; i < call->array_count; i++)
+    if (!input_check_unchanged(call->arrays[i].data)) return false;
+  return check(job, status, false);
+}
+
+static bool compute(cli_job *job) {
+  const command_row *command = job->line->command;
+  if (line_text(job->line, "describe")) return print_arrays(job);
+  job->opts->progress_context = "transforming";
+  return open_outputs(job) && load_inputs(job) &&
+         (command->call ? command->call(job) : cli_job_call(job, &job->job)) && output_commit();
+}
+
+int cli_job_run(const command_line *line, nufft_opts *opts) {
+  cli_job job = {.line = line, .opts = opts};
+  job.job = (nufft_job){.size = sizeof job.job,
+                        .name = line->settings ? line->operand : line->command->operator_name,
+                        .parameters = job.parameters,
+                        .arrays = job.arrays};
+  bool done = gather(&job) && describe(&job) && compute(&job);
+  output_discard();
+  while (job.owned_count) free(job.owned[--job.owned_count]);
+  return done || job.status == CLI_MISUSED ? job.status : CLI_FAILED;
+}
