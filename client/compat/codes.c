@@ -1,20 +1,21 @@
 #include "client/compat/codes.h"
 
-#include DROPIN_INTERFACE
+#include "client/compat/caller.h"
 
+#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
 
-int dropin_refuse(int code, const char *message) {
-  fprintf(stderr, DROPIN_LABEL ": error: %s\n", message);
-  return code;
-}
+#define LABEL "lib" DROPIN_LIBRARY " (nufftd)"
 
-int dropin_spread_only(nufft_opts *opts, int kernel, double upsampfac) {
-  opts->spread_only = kernel;
-  opts->upsampfac = upsampfac;
-  if (upsampfac == 0 || upsampfac > 1) return 0;
-  return dropin_refuse(DROPIN_BAD_UPSAMPFAC, "upsampfac must be above 1, or 0 for the default");
+int dropin_refuse(int code, const char *format, ...) {
+  char message[640];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(message, sizeof message, format, arguments);
+  va_end(arguments);
+  fprintf(stderr, LABEL ": error: %s\n", message);
+  return code;
 }
 
 static int error_code(int status, int argument_code) {
@@ -38,11 +39,11 @@ static int error_code(int status, int argument_code) {
 int dropin_finish(int status, int argument_code) {
   if (status == NUFFT_OK) return 0;
   if (status != NUFFT_WARNING_TOLERANCE)
-    return dropin_refuse(error_code(status, argument_code), nufft_last_error());
+    return dropin_refuse(error_code(status, argument_code), "%s", nufft_last_error());
   static atomic_flag warned = ATOMIC_FLAG_INIT;
   if (!atomic_flag_test_and_set(&warned))
-    fprintf(stderr, DROPIN_LABEL ": warning: %s\n", nufft_last_error());
-  return DROPIN_TOLERANCE_CODE;
+    fprintf(stderr, LABEL ": warning: %s\n", nufft_last_error());
+  return dropin_caller_release()->below_floor_code;
 }
 
 int dropin_blame_plan(int type, int dim, const int64_t *modes, int vectors) {

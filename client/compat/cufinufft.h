@@ -5,7 +5,8 @@
 
 #include <nufft.h>
 
-// The order and types of the fields are cuFINUFFT's binary interface.
+// The fields that all releases start with, whose order and types are cuFINUFFT's binary interface.
+// A caller's struct may be longer: see release.h.
 typedef struct cufinufft_opts {
   double upsampfac;
   int gpu_method, gpu_sort;
@@ -15,20 +16,16 @@ typedef struct cufinufft_opts {
   int gpu_spreadinterponly;
   int gpu_maxbatchsize, gpu_device_id;
   void *gpu_stream;
-  int modeord;
-  int gpu_np, debug;
 } cufinufft_opts;
 
 NUFFT_EXPORT void cufinufft_default_opts(cufinufft_opts *opts);
 
 #define DROPIN_NAME(suffix) cufinufft##suffix
-#define DROPIN_LABEL "libcufinufft (nufftd)"
+#define DROPIN_LIBRARY "cufinufft"
 #define DROPIN_HAS_ADJOINT 0
 
-// The codes in which the peers differ. cuFINUFFT's Python package raises on any code but 0, so a
-// tolerance below the floor returns that.
+// The codes in which the peers differ.
 enum {
-  DROPIN_TOLERANCE_CODE = 0,
   DROPIN_TOO_MANY_CODE = 14,     // points or targets
   DROPIN_TOO_LARGE_CODE = 14,    // any other size
   DROPIN_DOES_NOT_FIT_CODE = 11, // the device's memory
@@ -37,8 +34,5 @@ enum {
 
 typedef cufinufft_opts dropin_opts;
 typedef int dropin_target_count; // setpts takes the number of type 3 targets as this
-
-// Fills `ours` from `theirs`, which may be NULL. Returns 0, or prints why not and returns a code.
-int dropin_translate_opts(const dropin_opts *theirs, nufft_opts *ours);
 
 #endif

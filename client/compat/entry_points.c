@@ -4,6 +4,7 @@
 #include DROPIN_INTERFACE
 
 #include "client/compat/codes.h"
+#include "client/compat/options.h"
 #include "client/compat/plan.h"
 
 // Types and parameter lists, which these macros take, cannot be put in parentheses.
@@ -44,7 +45,8 @@
 #define ONE_SHOT(P, dim, type, parameters, arguments, modes, targets)                              \
   static int run##P##dim##d##type(int vectors, UNWRAP parameters, const dropin_opts *theirs) {     \
     nufft_opts opts;                                                                               \
-    int refusal = dropin_translate_opts(theirs, &opts);                                            \
+    dropin_transform transform = {sizeof tol < sizeof(double), type, dim, modes, tol};             \
+    int refusal = dropin_translate(&transform, theirs, &opts);                                     \
     if (refusal) return refusal;                                                                   \
     int status = nufft##P##dim##d##type##many(vectors, UNWRAP arguments, &opts);                   \
     if (dropin_should_retry(status, c, f))                                                         \

@@ -1,29 +1,26 @@
-// What is particular to FINUFFT 2.5's C interface; see cufinufft.h for the meaning of each name.
+// What is particular to FINUFFT's C interface; see cufinufft.h for the meaning of each name.
 #ifndef NUFFT_COMPAT_FINUFFT_H
 #define NUFFT_COMPAT_FINUFFT_H
 
 #include <nufft.h>
 
-// The order and types of the fields are FINUFFT's binary interface.
 typedef struct finufft_opts {
-  int modeord, spreadinterponly;
+  int modeord;
+  int spreadinterponly; // chkbnds before 2.4
   int debug, spread_debug, showwarn;
   int nthreads, fftw, spread_sort, spread_kerevalmeth, spread_kerpad;
   double upsampfac;
-  int spread_thread, maxbatchsize, spread_nthr_atomic, spread_max_sp_size, spread_kerformula;
-  void (*fftw_lock_fun)(void *), (*fftw_unlock_fun)(void *);
-  void *fftw_lock_data;
+  int spread_thread, maxbatchsize, spread_nthr_atomic, spread_max_sp_size;
 } finufft_opts;
 
 NUFFT_EXPORT void finufft_default_opts(finufft_opts *opts);
 NUFFT_EXPORT void finufftf_default_opts(finufft_opts *opts);
 
 #define DROPIN_NAME(suffix) finufft##suffix
-#define DROPIN_LABEL "libfinufft (nufftd)"
+#define DROPIN_LIBRARY "finufft"
 #define DROPIN_HAS_ADJOINT 1
 
 enum {
-  DROPIN_TOLERANCE_CODE = 1,
   DROPIN_TOO_MANY_CODE = 20,
   DROPIN_TOO_LARGE_CODE = 2,
   DROPIN_DOES_NOT_FIT_CODE = 2,
@@ -32,7 +29,5 @@ enum {
 
 typedef finufft_opts dropin_opts;
 typedef int64_t dropin_target_count;
-
-int dropin_translate_opts(const dropin_opts *theirs, nufft_opts *ours);
 
 #endif

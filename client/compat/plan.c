@@ -1,6 +1,7 @@
 #include "client/compat/plan.h"
 
 #include "client/compat/codes.h"
+#include "client/compat/options.h"
 #include "core/base/fork_lock.h"
 
 #include <pthread.h>
@@ -32,7 +33,7 @@ int dropin_plan_create(bool single, int type, int dim, const int64_t *modes, int
   if (!made) return dropin_refuse(DROPIN_BAD_PLAN, "plan is NULL, but must receive the plan");
   *made = NULL;
   nufft_opts opts;
-  int refusal = dropin_translate_opts(theirs, &opts);
+  int refusal = dropin_translate(&(dropin_transform){single, type, dim, modes, tol}, theirs, &opts);
   if (refusal) return refusal;
   dropin_plan *plan = malloc(sizeof *plan);
   if (!plan) return dropin_refuse(DROPIN_NO_MEMORY, "no host memory for a plan");

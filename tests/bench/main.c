@@ -67,7 +67,7 @@ static void run_scaling(benchmark *self, bench_case shape) {
 static int run_cases(benchmark *self, bench_cases cases) {
   const bench_options *options = &self->options;
   if (!bench_library_open(&self->ours, "our library",
-                          test_build_path("lib/nufft/libcufinufft.so").text) ||
+                          test_build_path("lib/nufft/2.6/libcufinufft.so").text) ||
       (options->peer && !bench_library_open(&self->peer, "the peer", options->peer)))
     return EXIT_USAGE;
   if (!test_gpu_select("cuda:0")) return TEST_SKIPPED;

@@ -1,4 +1,4 @@
-// libcufinufft.so.
+// libcufinufft.so, as cuFINUFFT 2.5.
 #include "tests/compat/dropin.h"
 
 #include <complex.h>
@@ -34,15 +34,18 @@ static void errors_have_cufinuffts_codes_and_our_messages(void **state) {
   ASSERT_FAILS_WITH(p.type = 4, 10, "type is 4");
   ASSERT_FAILS_WITH(p.dim = 4, 12, "dim is 4");
   ASSERT_FAILS_WITH(p.modes[1] = -1, 14, "modes[1] is -1");
+  ASSERT_FAILS_WITH(p.modes[1] = 0, 14, "modes[1] is 0");
+  ASSERT_FAILS_WITH(p.modes[0] = p.modes[1] = 1 << 16, 14, "4294967296 modes");
   ASSERT_FAILS_WITH(p.points = (int64_t)1 << 31, 14, "2147483648");
   ASSERT_FAILS_WITH(p.points = -1, 20, " is -1");
   ASSERT_FAILS_WITH(p.tol = NAN, 21, "tol is nan");
   ASSERT_FAILS_WITH(p.c = NULL, 21, "NULL");
 
   options opts = default_options();
-  opts.words[SPREAD_ONLY] = 1;
   memcpy(opts.words, &(double){0.5}, sizeof(double));
-  assert_fails(&sound, &opts, 7, "upsampfac");
+  assert_fails(&sound, &opts, 8, "upsampfac is 0.5");
+  opts.words[KERNEL_METHOD] = 0;
+  assert_fails(&sound, &opts, 7, "upsampfac is 0.5");
   test_set_real(sound.coordinates[0], false, 123, NAN);
   assert_fails(&sound, NULL, 21, "123");
 
@@ -130,7 +133,7 @@ static void spread_only_mode_has_the_exponential_kernel(void **state) {
 }
 
 int main(void) {
-  if (!load_dropin("cufinufft")) return 1;
+  if (!load_dropin("cufinufft", "2.5")) return 1;
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(all_36_one_shots_and_their_plans_are_exact),
       cmocka_unit_test(a_plan_outlives_a_restart_of_the_daemon),

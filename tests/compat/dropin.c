@@ -11,15 +11,17 @@
 static void *library;
 static const char *prefix;
 
-bool load_dropin(const char *name) {
+bool load_dropin(const char *name, const char *release) {
   char path[64];
-  snprintf(path, sizeof path, "lib/nufft/lib%s.so", name);
+  snprintf(path, sizeof path, "lib/nufft/%s/lib%s.so", release, name);
   setenv("NUFFT_SERVER", "embedded", 1);
   prefix = name;
   library = dlopen(test_build_path(path).text, RTLD_NOW | RTLD_LOCAL);
   if (!library) print_error("%s\n", dlerror());
   return library != NULL;
 }
+
+void unload_dropin(void) { assert_int_equal(dlclose(library), 0); }
 
 static void *find(const test_problem *p, const char *suffix) {
   char name[64];
@@ -29,10 +31,14 @@ static void *find(const test_problem *p, const char *suffix) {
   return function;
 }
 
+void write_default_options(options *opts) {
+  ((void (*)(options *))find(&(test_problem){0}, "_default_opts"))(opts);
+}
+
 options default_options(void) {
   options result;
   memset(&result, 0xFF, sizeof result);
-  ((void (*)(options *))find(&(test_problem){0}, "_default_opts"))(&result);
+  write_default_options(&result);
   return result;
 }
 

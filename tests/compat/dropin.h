@@ -11,9 +11,11 @@ typedef struct options {
   _Alignas(8) int words[24];
 } options;
 
-// `name` is "finufft" or "cufinufft".
-bool load_dropin(const char *name);
+// `name` is "finufft" or "cufinufft". `release` is a folder such as "2.5", or "." for none.
+bool load_dropin(const char *name, const char *release);
+void unload_dropin(void);
 
+void write_default_options(options *opts);
 options default_options(void);
 test_problem make_problem(int type, int dim, bool single, int vectors);
 

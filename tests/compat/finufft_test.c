@@ -1,4 +1,4 @@
-// libfinufft.so. tests/python/switch_test.py compares it with FINUFFT itself.
+// libfinufft.so, as FINUFFT 2.5. tests/python/dropin_test.py compares it with FINUFFT itself.
 #include "tests/compat/dropin.h"
 
 #include <pthread.h>
@@ -111,7 +111,7 @@ static void a_child_can_use_a_plan_that_another_thread_held(void **state) {
 }
 
 int main(void) {
-  if (!load_dropin("finufft")) return 1;
+  if (!load_dropin("finufft", "2.5")) return 1;
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(all_36_one_shots_and_their_plans_are_exact),
       cmocka_unit_test(a_plan_outlives_a_restart_of_the_daemon),

@@ -15,7 +15,7 @@ cmake --install "$build" --prefix "$scratch/first" --component Unspecified
 mv "$scratch/first" "$prefix"
 
 # Each binary finds its libraries inside the moved tree, with no help from the environment.
-for binary in bin/nufft bin/nufftd lib/nufft/lib{,cu}finufft.so; do
+for binary in bin/nufft bin/nufftd lib/nufft/{,2.6/}lib{,cu}finufft.so; do
   ldd "$prefix/$binary" >"$scratch/libraries"
   grep "libnufft.* => $prefix/" "$scratch/libraries"
 done

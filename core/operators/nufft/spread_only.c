@@ -19,7 +19,7 @@ static double gain_per_cell(double upsampfac) { return M_PI * sqrt(1 - 1 / upsam
 
 static double cutoff(int width, double upsampfac) { return M_PI * width * (1 - 0.5 / upsampfac); }
 
-// As in FINUFFT 2.5.
+// As in FINUFFT 2.5 and 2.6.
 static peer_kernel finufft_kernel(const nufft_problem *problem, double tol) {
   double upsampfac = problem->upsampfac, margin = 0.18 * pow(1.4, problem->dim - 1);
   int width = clip_width(log(margin / tol) / gain_per_cell(upsampfac) + 1);
@@ -27,7 +27,8 @@ static peer_kernel finufft_kernel(const nufft_problem *problem, double tol) {
   return (peer_kernel){width, cutoff(width, upsampfac) - 0.05};
 }
 
-// As in cuFINUFFT 2.5. At a power of ten, the width depends on the logarithm's precision.
+// As in cuFINUFFT 2.4 to 2.6, and in FINUFFT 2.4. At a power of ten, the width depends on the
+// logarithm's precision.
 static peer_kernel cufinufft_kernel(const nufft_problem *problem, double tol) {
   if (problem->upsampfac != 2) {
     int width = clip_width(-log(tol) / gain_per_cell(problem->upsampfac));
