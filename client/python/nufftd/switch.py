@@ -1,7 +1,8 @@
 """Points the finufft and cufinufft packages of this environment at nufftd's drop-ins, or back.
 
 Those packages load the library in their own folder. `on` sets it aside and links ours in its
-place, and `off` undoes that. Every action ends by reporting which library each package loads.
+place, and `off` undoes that. A package that cannot be switched does not hold up the other. Every
+action ends by reporting which library each package loads.
 """
 
 import argparse
@@ -9,12 +10,14 @@ import importlib.metadata
 import importlib.util
 import subprocess
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 from ._library import FOLDER
 
 PACKAGES = ("finufft", "cufinufft")
-RELEASE = "2.5"  # others lay out their options differently, and ours would overrun them
+# Earlier packages keep their library elsewhere. A drop-in reads the version beside its link.
+RELEASES = ("2.3", "2.4", "2.5", "2.6")
 CLIENT_LIBRARY = "libnufft.so.0"  # a drop-in looks for it beside its link
 
 # Asks the library that was really loaded. Only ours reaches libnufft's functions.
@@ -37,13 +40,15 @@ class Package:
 
     def check_release(self) -> None:
         version = importlib.metadata.version(self.name)
-        if not version.startswith(f"{RELEASE}."):
+        if ".".join(version.split(".")[:2]) not in RELEASES:
+            first, last = RELEASES[0], RELEASES[-1]
             raise ImportError(
-                f"{self.name} is at version {version}, but the drop-in fits only {RELEASE}; "
-                f"run pip install '{self.name}=={RELEASE}.*'"
+                f"it is at version {version}, but the drop-in fits only {first} to {last}; "
+                f"run pip install '{self.name}>={first},<={last}.99'"
             )
 
     def switch_on(self) -> None:
+        self.check_release()
         self.switch_off()
         libraries = (FOLDER / "lib").resolve()
         self.client.symlink_to(libraries / CLIENT_LIBRARY)
@@ -59,6 +64,18 @@ class Package:
         self.original.unlink(missing_ok=True)
         self.client.unlink(missing_ok=True)
 
+    def switch(self, action: str) -> bool:
+        """False, with the cause printed, if it cannot be done."""
+        try:
+            if action == "on":
+                self.switch_on()
+            elif action == "off":
+                self.switch_off()
+        except (ImportError, OSError) as error:
+            print(f"nufftd-switch: cannot switch {self.name} {action}: {error}", file=sys.stderr)
+            return False
+        return True
+
     def report(self) -> bool:
         """Prints which library a new process loads. False if it loads none."""
         command = [sys.executable, "-P", "-c", _PROBE.format(self.name)]
@@ -71,31 +88,23 @@ class Package:
         return probe.returncode == 0
 
 
-def _installed_packages() -> list[Package]:
-    specifications = [importlib.util.find_spec(name) for name in PACKAGES]
+def _installed_packages(names: Iterable[str]) -> list[Package]:
+    specifications = [importlib.util.find_spec(name) for name in names]
     return [Package(s.name, Path(s.origin).parent) for s in specifications if s and s.origin]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="nufftd-switch", description=__doc__)
     parser.add_argument("action", choices=("on", "off", "status"), nargs="?", default="status")
-    action = parser.parse_args().action
-    packages = _installed_packages()
+    parser.add_argument("package", choices=PACKAGES, nargs="?", help="by default, both")
+    arguments = parser.parse_args()
+    names = [arguments.package] if arguments.package else PACKAGES
+    packages = _installed_packages(names)
     if not packages:
-        sys.exit(f"nufftd-switch: neither finufft nor cufinufft is installed for {sys.executable}")
-    try:
-        if action == "on":
-            for package in packages:
-                package.check_release()
-            for package in packages:
-                package.switch_on()
-        elif action == "off":
-            for package in packages:
-                package.switch_off()
-    except (ImportError, OSError) as error:
-        sys.exit(f"nufftd-switch: {error}")
+        sys.exit(f"nufftd-switch: {sys.executable} has no {' or '.join(names)} package")
+    switched = [package.switch(arguments.action) for package in packages]
     loaded = [package.report() for package in packages]
-    sys.exit(0 if all(loaded) else 1)
+    sys.exit(0 if all(switched + loaded) else 1)
 
 
 if __name__ == "__main__":
