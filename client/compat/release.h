@@ -16,12 +16,12 @@ typedef struct dropin_release {
   size_t end;     // of the last field; 0 if the layout is not one that we know
   size_t padding; // before `end`
   size_t modeord_at, formula_at, allow_small_tol_at, locks_at;
-  bool ambiguous; // a field that releases disagree on may or may not be there
 
   // Options. `kernel` is spread-only mode's, and 0 where FINUFFT's second field is chkbnds.
   int kernel;
   unsigned formulas; // a bit for each valid spread_kerformula
   double default_upsampfac;
+  bool ambiguous; // a field that releases disagree on may or may not be there
   bool checks_spread_thread;
   bool checks_horner; // with Horner's rule, a bad upsampfac has a code of its own
 
