@@ -8,5 +8,8 @@ find_package(nufft 0.1 CONFIG REQUIRED)
 add_executable(spectrum spectrum.c)
 target_link_libraries(spectrum PRIVATE nufft::nufft m)
 
+add_executable(job job.c)
+target_link_libraries(job PRIVATE nufft::nufft m)
+
 add_executable(engine engine.c)
 target_link_libraries(engine PRIVATE nufft::core m)

@@ -26,6 +26,7 @@ grep "^nufft_DIR:PATH=$prefix/" "$scratch/examples/CMakeCache.txt"
 cmake --build "$scratch/examples"
 "$scratch/examples/spectrum"
 "$scratch/examples/engine"
+[[ $("$scratch/examples/job") == $'vector 0 has mode 3\nvector 1 has mode 5' ]]
 
 export PKG_CONFIG_LIBDIR=$prefix/lib/pkgconfig
 for pair in spectrum:nufft engine:nufft-core; do

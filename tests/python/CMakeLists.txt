@@ -17,7 +17,7 @@ add_python_test(python_newest ${venv} ${basics} jax_test.py)
 add_python_test(python_dropin ${venv} switch_test.py dropin_test.py)
 add_python_test(python_wheel ${venv} wheel_test.py)
 add_python_test(python_dask ${venv} dask_test.py)
-add_python_test(python_examples ${venv} examples_test.py)
+add_python_test(python_examples ${venv} examples_test.py getting_started_test.py)
 
 # CuPy, PyTorch and JAX must match the driver, so the GPU tests take the user's own Python.
 execute_process(COMMAND python3 -c "import numpy, pytest" RESULT_VARIABLE unfit ERROR_QUIET)
