@@ -6,3 +6,17 @@ endforeach()
 foreach(route daemon engine gpu-arrays)
   nufft_register_test(job_cuda_${route} COMMAND job_test cuda:0 ${route} LABELS gpu)
 endforeach()
+
+# An interpreter that was built without the sanitisers cannot load a library that has them.
+if(NOT NUFFT_SANITIZE)
+  set(needs_python ${PROJECT_BINARY_DIR}/python/nufftd/_native.abi3.so)
+  set(needs_octave octave-cli mkoctfile)
+  set(needs_julia julia)
+  set(with_daemon ${PROJECT_BINARY_DIR}/bin/nufft-with-daemon --device cpu --)
+  foreach(interface c engine python command octave julia)
+    nufft_register_test(features_${interface}
+      COMMAND ${PROJECT_SOURCE_DIR}/tests/skip_unless ${needs_${interface}} -- ${with_daemon}
+              /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/interfaces_test.py
+              ${PROJECT_BINARY_DIR} ${interface})
+  endforeach()
+endif()
