@@ -2,57 +2,59 @@
 
 #include "core/base/fork_lock.h"
 
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
-// However small its tables, a plan holds host memory and library handles. Counting it as at least
-// this much also keeps the list short enough to search in order.
+// However small its tables, a plan holds host memory and library handles.
 enum { LEAST_ENTRY_BYTES = 64 << 10 };
 
 // One for all caches: a forked child goes on using its parent's, through the plans it inherits.
 FORK_LOCK(caches)
 
+// The limit does not bound the entries in use, so nothing here may walk through them.
 struct cache {
   pthread_cond_t made;
-  cache_entry ring; // its `older` is the newest entry, and its `newer` the oldest
+  void *tree;       // every entry, by key
+  cache_entry idle; // a ring of those with no holder: its `older` is the newest of them
   int64_t byte_limit, bytes, entries, hits, misses, evictions;
 };
 
-static void unlink_entry(cache_entry *entry) {
+static void unlink_idle(cache_entry *entry) {
   entry->newer->older = entry->older;
   entry->older->newer = entry->newer;
 }
 
-static void link_newest(cache *cache, cache_entry *entry) {
-  entry->newer = &cache->ring;
-  entry->older = cache->ring.older;
+static void link_idle(cache *cache, cache_entry *entry) {
+  entry->newer = &cache->idle;
+  entry->older = cache->idle.older;
   entry->older->newer = entry->newer->older = entry;
 }
 
-static bool same_key(const cache_key *a, const cache_key *b) {
-  return a->real == b->real && memcmp(a->integers, b->integers, sizeof a->integers) == 0;
+static int compare(const void *left, const void *right) {
+  const cache_key *a = &((const cache_entry *)left)->key, *b = &((const cache_entry *)right)->key;
+  int order = memcmp(a->integers, b->integers, sizeof a->integers);
+  return order ? order : (a->real > b->real) - (a->real < b->real);
 }
 
-static cache_entry *find(cache *cache, const cache_key *key) {
-  for (cache_entry *entry = cache->ring.older; entry != &cache->ring; entry = entry->older)
-    if (same_key(&entry->key, key)) return entry;
-  return NULL;
+static cache_entry *find(const cache *cache, const cache_key *key) {
+  cache_entry **node = tfind(&(cache_entry){.key = *key}, &cache->tree, compare);
+  return node ? *node : NULL;
 }
 
 // Destroying a value can wait for the device, so it happens outside the lock.
-static bool evict_to(cache *cache, const backend_call *call, int64_t bytes) {
+static bool evict(cache *cache, const backend_call *call, bool all) {
   cache_entry *evicted = NULL;
   lock_caches();
-  for (cache_entry *entry = cache->ring.newer, *next; entry != &cache->ring && cache->bytes > bytes;
-       entry = next) {
-    next = entry->newer;
-    if (entry->holders > 0) continue;
-    unlink_entry(entry);
-    cache->bytes -= entry->bytes;
+  while (cache->idle.newer != &cache->idle && (all || cache->bytes > cache->byte_limit)) {
+    cache_entry *oldest = cache->idle.newer;
+    unlink_idle(oldest);
+    tdelete(oldest, &cache->tree, compare);
+    cache->bytes -= oldest->bytes;
     cache->entries--;
     cache->evictions++;
-    entry->older = evicted;
-    evicted = entry;
+    oldest->older = evicted;
+    evicted = oldest;
   }
   unlock_caches();
   bool any = evicted != NULL;
@@ -68,7 +70,7 @@ cache *cache_create(int64_t byte_limit) {
   cache *cache = calloc(1, sizeof *cache);
   if (!cache) return NULL;
   pthread_cond_init(&cache->made, NULL);
-  cache->ring.newer = cache->ring.older = &cache->ring;
+  cache->idle.newer = cache->idle.older = &cache->idle;
   cache->byte_limit = byte_limit;
   return cache;
 }
@@ -80,7 +82,17 @@ void cache_destroy(cache *cache, const backend_call *call) {
   free(cache);
 }
 
-// Fills an entry that is already listed, with no value, so that others wait for it.
+// An entry with one holder and no value, so that others wait for it. NULL if there is no memory.
+static cache_entry *add(cache *cache, const cache_key *key, const cache_maker *maker) {
+  cache_entry *entry = malloc(sizeof *entry);
+  if (!entry) return NULL;
+  *entry = (cache_entry){.key = *key, .destroy = maker->destroy, .holders = 1};
+  cache->misses++;
+  if (tsearch(entry, &cache->tree, compare)) return entry;
+  free(entry);
+  return NULL;
+}
+
 static int fill(cache *cache, const backend_call *call, const cache_maker *maker,
                 cache_entry *entry) {
   void *value = NULL;
@@ -88,7 +100,7 @@ static int fill(cache *cache, const backend_call *call, const cache_maker *maker
   int status = maker->create(call, maker->recipe, &value, &bytes);
   lock_caches();
   if (status) {
-    unlink_entry(entry);
+    tdelete(entry, &cache->tree, compare);
   } else {
     entry->value = value;
     entry->bytes = bytes > LEAST_ENTRY_BYTES ? bytes : LEAST_ENTRY_BYTES;
@@ -109,14 +121,9 @@ int cache_acquire(cache *cache, const backend_call *call, const cache_key *key,
   bool hit = found != NULL;
   if (hit) {
     cache->hits++;
-    unlink_entry(found);
-  } else if ((found = malloc(sizeof *found))) {
-    cache->misses++;
-    *found = (cache_entry){.key = *key, .destroy = maker->destroy};
-  }
-  if (found) {
-    found->holders++;
-    link_newest(cache, found);
+    if (found->holders++ == 0) unlink_idle(found);
+  } else {
+    found = add(cache, key, maker);
   }
   unlock_caches();
   if (!found) return error_no_host_memory(call->error);
@@ -127,7 +134,7 @@ int cache_acquire(cache *cache, const backend_call *call, const cache_key *key,
       free(found);
       return status;
     }
-    evict_to(cache, call, cache->byte_limit);
+    evict(cache, call, false);
   }
   *entry = found;
   return NUFFT_OK;
@@ -135,14 +142,12 @@ int cache_acquire(cache *cache, const backend_call *call, const cache_key *key,
 
 void cache_release(cache *cache, const backend_call *call, cache_entry *entry) {
   lock_caches();
-  entry->holders--;
-  unlink_entry(entry);
-  link_newest(cache, entry);
+  if (--entry->holders == 0) link_idle(cache, entry);
   unlock_caches();
-  evict_to(cache, call, cache->byte_limit);
+  evict(cache, call, false);
 }
 
-bool cache_evict_idle(cache *cache, const backend_call *call) { return evict_to(cache, call, 0); }
+bool cache_evict_idle(cache *cache, const backend_call *call) { return evict(cache, call, true); }
 
 void cache_status(cache *cache, nufft_core_status *status) {
   lock_caches();
