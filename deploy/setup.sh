@@ -33,6 +33,17 @@ require_nvcc() {
     "    NUFFT_CUDA=OFF $0"
 }
 
+# A driver runs what any toolkit up to its own major version builds. Saying so now spares a build.
+require_driver() {
+  local driver toolkit
+  driver=$(nvidia-smi 2>/dev/null | sed -En 's/.*CUDA Version: *([0-9]+\.[0-9]+).*/\1/p') || true
+  toolkit=$("${CUDACXX:-nvcc}" --version | sed -En 's/.*release ([0-9]+\.[0-9]+).*/\1/p')
+  [[ -n $driver && -n $toolkit ]] && ((${driver%.*} < ${toolkit%.*})) || return 0
+  fail "The NVIDIA driver is too old: it supports CUDA $driver, but nvcc is of CUDA $toolkit." \
+    "Update the driver, or put a toolkit that it supports (12.1 or later) first on PATH." \
+    "To use the CPU alone, run:" "    NUFFT_CUDA=OFF $0"
+}
+
 # want PACKAGE COMMAND...
 # Notes the package as missing unless the command succeeds. So a tool counts wherever it came from.
 want() {

@@ -9,22 +9,18 @@ endif()
 option(NUFFT_CUDA "Build the CUDA back end (default: if nvcc is found)" ${have_nvcc})
 
 if(NUFFT_CUDA)
-  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    # The cards in this machine. With none, PTX for each of the kernels' three forms, which the
-    # driver compiles for any card from sm_75 up.
-    execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
-                    OUTPUT_VARIABLE cards RESULT_VARIABLE no_cards ERROR_QUIET)
-    string(REPLACE "." "" cards "${cards}")
-    string(REGEX MATCHALL "[0-9]+" cards "${cards}")
-    list(FILTER cards EXCLUDE REGEX "^([1-6].|7[0-4])$")
-    list(REMOVE_DUPLICATES cards)
-    if(no_cards OR NOT cards)
-      set(cards 75-virtual 80-virtual 90-virtual)
-    endif()
-    set(CMAKE_CUDA_ARCHITECTURES ${cards} CACHE STRING "CUDA architectures")
+  include(${CMAKE_CURRENT_LIST_DIR}/architectures.cmake)
+  set(request "$ENV{CUDAARCHS}")
+  if(DEFINED CMAKE_CUDA_ARCHITECTURES)
+    set(request "${CMAKE_CUDA_ARCHITECTURES}")
   endif()
+  # CMake tries the compiler with this one, which every toolkit that we support has.
+  set(CMAKE_CUDA_ARCHITECTURES 75)
   enable_language(CUDA)
   find_package(CUDAToolkit 12.1 REQUIRED)
+  nufft_choose_architectures(${CMAKE_CUDA_COMPILER} "${request}" CMAKE_CUDA_ARCHITECTURES)
+  # The choice stays, even if the folder is configured again on a machine with other cards.
+  set(CMAKE_CUDA_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}" CACHE STRING "CUDA architectures" FORCE)
   message(STATUS "CUDA back end: ${CMAKE_CUDA_ARCHITECTURES}")
 else()
   message(STATUS "CUDA back end: not built")

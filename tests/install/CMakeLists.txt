@@ -10,6 +10,7 @@ nufft_register_test(client_only COMMAND ${CMAKE_COMMAND} -E env CC=${CMAKE_C_COM
   CMAKE_GENERATOR=${CMAKE_GENERATOR} ${CMAKE_CURRENT_SOURCE_DIR}/client_only_test.sh
   ${PROJECT_BINARY_DIR})
 
+nufft_register_test(toolkit COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/toolkit_test.sh ${CMAKE_COMMAND})
 nufft_register_test(units COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/units_test.sh ${PROJECT_BINARY_DIR})
 if(NOT NUFFT_SANITIZE)
   nufft_register_test(package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package_test.sh ${PROJECT_BINARY_DIR})

@@ -185,6 +185,12 @@ __device__ void run_stage(const Pass &pass, const Stage &stage, bool exists, Lin
   });
 }
 
+// Before CUDA 12.4, registers can be limited only through the largest block that they allow.
+#ifndef __maxnreg__
+#define __maxnreg__(registers)                                                                     \
+  __launch_bounds__((registers) > 64 ? 16384 / (registers) / 32 * 128 : LINE_MAX_THREADS, 1)
+#endif
+
 template <class T, int LARGEST, bool CONVOLVING>
 __global__ void __maxnreg__(line_registers(sizeof(T) == 4, LARGEST))
     transform(const __grid_constant__ Pass pass) {

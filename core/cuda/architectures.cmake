@@ -1,0 +1,68 @@
+# Turns a request for CUDA architectures into a list that this nvcc can build and the kernels allow.
+# CMake's own keywords would not do: they need CMake 3.24, and bring in cards older than sm_75.
+
+# The compute capabilities of this machine's cards from sm_75 up, such as 86.
+function(nufft_local_cards result)
+  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                  OUTPUT_VARIABLE text RESULT_VARIABLE failed ERROR_QUIET)
+  set(cards "")
+  if(NOT failed)
+    string(REGEX MATCHALL "[0-9]+\\.[0-9]" cards "${text}")
+    string(REPLACE "." "" cards "${cards}")
+    list(FILTER cards EXCLUDE REGEX "^([1-6].|7[0-4])$")
+  endif()
+  set(${result} "${cards}" PARENT_SCOPE)
+endfunction()
+
+# Those that nvcc knows, from sm_75 up and in order.
+function(nufft_known_architectures nvcc result)
+  execute_process(COMMAND ${nvcc} --list-gpu-arch OUTPUT_VARIABLE text COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCHALL "[0-9]+" known "${text}")
+  list(FILTER known EXCLUDE REGEX "^([1-6].|7[0-4])$")
+  list(REMOVE_DUPLICATES known)
+  list(SORT known COMPARE NATURAL)
+  set(${result} "${known}" PARENT_SCOPE)
+endfunction()
+
+# `request` is all, all-major, native, a list, or empty for the default.
+function(nufft_choose_architectures nvcc request result)
+  nufft_known_architectures(${nvcc} known)
+  if(request STREQUAL "" OR request STREQUAL "native")
+    nufft_local_cards(wanted)
+    if(NOT wanted AND request STREQUAL "native")
+      message(FATAL_ERROR "The CUDA architecture is native, but nvidia-smi lists no card from sm_75 up")
+    elseif(NOT wanted)
+      # PTX for each of the kernels' three forms, which the driver compiles for any card.
+      set(wanted 75-virtual 80-virtual 90-virtual)
+    endif()
+  elseif(request MATCHES "^all(-major)?$")
+    set(wanted ${known})
+    if(request STREQUAL "all-major")
+      list(FILTER wanted INCLUDE REGEX "^75$|0$")
+    endif()
+    # The newest keeps its PTX, for later cards.
+    list(POP_BACK wanted newest)
+    list(TRANSFORM wanted APPEND -real)
+    list(APPEND wanted ${newest})
+  else()
+    set(wanted ${request})
+  endif()
+
+  set(chosen "")
+  foreach(entry IN LISTS wanted)
+    string(REGEX MATCH "^[0-9]+" card "${entry}")
+    if(NOT card OR card LESS 75)
+      message(FATAL_ERROR "The CUDA architecture ${entry} cannot be built: sm_75 is the oldest that works")
+    elseif(NOT card IN_LIST known)
+      foreach(older IN LISTS known)
+        if(older LESS card)
+          set(entry ${older}-virtual)
+        endif()
+      endforeach()
+      message(NOTICE "This nvcc does not know sm_${card}, so that card gets PTX (${entry})")
+    endif()
+    list(APPEND chosen ${entry})
+  endforeach()
+  list(REMOVE_DUPLICATES chosen)
+  set(${result} "${chosen}" PARENT_SCOPE)
+endfunction()
