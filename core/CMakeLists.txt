@@ -10,6 +10,8 @@ add_library(nufft_core SHARED ${sources})
 target_include_directories(nufft_core PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+set_source_files_properties(engine/device.c PROPERTIES
+  COMPILE_DEFINITIONS NUFFT_CUDA_MAJOR=$<IF:$<BOOL:${NUFFT_CUDA}>,${CUDAToolkit_VERSION_MAJOR},0>)
 # The sums of two doubles in operators/nufft/fold.h need each product rounded where it is written.
 target_compile_options(nufft_core PRIVATE -ffp-contract=off)
 target_link_libraries(nufft_core PRIVATE nufft_job nufft_cpu Threads::Threads ${CMAKE_DL_LIBS})

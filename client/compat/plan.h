@@ -9,6 +9,7 @@
 #include DROPIN_INTERFACE
 
 #include <stdbool.h>
+#include <string.h>
 
 typedef struct dropin_plan dropin_plan;
 
@@ -24,9 +25,13 @@ int dropin_plan_execute(dropin_plan *plan, void *c, void *f, bool adjoint);
 int dropin_plan_destroy(dropin_plan *plan);
 
 // Whether a call with this status deserves a second try, because a restarted daemon may answer it.
-// One that works in place may have lost its input.
+// One that works in place may have lost its input, and a reset of the device has freed the caller's
+// points.
 static inline bool dropin_should_retry(int status, const void *c, const void *f) {
-  return status == NUFFT_ERROR_LOST || (status == NUFFT_ERROR_CONNECTION && c != f);
+  if (status != NUFFT_ERROR_LOST) return status == NUFFT_ERROR_CONNECTION && c != f;
+  nufft_error error = {.size = sizeof error};
+  nufft_get_error(&error);
+  return strcmp(error.argument, "device") != 0;
 }
 
 #endif

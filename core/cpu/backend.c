@@ -36,16 +36,6 @@ static void cpu_close(void *opened) {
   free(device);
 }
 
-static int cpu_enter(void *device) {
-  (void)device;
-  return 0;
-}
-
-static void cpu_leave(void *device, int entered) {
-  (void)device;
-  (void)entered;
-}
-
 static int cpu_allocate(const backend_call *call, int64_t bytes, void **memory) {
   cpu_device *device = call->device;
   *memory = memory_allocate(&device->memory, bytes);
@@ -97,8 +87,6 @@ JOB_OPERATORS(DECLARE_STAGES)
 const backend cpu_backend = {.host_memory = true,
                              .open = cpu_open,
                              .close = cpu_close,
-                             .enter = cpu_enter,
-                             .leave = cpu_leave,
                              .allocate = cpu_allocate,
                              .release = cpu_release,
                              .copy = cpu_copy,

@@ -37,6 +37,7 @@ struct backend_call {
   int (*allocate)(const backend_call *call, int64_t bytes, void **memory);
   void (*release)(const backend_call *call, void *memory, int64_t bytes);
   struct nufft_core_engine *engine; // for those two
+  int entry;                        // what `enter` tells `leave`
 };
 
 #define BACKEND_STAGES(NAME, name) const struct name##_stages *name;
@@ -47,9 +48,11 @@ typedef struct backend {
   int (*open)(int ordinal, void **device, backend_info *info, error_record *error);
   void (*close)(void *device);
 
-  // Makes the device current on this thread, and returns what `leave` needs to undo that.
-  int (*enter)(void *device);
-  void (*leave)(void *device, int entered);
+  // `enter` makes the device current on this thread, and may replace the call's stream. `leave`
+  // follows even if it fails. NUFFT_ERROR_LOST is final, and means that the host program has reset
+  // the device: the only calls still allowed are those that free something. Both may be NULL.
+  int (*enter)(backend_call *call);
+  void (*leave)(const backend_call *call);
 
   // Outside the budget; the engine builds backend_call's pair on these. `bytes` is positive.
   int (*allocate)(const backend_call *call, int64_t bytes, void **memory);
@@ -58,12 +61,12 @@ typedef struct backend {
   int (*clear)(const backend_call *call, void *memory, int64_t bytes);
 
   // These three are NULL where there is nothing to do, and block. `pin` lets `copy` reach host
-  // memory directly, and `trim` gives the memory that is kept for reuse back to the device's other
-  // users.
-  int (*pin)(const backend_call *call, void *memory, int64_t bytes);
+  // memory directly, if the system allows that. `trim` gives the memory that is kept for reuse back
+  // to the device's other users.
+  void (*pin)(const backend_call *call, void *memory, int64_t bytes);
   void (*unpin)(const backend_call *call, void *memory);
   void (*trim)(const backend_call *call);
-  // `copy`, between resident and pinned memory. NULL if it would be no quicker.
+  // `copy`, between resident memory and memory given to `pin`. NULL if it would be no quicker.
   int (*copy_pinned)(const backend_call *call, void *to, const void *from, int64_t bytes);
 
   int (*stream_create)(const backend_call *call, bool urgent, void **stream);

@@ -75,9 +75,7 @@ cache *cache_create(int64_t byte_limit) {
   return cache;
 }
 
-void cache_destroy(cache *cache, const backend_call *call) {
-  if (!cache) return;
-  cache_evict_idle(cache, call);
+void cache_destroy(cache *cache) {
   pthread_cond_destroy(&cache->made);
   free(cache);
 }

@@ -7,7 +7,7 @@
 
 #include <nufft_core.h>
 
-// The first integer is the operator; the rest is its own. Compared bit for bit.
+// The first integer is the operator; the rest is its own. Keys match exactly.
 typedef struct cache_key {
   int64_t integers[11];
   double real;
@@ -33,8 +33,8 @@ typedef struct cache_entry {
 // NULL if there is no memory.
 cache *cache_create(int64_t byte_limit);
 
-// No entry may be held. Accepts NULL.
-void cache_destroy(cache *cache, const backend_call *call);
+// Its entries must have been evicted.
+void cache_destroy(cache *cache);
 
 int cache_acquire(cache *cache, const backend_call *call, const cache_key *key,
                   const cache_maker *maker, cache_entry **entry);

@@ -40,18 +40,25 @@ static void release(const backend_call *call, void *memory, int64_t bytes) {
   call->engine->memory_bytes -= bytes;
 }
 
-const backend_call *context_enter(context *context, nufft_engine *engine, void *stream,
-                                  error_record *error) {
+int context_enter(context *context, nufft_engine *engine, void *stream, error_record *error) {
   context->call = (backend_call){.device = engine->device,
                                  .stream = stream,
                                  .error = error ? error : &context->unread,
                                  .allocate = allocate,
                                  .release = release,
                                  .engine = engine};
-  context->entered = engine->backend->enter(engine->device);
-  return &context->call;
+  int status = engine->backend->enter ? engine->backend->enter(&context->call) : NUFFT_OK;
+  context->lost = status == NUFFT_ERROR_LOST;
+  return status;
 }
 
 void context_leave(const context *context) {
-  context->call.engine->backend->leave(context->call.device, context->entered);
+  const backend_call *call = &context->call;
+  const backend *backend = call->engine->backend;
+  // A lost engine will run no other job, so it keeps nothing for one.
+  if (context->lost) {
+    cache_evict_idle(call->engine->cache, call);
+    backend->trim(call);
+  }
+  if (backend->leave) backend->leave(call);
 }

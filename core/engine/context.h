@@ -20,13 +20,13 @@ struct nufft_core_engine {
 
 typedef struct context {
   backend_call call;
-  int entered;
+  bool lost;
   error_record unread; // stands in where the caller has no use for an error
 } context;
 
-// Makes the engine's device current on this thread until context_leave. `error` may be NULL.
-const backend_call *context_enter(context *context, nufft_engine *engine, void *stream,
-                                  error_record *error);
+// Fills `call`, and makes the engine's device current on this thread until context_leave, which
+// must follow a failure too. After one, `call` serves only to free things. `error` may be NULL.
+int context_enter(context *context, nufft_engine *engine, void *stream, error_record *error);
 void context_leave(const context *context);
 
 static inline int64_t context_free_bytes(const nufft_engine *engine) {

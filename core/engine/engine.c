@@ -36,7 +36,8 @@ int nufft_engine_open(const char *device, const nufft_core_limits *given, nufft_
   engine->memory_limit = lowers ? limits.memory_bytes : engine->info.memory_bytes;
   engine->cache = cache_create(limits.cache_bytes ? limits.cache_bytes : DEFAULT_CACHE_BYTES);
   if (!engine->cache) {
-    nufft_core_engine_destroy(engine);
+    engine->backend->close(engine->device);
+    free(engine);
     return error_no_host_memory(error);
   }
   *result = engine;
@@ -51,8 +52,10 @@ int nufft_core_engine_create(const char *device, const nufft_core_limits *limits
 void nufft_core_engine_destroy(nufft_core_engine *engine) {
   if (!engine) return;
   context context;
-  cache_destroy(engine->cache, context_enter(&context, engine, NULL, NULL));
+  context_enter(&context, engine, NULL, NULL);
+  cache_evict_idle(engine->cache, &context.call);
   context_leave(&context);
+  cache_destroy(engine->cache);
   engine->backend->close(engine->device);
   free(engine);
 }
@@ -68,41 +71,51 @@ int nufft_core_engine_status(nufft_core_engine *engine, nufft_core_status *resul
   return sized_write(result, &status, sizeof status, "status", last_error());
 }
 
+bool nufft_engine_is_lost(nufft_engine *engine) {
+  context context;
+  context_enter(&context, engine, NULL, NULL);
+  context_leave(&context);
+  return context.lost;
+}
+
 int nufft_engine_stream_create(nufft_engine *engine, bool urgent, void **stream,
                                error_record *error) {
   context context;
-  int status =
-      engine->backend->stream_create(context_enter(&context, engine, NULL, error), urgent, stream);
+  int status = context_enter(&context, engine, NULL, error);
+  if (!status) status = engine->backend->stream_create(&context.call, urgent, stream);
   context_leave(&context);
   return status;
 }
 
 void nufft_engine_stream_destroy(nufft_engine *engine, void *stream) {
   context context;
-  engine->backend->stream_destroy(context_enter(&context, engine, stream, NULL));
+  if (!context_enter(&context, engine, stream, NULL))
+    engine->backend->stream_destroy(&context.call);
   context_leave(&context);
 }
 
 int nufft_engine_stream_wait(nufft_engine *engine, void *stream, error_record *error) {
   context context;
-  int status = engine->backend->stream_wait(context_enter(&context, engine, stream, error));
+  int status = context_enter(&context, engine, stream, error);
+  if (!status) status = engine->backend->stream_wait(&context.call);
   context_leave(&context);
   return status;
 }
 
 int nufft_engine_allocate(nufft_engine *engine, void *stream, int64_t bytes, void **memory,
                           error_record *error) {
+  *memory = NULL;
   context context;
-  const backend_call *call = context_enter(&context, engine, stream, error);
-  int status = call->allocate(call, bytes, memory);
+  int status = context_enter(&context, engine, stream, error);
+  if (!status) status = context.call.allocate(&context.call, bytes, memory);
   context_leave(&context);
   return status;
 }
 
 void nufft_engine_release(nufft_engine *engine, void *stream, void *memory, int64_t bytes) {
   context context;
-  const backend_call *call = context_enter(&context, engine, stream, NULL);
-  call->release(call, memory, bytes);
+  context_enter(&context, engine, stream, NULL);
+  context.call.release(&context.call, memory, bytes);
   context_leave(&context);
 }
 
@@ -110,8 +123,8 @@ int nufft_engine_copy(nufft_engine *engine, void *stream, void *to, const void *
                       error_record *error) {
   if (bytes == 0) return NUFFT_OK;
   context context;
-  int status =
-      engine->backend->copy(context_enter(&context, engine, stream, error), to, from, bytes);
+  int status = context_enter(&context, engine, stream, error);
+  if (!status) status = engine->backend->copy(&context.call, to, from, bytes);
   context_leave(&context);
   return status;
 }
@@ -119,7 +132,8 @@ int nufft_engine_copy(nufft_engine *engine, void *stream, void *to, const void *
 int nufft_engine_pin(nufft_engine *engine, void *memory, int64_t bytes, error_record *error) {
   if (!engine->backend->pin) return NUFFT_OK;
   context context;
-  int status = engine->backend->pin(context_enter(&context, engine, NULL, error), memory, bytes);
+  int status = context_enter(&context, engine, NULL, error);
+  if (!status) engine->backend->pin(&context.call, memory, bytes);
   context_leave(&context);
   return status;
 }
@@ -127,7 +141,7 @@ int nufft_engine_pin(nufft_engine *engine, void *memory, int64_t bytes, error_re
 void nufft_engine_unpin(nufft_engine *engine, void *memory) {
   if (!engine->backend->unpin) return;
   context context;
-  engine->backend->unpin(context_enter(&context, engine, NULL, NULL), memory);
+  if (!context_enter(&context, engine, NULL, NULL)) engine->backend->unpin(&context.call, memory);
   context_leave(&context);
 }
 
@@ -136,8 +150,8 @@ int nufft_engine_copy_pinned(nufft_engine *engine, void *stream, void *to, const
   if (!engine->backend->copy_pinned || bytes == 0)
     return nufft_engine_copy(engine, stream, to, from, bytes, error);
   context context;
-  int status =
-      engine->backend->copy_pinned(context_enter(&context, engine, stream, error), to, from, bytes);
+  int status = context_enter(&context, engine, stream, error);
+  if (!status) status = engine->backend->copy_pinned(&context.call, to, from, bytes);
   context_leave(&context);
   return status;
 }
@@ -145,6 +159,6 @@ int nufft_engine_copy_pinned(nufft_engine *engine, void *stream, void *to, const
 void nufft_engine_trim(nufft_engine *engine) {
   if (!engine->backend->trim) return;
   context context;
-  engine->backend->trim(context_enter(&context, engine, NULL, NULL));
+  if (!context_enter(&context, engine, NULL, NULL)) engine->backend->trim(&context.call);
   context_leave(&context);
 }

@@ -21,6 +21,10 @@ typedef nufft_core_engine nufft_engine;
 NUFFT_EXPORT int nufft_engine_open(const char *device, const nufft_core_limits *limits,
                                    nufft_engine **engine, error_record *error);
 
+// True once the host program has reset the engine's GPU. Every use of the engine, its states and
+// its tasks then fails with NUFFT_ERROR_LOST, but they can still be destroyed.
+NUFFT_EXPORT bool nufft_engine_is_lost(nufft_engine *engine);
+
 // ---- Streams and memory ----
 
 // An urgent stream's kernels overtake the others'.
@@ -42,12 +46,14 @@ NUFFT_EXPORT int nufft_engine_copy(nufft_engine *engine, void *stream, void *to,
                                    int64_t bytes, error_record *error);
 
 // Lets copies reach host memory at the full speed of the bus. A copy then reads or writes it only
-// when the stream gets there. Both calls block.
+// when the stream gets there. Memory that the system refuses to pin stays ordinary memory, which is
+// no error. Both calls block.
 NUFFT_EXPORT int nufft_engine_pin(nufft_engine *engine, void *memory, int64_t bytes,
                                   error_record *error);
 NUFFT_EXPORT void nufft_engine_unpin(nufft_engine *engine, void *memory);
 
-// nufft_engine_copy between resident and pinned memory, which is quicker if it is short.
+// nufft_engine_copy between resident memory and memory given to nufft_engine_pin. It is quicker if
+// it is short.
 NUFFT_EXPORT int nufft_engine_copy_pinned(nufft_engine *engine, void *stream, void *to,
                                           const void *from, int64_t bytes, error_record *error);
 

@@ -59,7 +59,8 @@ static int make_own_workspace(const backend_call *call, nufft_core_plan *plan) {
 
 void plan_unbind(nufft_core_plan *plan) {
   context context;
-  const backend_call *call = context_enter(&context, plan->engine, plan->stream, NULL);
+  context_enter(&context, plan->engine, plan->stream, NULL);
+  const backend_call *call = &context.call;
   drop_own_workspace(call, plan);
   if (plan->state) operator_of(&plan->job)->unbind(call, plan->state);
   plan->state = NULL;
@@ -69,8 +70,9 @@ void plan_unbind(nufft_core_plan *plan) {
 int plan_bind(nufft_core_plan *plan, const job *binding) {
   const operator_row *row = operator_of(binding);
   context context;
-  const backend_call *call = context_enter(&context, plan->engine, plan->stream, last_error());
-  int status = row->bind(call, binding, &plan->state);
+  int status = context_enter(&context, plan->engine, plan->stream, last_error());
+  const backend_call *call = &context.call;
+  if (!status) status = row->bind(call, binding, &plan->state);
   if (!status) status = row->schedule(call, plan->state, &plan->job, &plan->schedule);
   if (!status) status = make_own_workspace(call, plan);
   // The workspace is then usable on any stream, such as one that captures a graph.
@@ -121,12 +123,13 @@ int nufft_core_plan_set_workspace(nufft_core_plan *plan, void *memory, int64_t b
   if (!status && memory) status = check_workspace(plan, bytes, NUFFT_ERROR_SIZE);
   if (status) return status;
   context context;
-  const backend_call *call = context_enter(&context, plan->engine, plan->stream, last_error());
+  status = context_enter(&context, plan->engine, plan->stream, last_error());
+  const backend_call *call = &context.call;
   drop_own_workspace(call, plan);
   plan->caller_workspace = memory != NULL;
   plan->workspace = memory;
   plan->workspace_bytes = memory ? bytes : 0;
-  status = make_own_workspace(call, plan);
+  if (!status) status = make_own_workspace(call, plan);
   context_leave(&context);
   return status;
 }
@@ -137,7 +140,8 @@ int plan_run(nufft_core_plan *plan, const job *job) {
   if (!status) status = job_check_overlap(job, last_error());
   if (status) return status;
   context context;
-  const backend_call *call = context_enter(&context, plan->engine, plan->stream, last_error());
+  status = context_enter(&context, plan->engine, plan->stream, last_error());
+  const backend_call *call = &context.call;
   for (int64_t step = 0; step < plan->schedule.steps && !status; step++)
     status = operator_of(job)->step(call, plan->state, job, &plan->schedule, plan->workspace, step);
   context_leave(&context);
@@ -149,9 +153,11 @@ int nufft_core_plan_wait(nufft_core_plan *plan) {
   if (status) return status;
   const operator_row *row = operator_of(&plan->job);
   context context;
-  const backend_call *call = context_enter(&context, plan->engine, plan->stream, last_error());
-  status =
-      row->verdict ? row->verdict(call, plan->state) : plan->engine->backend->stream_wait(call);
+  status = context_enter(&context, plan->engine, plan->stream, last_error());
+  const backend_call *call = &context.call;
+  if (!status)
+    status =
+        row->verdict ? row->verdict(call, plan->state) : plan->engine->backend->stream_wait(call);
   context_leave(&context);
   return status;
 }

@@ -26,7 +26,8 @@ static void destroy_state(const backend_call *call, nufft_state *state) {
 void nufft_state_destroy(nufft_state *state, void *stream) {
   if (!state) return;
   context context;
-  destroy_state(context_enter(&context, state->engine, stream, NULL), state);
+  context_enter(&context, state->engine, stream, NULL);
+  destroy_state(&context.call, state);
   context_leave(&context);
 }
 
@@ -154,8 +155,8 @@ int nufft_task_step(nufft_task *task, error_record *error) {
                                                 [NUFFT_PHASE_DOWNLOAD] = download};
   if (task->phase == NUFFT_PHASE_DONE) return NUFFT_OK;
   context context;
-  int status =
-      phases[task->phase](context_enter(&context, task->engine, task->stream, error), task);
+  int status = context_enter(&context, task->engine, task->stream, error);
+  if (!status) status = phases[task->phase](&context.call, task);
   context_leave(&context);
   if (status) return status;
   task->position++;
@@ -188,7 +189,8 @@ nufft_state *nufft_task_take_state(nufft_task *task) {
 void nufft_task_destroy(nufft_task *task) {
   if (!task) return;
   context context;
-  const backend_call *call = context_enter(&context, task->engine, task->stream, NULL);
+  context_enter(&context, task->engine, task->stream, NULL);
+  const backend_call *call = &context.call;
   call->release(call, task->workspace, task->schedule.workspace_bytes);
   for (int i = 0; i < task->job.array_count; i++)
     if (task->given[i]) call->release(call, task->job.arrays[i].data, task->job.arrays[i].bytes);

@@ -1,4 +1,5 @@
 // Arrays in any mix of host and GPU memory, and what a call leaves as it was.
+#include "core/engine/engine.h"
 #include "tests/support/accuracy.h"
 #include "tests/support/calls.h"
 #include "tests/support/daemon.h"
@@ -8,6 +9,7 @@
 #include "tests/support/testing.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 static nufft_opts options_for(const char *server) {
   nufft_opts opts;
@@ -105,6 +107,34 @@ static void managed_and_pinned_memory(void **state) {
   }
 }
 
+// CUDA refuses to pin pages that cannot be written, as WSL2 refuses to pin too many.
+static void memory_that_cannot_be_pinned_is_still_copied(void **state) {
+  (void)state;
+  enum { BYTES = 1 << 16 };
+  char *pages = mmap(NULL, BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  assert_ptr_not_equal(pages, MAP_FAILED);
+  for (int i = 0; i < BYTES; i++) pages[i] = (char)(i % 101);
+  assert_int_equal(mprotect(pages, BYTES, PROT_READ), 0);
+  nufft_engine *engine = NULL;
+  error_record error;
+  assert_int_equal(nufft_engine_open("cuda:0", NULL, &engine, &error), NUFFT_OK);
+  assert_status(nufft_engine_pin(engine, pages, BYTES, &error), NUFFT_OK, error.message);
+  struct cudaPointerAttributes attributes;
+  TEST_CUDA(cudaPointerGetAttributes(&attributes, pages));
+  assert_int_equal(attributes.type, cudaMemoryTypeUnregistered);
+
+  void *resident = test_gpu_allocate(BYTES), *back = test_allocate(BYTES, 1);
+  assert_status(nufft_engine_copy_pinned(engine, NULL, resident, pages, BYTES, &error), NUFFT_OK,
+                error.message);
+  test_gpu_copy(back, resident, BYTES);
+  assert_memory_equal(back, pages, BYTES);
+  nufft_engine_unpin(engine, pages);
+  nufft_core_engine_destroy(engine);
+  test_gpu_free(resident);
+  free(back);
+  munmap(pages, BYTES);
+}
+
 static void current_device_is_restored(void **state) {
   (void)state;
   int devices = 0;
@@ -137,6 +167,7 @@ int main(void) {
       {"mixed_memory_with_a_gpu_daemon", mixed_memory_with_a_daemon, .initial_state = "cuda:0"},
       {"mixed_memory_with_a_cpu_daemon", mixed_memory_with_a_daemon, .initial_state = "cpu"},
       cmocka_unit_test(managed_and_pinned_memory),
+      cmocka_unit_test(memory_that_cannot_be_pinned_is_still_copied),
       cmocka_unit_test(current_device_is_restored)};
   return cmocka_run_group_tests(memories, NULL, NULL) != 0;
 }

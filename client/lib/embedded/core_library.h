@@ -9,6 +9,7 @@
 #define CORE_LIBRARY_FUNCTIONS(X)                                                                  \
   X(engine_open)                                                                                   \
   X(core_engine_destroy)                                                                           \
+  X(engine_is_lost)                                                                                \
   X(core_engine_status)                                                                            \
   X(engine_stream_create)                                                                          \
   X(engine_stream_wait)                                                                            \

@@ -23,6 +23,7 @@ struct embedded {
   nufft_engine *engine;
   int device;
   unsigned generation;
+  atomic_bool lost;      // its GPU was reset
   atomic_bool automatic; // "auto" means this engine
   spare_stream *spares;  // under the process lock
 };
@@ -32,10 +33,18 @@ static embedded *_Atomic engines;
 
 static embedded *look_up(int device) {
   for (embedded *entry = engines; entry; entry = entry->next)
-    if (entry->generation == process_generation() &&
+    if (entry->generation == process_generation() && !entry->lost &&
         (device == DEVICE_AUTOMATIC ? entry->automatic : entry->device == device))
       return entry;
   return NULL;
+}
+
+// Asks the device, so the process lock must not be held.
+static embedded *look_up_usable(int device) {
+  embedded *entry;
+  while ((entry = look_up(device)) && entry->core->engine_is_lost(entry->engine))
+    entry->lost = true;
+  return entry;
 }
 
 static int open_engine(const char *name, embedded **found, error_record *error) {
@@ -53,6 +62,7 @@ static int open_engine(const char *name, embedded **found, error_record *error) 
   entry->generation = process_generation();
 
   // Another thread, or another name for the device, may have come first.
+  look_up_usable(entry->device);
   process_lock();
   embedded *earlier = look_up(entry->device);
   if (!earlier) {
@@ -77,7 +87,7 @@ int embedded_find(int device, embedded **found, error_record *error) {
     int status = device_name_parse(name, "NUFFT_DEVICE", &device, error);
     if (status) return status;
   }
-  *found = look_up(device);
+  *found = look_up_usable(device);
   if (*found) return NUFFT_OK;
   char gpu[24];
   snprintf(gpu, sizeof gpu, "cuda:%d", device);

@@ -1,5 +1,6 @@
 // The engines inside this process: one for each device, opened on first use, shared by all threads
-// and kept until the process ends.
+// and kept until the process ends. If the program resets a GPU, a new engine takes the old one's
+// place. The old one then only refuses work and frees what its plans held.
 #ifndef NUFFT_CLIENT_LIB_EMBEDDED_EMBEDDED_H
 #define NUFFT_CLIENT_LIB_EMBEDDED_EMBEDDED_H
 

@@ -10,7 +10,8 @@ static int check(const backend_call *call, cufftResult result, const char *doing
 }
 
 void cufft_plan_destroy(cufft_plan *fft) {
-  if (fft->planned) cufftDestroy(fft->handle);
+  // After a reset the handle is abandoned: cuFFT would free tables that are no longer its own.
+  if (fft->device && !fft->device->was_reset) cufftDestroy(fft->handle);
   pthread_mutex_destroy(&fft->lock);
 }
 
@@ -40,14 +41,14 @@ static cufftResult plan(cufft_plan *fft, const fft_shape *shape, bool inverse) {
                                  strided ? to->sizes : NULL, shape->interleaved, strided, to->type,
                                  shape->count, &fft->scratch_bytes, spectrum.type);
   if (result) cufftDestroy(fft->handle);
-  fft->planned = !result;
   return result;
 }
 
 int cufft_plan_prepare(const backend_call *call, cufft_plan *fft, const fft_shape *shape,
                        bool inverse, int64_t *scratch_bytes) {
   pthread_mutex_lock(&fft->lock);
-  cufftResult result = fft->planned ? CUFFT_SUCCESS : plan(fft, shape, inverse);
+  cufftResult result = fft->device ? CUFFT_SUCCESS : plan(fft, shape, inverse);
+  if (!result) fft->device = call->device;
   *scratch_bytes = (int64_t)fft->scratch_bytes;
   pthread_mutex_unlock(&fft->lock);
   return check(call, result, "planning");

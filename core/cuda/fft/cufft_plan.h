@@ -10,8 +10,8 @@
 
 typedef struct cufft_plan {
   pthread_mutex_t lock;
-  bool planned;
   int handle;
+  const cuda_device *device; // once planned
   size_t scratch_bytes;
 } cufft_plan;
 

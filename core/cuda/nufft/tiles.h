@@ -154,9 +154,6 @@ cudaError_t tiles_counting_sort(const tile_points *points, const points_layout *
 cudaError_t tiles_spread(const tile_points *points, const nufft_kernel *kernel,
                          const stage_arguments *arguments, bool wide, cuda_queue queue);
 
-// Whether the code that this card runs lets launches overlap. Fails if there is no code for it.
-cudaError_t tiles_probe(bool *overlapping);
-
 cudaError_t tiles_interpolate(const tile_points *points, const nufft_kernel *kernel,
                               const stage_arguments *arguments, cuda_queue queue);
 

@@ -1,4 +1,4 @@
-// One GPU, as the CUDA back end's other files see it.  Its properties do not change once open.
+// One GPU, as the CUDA back end's other files see it. Only `was_reset` changes once it is open.
 #ifndef NUFFT_CORE_CUDA_RUNTIME_DEVICE_H
 #define NUFFT_CORE_CUDA_RUNTIME_DEVICE_H
 
@@ -7,11 +7,16 @@
 
 #include <cuda.h>
 #include <cuda_runtime_api.h>
+#include <stdatomic.h>
 
 typedef struct cuda_device {
   int ordinal;
-  CUcontext context; // the primary one, which the host program shares
+  CUcontext context;             // the primary one, which the host program shares
+  unsigned long long context_id; // a reset keeps the handle, but changes this
+  atomic_bool was_reset;
   struct cuda_memory *memory;
+  struct readback_slots *readback;
+  bool pins;           // cudaHostRegister is worth trying
   bool reaches_pinned; // kernels can use the host's address for memory that was pinned
   int multiprocessors;
   int shared_bytes; // the most that one block may have
@@ -21,14 +26,16 @@ typedef struct cuda_device {
   double double_penalty;
   bool overlapping;   // see cuda_queue
   bool sums_directly; // where that is quicker than a grid
-  struct point_stats_ring *stats;
 } cuda_device;
 
 // Turns a CUDA result into a status. `doing` completes "CUDA failed while ...".
 int cuda_check(const backend_call *call, cudaError_t result, const char *doing);
 
-#define CUDA_DECLARE_STAGES(NAME, name) extern const struct name##_stages cuda_##name##_stages;
-JOB_OPERATORS(CUDA_DECLARE_STAGES)
+// A reset destroys every stream, event and library handle, and all memory but a pool's. Code that
+// frees such things must then forget them instead, since their addresses may be someone else's.
+static inline bool cuda_was_reset(const backend_call *call) {
+  return ((const cuda_device *)call->device)->was_reset;
+}
 
 static inline cuda_queue cuda_queue_of(const backend_call *call) {
   return (cuda_queue){call->stream, ((const cuda_device *)call->device)->overlapping};

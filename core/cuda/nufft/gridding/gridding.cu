@@ -59,10 +59,3 @@ cudaError_t tiles_interpolate(const tile_points *points, const nufft_kernel *ker
         *points, *kernel, *arguments, queue);
   });
 }
-
-cudaError_t tiles_probe(bool *overlapping) {
-  cudaFuncAttributes attributes = {};
-  cudaError_t result = cudaFuncGetAttributes(&attributes, clear);
-  *overlapping = attributes.ptxVersion >= 90;
-  return result;
-}
