@@ -1,7 +1,5 @@
 #include "proto/key.h"
 
-#include "proto/config.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -58,10 +56,15 @@ int key_pair_create(const char *path, key_pair *pair, error_record *error) {
 static int take_key(void *context, const char *section, const char *name, const char *value,
                     error_record *error) {
   (void)section;
+  if (!name) return error_raise(error, CONFIG_WARNING, "a heading has no effect in a key file");
   key_pair *pair = context;
-  if (strcmp(name, "public") == 0) return key_parse(value, name, &pair->public_key, error);
-  if (strcmp(name, "secret") == 0) return key_parse(value, name, &pair->secret_key, error);
-  return error_raise(error, NUFFT_ERROR_ARGUMENT, "a key file holds only public and secret");
+  bool public = strcmp(name, "public") == 0;
+  if (!public && strcmp(name, "secret") != 0)
+    return error_raise(error, NUFFT_ERROR_ARGUMENT, "a key file holds only public and secret");
+  curve_key *key = public ? &pair->public_key : &pair->secret_key;
+  bool repeated = memcmp(key, &(curve_key){0}, sizeof *key) != 0;
+  int status = key_parse(value, name, key, error);
+  return !status && repeated ? config_warn_of_repeat(name, error) : status;
 }
 
 static int check_privacy(const char *path, const char *source, error_record *error) {
@@ -78,10 +81,11 @@ static int check_privacy(const char *path, const char *source, error_record *err
                      (unsigned)info.st_mode & 0777);
 }
 
-int key_pair_load(const char *path, const char *source, key_pair *pair, error_record *error) {
+int key_pair_load(const char *path, const char *source, config_warner *warn, key_pair *pair,
+                  error_record *error) {
   *pair = (key_pair){0};
   int status = check_privacy(path, source, error);
-  if (!status) status = config_read(path, take_key, pair, error);
+  if (!status) status = config_read(path, take_key, pair, warn, error);
   if (status) return status;
   char public_text[Z85_BYTES], secret_text[Z85_BYTES];
   curve_key derived;

@@ -3,7 +3,7 @@
 #ifndef NUFFT_PROTO_KEY_H
 #define NUFFT_PROTO_KEY_H
 
-#include "core/base/error.h"
+#include "proto/config.h"
 
 #include <stdint.h>
 
@@ -30,6 +30,7 @@ int key_parse(const char *text, const char *source, curve_key *key, error_record
 int key_pair_create(const char *path, key_pair *pair, error_record *error);
 
 // Refuses a file that others can read. `source` names the setting that gave the path.
-int key_pair_load(const char *path, const char *source, key_pair *pair, error_record *error);
+int key_pair_load(const char *path, const char *source, config_warner *warn, key_pair *pair,
+                  error_record *error);
 
 #endif

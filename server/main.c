@@ -60,7 +60,7 @@ static int acquire(process *process, error_record *error) {
   settings *settings = &process->settings;
   int status = prepare_process(&process->signals, error);
   if (!status && *settings->key)
-    status = key_pair_load(settings->key, "key", &process->keys, error);
+    status = key_pair_load(settings->key, "key", log_warning, &process->keys, error);
   if (!status && settings->endpoint_count == 0)
     status = endpoint_of_user(true, settings->endpoints[settings->endpoint_count++], error);
   for (int i = 0; i < settings->endpoint_count && !status; i++) {

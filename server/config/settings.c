@@ -169,17 +169,20 @@ static int take_from_file(const setting *row, const char *text, settings *settin
   char **noted = &settings->in_file[row - table], *longer = NULL;
   if (asprintf(&longer, "%s\n%s", *noted ? *noted : "", text) < 0)
     return error_no_host_memory(error);
+  bool repeated = *noted && row->parse != add_endpoint && row->parse != add_shape;
   free(*noted);
   *noted = longer;
-  return apply(row, text, settings, error);
+  int status = apply(row, text, settings, error);
+  return !status && repeated ? config_warn_of_repeat(row->name, error) : status;
 }
 
 static int take_line(void *context, const char *section, const char *name, const char *value,
                      error_record *error) {
   settings *settings = context;
   if (*section && strcmp(section, "clients") != 0)
-    return error_raise(error, NUFFT_ERROR_ARGUMENT, "the only heading is [clients], not [%s]",
-                       section);
+    return error_raise(error, name ? NUFFT_ERROR_ARGUMENT : CONFIG_WARNING,
+                       "the only heading is [clients], not [%s]", section);
+  if (!name) return NUFFT_OK;
   for (const setting *row = table; row < table + SETTING_COUNT; row++)
     if (strcmp(row->name, name) == 0)
       return *section
@@ -250,7 +253,8 @@ int settings_parse(int argc, char **argv, settings *settings, error_record *erro
                                 .policy = {.idle_seconds = 10, .drain_seconds = 30}};
   int status = read_arguments(settings, false, error);
   if (status || settings->help || settings->version) return status;
-  if (settings->config) status = config_read(settings->config, take_line, settings, error);
+  if (settings->config)
+    status = config_read(settings->config, take_line, settings, log_warning, error);
   if (!status) status = read_arguments(settings, true, error);
   return status ? status : check_security(settings, error);
 }

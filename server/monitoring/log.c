@@ -33,3 +33,5 @@ void log_line(int priority, const char *format, ...) {
   else
     fprintf(stderr, "nufftd: %s\n", text);
 }
+
+void log_warning(const char *sentence) { log_line(LOG_WARNING, "%s", sentence); }

@@ -8,4 +8,7 @@
 // Control characters appear as '?', so quoted text cannot forge a line.
 void log_line(int priority, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+// log_line, for a sentence that is a warning.
+void log_warning(const char *sentence);
+
 #endif

@@ -21,17 +21,21 @@ static int set_route(route *route, const char *server, const char *chosen_by, er
   return NUFFT_OK;
 }
 
-static int take_setting(void *route, const char *section, const char *name, const char *value,
+static int take_setting(void *context, const char *section, const char *name, const char *value,
                         error_record *error) {
+  route *route = context;
+  if (!name) return error_raise(error, CONFIG_WARNING, "this file takes no heading");
   if (*section || strcmp(name, "server") != 0)
     return error_raise(error, NUFFT_ERROR_ARGUMENT,
                        "it must read server = ENDPOINT, under no heading");
-  return set_route(route, value, "server", error);
+  bool repeated = route->chosen_by != NULL;
+  int status = set_route(route, value, "server", error);
+  return !status && repeated ? config_warn_of_repeat(name, error) : status;
 }
 
 static int read_config(const char *path, route *route, error_record *error) {
   if (access(path, F_OK) != 0 && errno == ENOENT) return NUFFT_OK;
-  int status = config_read(path, take_setting, route, error);
+  int status = config_read(path, take_setting, route, config_warn_once, error);
   if (route->chosen_by) route->chosen_by = path;
   return status;
 }

@@ -41,7 +41,7 @@ static int set_keys(dealer *dealer, error_record *error) {
   curve_key server_key;
   key_pair own;
   int status = key_parse(server, server_name, &server_key, error);
-  if (!status) status = key_pair_load(client, client_name, &own, error);
+  if (!status) status = key_pair_load(client, client_name, config_warn_once, &own, error);
   if (status) return status;
   dealer->connection.encrypted = true;
   dealer->public_key = own.public_key;
