@@ -27,6 +27,59 @@ static int read_timeout(double *timeout, error_record *error) {
                      "NUFFT_TIMEOUT is \"%.40s\", but must be from 0.5 to 1e6 seconds", text);
 }
 
+static int encode(const session *session, int64_t id, proto_message *message, proto_header *header,
+                  error_record *error) {
+  message->id = id;
+  memcpy(message->session, session_token(session), sizeof message->session);
+  return proto_encode(message, header, error);
+}
+
+// ---- Notices ----
+
+// Does not block. False if the connection cannot take them all now.
+static bool send_notices(session *session, connection *connection) {
+  for (notice *next; (next = session_take_notice(session)); free(next)) {
+    proto_message message = {.kind = next->kind, .epoch = next->epoch};
+    *(next->kind == PROTO_RELEASE ? &message.handle : &message.segment) = next->number;
+    proto_header header;
+    error_record error;
+    if (encode(session, ++connection->last_id, &message, &header, &error) ||
+        connection->transport->send(connection, &header, &nothing)) {
+      session_add_notice(session, next);
+      return false;
+    }
+  }
+  return true;
+}
+
+// A ZeroMQ connection that cannot send is down. The local socket is only ever full, so that is
+// worth waiting for, up to `seconds`.
+static void send_notices_on_idle(session *session, double seconds) {
+  bool sent = true;
+  // Again, since another thread may have added one while no connection was idle.
+  for (connection *idle;
+       sent && session_has_notices(session) && (idle = session_borrow_idle(session));) {
+    double end = clock_seconds() + (idle->shares_memory ? seconds : 0);
+    while (!(sent = send_notices(session, idle)) && clock_seconds() < end)
+      idle->transport->wait(idle, true, TICK_MILLISECONDS);
+    session_return(session, idle);
+  }
+}
+
+void exchange_notify(session *session, notice notice) {
+  struct notice *added = session_is_inherited(session) ? NULL : malloc(sizeof *added);
+  if (!added) return;
+  *added = notice;
+  // If earlier ones still wait, so would this one, and a program may have thousands to come.
+  double timeout = 0;
+  error_record error;
+  if (session_has_notices(session) || read_timeout(&timeout, &error)) timeout = 0;
+  session_add_notice(session, added);
+  send_notices_on_idle(session, timeout);
+}
+
+// ---- Requests ----
+
 int exchange_open(exchange *exchange, session *session, error_record *error) {
   exchange->session = session;
   exchange->error = error;
@@ -47,7 +100,8 @@ void exchange_close(exchange *exchange) {
   if (exchange->finished)
     session_return(exchange->session, exchange->connection);
   else
-    exchange->connection->transport->close(exchange->connection);
+    session_discard(exchange->session, exchange->connection);
+  send_notices_on_idle(exchange->session, 0);
 }
 
 int exchange_refuse(exchange *exchange, const char *fault) {
@@ -91,28 +145,26 @@ static int wait_tick(exchange *exchange, bool to_send, double timeout, bool *rea
                      session_endpoint(exchange->session), timeout, other_causes(exchange));
 }
 
-static int encode(exchange *exchange, proto_message *message, proto_header *header) {
-  message->id = exchange->connection->last_id;
-  memcpy(message->session, session_token(exchange->session), sizeof message->session);
-  return proto_encode(message, header, exchange->error);
-}
-
 int exchange_send(exchange *exchange, proto_message *message, const attachment *attachment) {
   connection *connection = exchange->connection;
   double timeout = session_was_answered(exchange->session) ? exchange->timeout
                                                            : fmin(exchange->timeout, first_timeout);
   proto_header header;
-  int status = encode(exchange, message, &header), cause = 0;
-  bool ready = false;
-  while (!status && (cause = connection->transport->send(connection, &header,
-                                                         attachment ? attachment : &nothing)))
+  int status = encode(exchange->session, exchange->id, message, &header, exchange->error);
+  for (bool ready; !status;) {
+    // First, so that what they free counts no longer against the user's limits.
+    send_notices(exchange->session, connection);
+    int cause =
+        connection->transport->send(connection, &header, attachment ? attachment : &nothing);
+    if (!cause) break;
     status = cause == EAGAIN ? wait_tick(exchange, true, timeout, &ready)
                              : fail_connection(exchange, cause);
+  }
   return status;
 }
 
 int exchange_request(exchange *exchange, proto_message *request, const attachment *attachment) {
-  exchange->connection->last_id++;
+  exchange->id = ++exchange->connection->last_id;
   exchange->finished = false;
   return exchange_send(exchange, request, attachment);
 }
@@ -120,7 +172,8 @@ int exchange_request(exchange *exchange, proto_message *request, const attachmen
 // A ping that cannot be sent is skipped: the silence then runs out.
 static int ping(exchange *exchange) {
   proto_header header;
-  int status = encode(exchange, &(proto_message){.kind = PROTO_PING}, &header);
+  int status = encode(exchange->session, exchange->id, &(proto_message){.kind = PROTO_PING},
+                      &header, exchange->error);
   if (!status) exchange->connection->transport->send(exchange->connection, &header, &nothing);
   return status;
 }
@@ -141,6 +194,7 @@ int exchange_receive(exchange *exchange, bool *received) {
   received_message *message = &exchange->message;
   close_frames(message);
   *received = false;
+  send_notices(exchange->session, exchange->connection);
   bool ready = false;
   int status = wait_tick(exchange, false, exchange->timeout, &ready);
   if (status) return status;
@@ -152,7 +206,7 @@ int exchange_receive(exchange *exchange, bool *received) {
   status =
       proto_decode(message->header.data, message->header.bytes, &exchange->reply, exchange->error);
   // Answers to an earlier request's pings may still arrive.
-  *received = !status && exchange->reply.id == exchange->connection->last_id;
+  *received = !status && exchange->reply.id == exchange->id;
   return *received && exchange->reply.kind == PROTO_DONE ? take_done(exchange) : status;
 }
 

@@ -9,6 +9,7 @@ typedef struct exchange {
   session *session;
   connection *connection;
   error_record *error;
+  int64_t id;     // of the current request
   double timeout; // the seconds of silence after which it gives up
   int silent_ticks;
   bool finished;     // the daemon owes nothing, so the connection can be reused
@@ -33,6 +34,10 @@ int exchange_receive(exchange *exchange, bool *received);
 
 // Makes a request, and waits for its `done`.
 int exchange_ask(exchange *exchange, proto_message *request, const attachment *attachment);
+
+// Sends a notice on an idle connection, or leaves it to the next exchange that can send. It opens
+// no connection, so it never waits for a daemon that has gone.
+void exchange_notify(session *session, notice notice);
 
 // Fails because the daemon broke the protocol. `fault` completes "the server ...".
 int exchange_refuse(exchange *exchange, const char *fault);

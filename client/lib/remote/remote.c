@@ -153,28 +153,15 @@ int remote_run(session *session, const job *job, remote_handle *handle, const nu
   return options_report(opts, 1, error);
 }
 
-static void notify(session *session, proto_message *message) {
-  exchange exchange;
-  error_record ignored;
-  if (session_is_inherited(session) || exchange_open(&exchange, session, &ignored)) return;
-  // Giving up closes the connection, and perhaps the session with all its plans. The local socket
-  // is only ever full, not down. Through ZeroMQ, a new one needs a moment, and an old one that is
-  // down has lost the daemon.
-  if (!exchange.connection->shares_memory)
-    exchange.timeout = exchange.connection->last_id == 0 ? 1 : 0;
-  exchange.finished = !exchange_request(&exchange, message, NULL);
-  exchange_close(&exchange);
-}
-
 void remote_release(session *session, remote_handle handle) {
-  notify(session,
-         &(proto_message){.kind = PROTO_RELEASE, .epoch = handle.epoch, .handle = handle.number});
+  exchange_notify(session,
+                  (notice){.kind = PROTO_RELEASE, .epoch = handle.epoch, .number = handle.number});
 }
 
 void remote_unshare(int64_t segment) {
   for (session *session = session_next(NULL); session; session = session_next(session))
-    if (endpoint_path(session_endpoint(session)))
-      notify(session, &(proto_message){.kind = PROTO_UNSHARE, .segment = segment});
+    if (session_shares_memory(session))
+      exchange_notify(session, (notice){.kind = PROTO_UNSHARE, .number = segment});
 }
 
 int remote_ask(session *session, proto_message *message, error_record *error) {

@@ -17,7 +17,7 @@ typedef struct remote_handle {
 int remote_run(session *session, const job *job, remote_handle *handle, const nufft_opts *opts,
                error_record *error);
 
-// Waits for no answer: a daemon that cannot be told has lost the handle already.
+// Waits for no answer, nor for a daemon that has gone.
 void remote_release(session *session, remote_handle handle);
 
 // Tells every local daemon to let go of a segment, likewise.

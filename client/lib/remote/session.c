@@ -17,7 +17,9 @@ struct session {
   unsigned generation;
   void *context;
   atomic_bool answered;
-  connection *idle; // under the process lock
+  atomic_int sharing_connections; // that are open, idle or not
+  connection *idle;               // under the process lock
+  notice *_Atomic notices;        // changed under the process lock
 };
 
 // Under the process lock. A child keeps its parent's entries but leaves them alone: their I/O
@@ -103,13 +105,19 @@ static connection *take_idle(session *session) {
   return idle;
 }
 
+connection *session_borrow_idle(session *session) {
+  connection *idle = NULL;
+  for (error_record closed; (idle = take_idle(session)) && idle->transport->check(idle, &closed);)
+    session_discard(session, idle);
+  return idle;
+}
+
 int session_borrow(session *session, connection **borrowed, bool *absent, error_record *error) {
-  for (error_record closed; (*borrowed = take_idle(session));) {
-    const transport *transport = (*borrowed)->transport;
-    if (!transport->check(*borrowed, &closed)) return NUFFT_OK;
-    transport->close(*borrowed);
-  }
-  return open_connection(session, borrowed, absent, error);
+  *borrowed = session_borrow_idle(session);
+  if (*borrowed) return NUFFT_OK;
+  int status = open_connection(session, borrowed, absent, error);
+  if (*borrowed) session->sharing_connections += (*borrowed)->shares_memory;
+  return status;
 }
 
 void session_return(session *session, connection *connection) {
@@ -118,3 +126,28 @@ void session_return(session *session, connection *connection) {
   session->idle = connection;
   process_unlock();
 }
+
+void session_discard(session *session, connection *connection) {
+  session->sharing_connections -= connection->shares_memory;
+  connection->transport->close(connection);
+}
+
+bool session_shares_memory(const session *session) { return session->sharing_connections > 0; }
+
+void session_add_notice(session *session, notice *notice) {
+  process_lock();
+  notice->next = session->notices;
+  session->notices = notice;
+  process_unlock();
+}
+
+notice *session_take_notice(session *session) {
+  if (!session_has_notices(session)) return NULL;
+  process_lock();
+  notice *taken = session->notices;
+  if (taken) session->notices = taken->next;
+  process_unlock();
+  return taken;
+}
+
+bool session_has_notices(const session *session) { return session->notices != NULL; }

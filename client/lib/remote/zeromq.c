@@ -68,7 +68,10 @@ static int connect_socket(void *context, dealer *dealer, error_record *error) {
   const int64_t frame_limit = PROTO_FRAME_LIMIT;
   void *socket = dealer->socket = zmq_socket(context, ZMQ_DEALER);
   // With ZMQ_IMMEDIATE, what was queued for a dead daemon is not replayed to its successor.
+  // Credit bounds what jobs queue, so with no high-water mark only a connection that is down
+  // refuses.
   if (!socket || !set_option(socket, ZMQ_LINGER, 0) || !set_option(socket, ZMQ_IMMEDIATE, 1) ||
+      !set_option(socket, ZMQ_SNDHWM, 0) ||
       !set_option(socket, ZMQ_IPV6, endpoint_is_ipv6(dealer->connection.endpoint)) ||
       zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &frame_limit, sizeof frame_limit) != 0)
     return fail_to_connect(dealer, error);
