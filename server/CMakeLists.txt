@@ -4,7 +4,8 @@ pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET GLOBAL libmicrohttpd)
 # An object library, so that a test can link the same program against a faulty engine.
 # The folders are layers, lowest first: each includes only those before it.
 add_library(nufftd_objects OBJECT
-  monitoring/job_stats.c monitoring/log.c monitoring/metrics.c
+  monitoring/job_stats.c monitoring/log.c monitoring/metrics.c monitoring/user_log.c
+  monitoring/user_names.c
   config/keyring.c config/settings.c config/warm_shape.c
   transport/local_socket.c transport/socket_path.c transport/transports.c transport/zap.c
   transport/zeromq.c

@@ -3,7 +3,8 @@
 #include "core/base/clock.h"
 #include "server/clients/reports.h"
 #include "server/jobs/dispatch.h"
-#include "server/monitoring/log.h"
+
+#include <stdio.h>
 
 proto_figures request_figures(const request_context *context) {
   nufft_core_status engine = {.size = sizeof engine};
@@ -28,11 +29,12 @@ static int evict(const peer *asker, int64_t number, error_record *error) {
   if (target == asker->session)
     return error_raise(error, NUFFT_ERROR_ARGUMENT, "client %lld is the one that is asking",
                        (long long)number);
-  log_line(LOG_INFO, "client %lld of user %s was cancelled by user %s", (long long)number,
-           target->user->name, asker->user->name);
+  char sentence[64];
+  snprintf(sentence, sizeof sentence, "client %lld was cancelled by ", (long long)number);
+  user_log(LOG_INFO, &target->user->identity, sentence, &asker->user->identity);
   error_record reason;
-  error_set(&reason, NUFFT_ERROR_CANCELLED, "user %s cancelled this client on the server",
-            asker->user->name);
+  error_set(&reason, NUFFT_ERROR_CANCELLED, "%s cancelled this client on the server",
+            identity_format(&asker->user->identity).text);
   peers_evict_session(asker->clients, target, &reason);
   return NUFFT_OK;
 }
@@ -128,8 +130,11 @@ void request_take(const request_context *context, peer *peer, received_message *
     status = call ? dispatch_continue(call, &message, received, &error)
                   : open_request(context, peer, &message, received, &error);
   if (peer->session) peer->session->last_heard = clock_seconds();
-  if (status && call)
+  if (!status) return;
+  if (call) {
     call_abort(call, &error);
-  else if (status)
-    peer_send_error(peer, message.id, &error, PROTO_RETRY_NEVER);
+    return;
+  }
+  user_log_refusal(&peer->user->identity, "refused a request: %s", error.message);
+  peer_send_error(peer, message.id, &error, PROTO_RETRY_NEVER);
 }

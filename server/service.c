@@ -77,6 +77,7 @@ static void tick(service *service) {
   transports_tick(&service->transports);
   peers_expire_leases(&service->clients);
   users_forget_idle(&service->clients.users);
+  user_log_flush(false);
   metrics_serve(&service->metrics);
   watchdog_tick(&service->watchdog);
   cleanup_trim_if_idle(&service->cleanup, service->settings->policy.idle_seconds);
@@ -141,6 +142,7 @@ int service_run(service *service, int signals, error_record *error) {
   int status = serve(service, signals, error);
   static const error_record stop = ERROR_RECORD(NUFFT_ERROR_CONNECTION, "the server has stopped");
   peers_remove_all(&service->clients, status ? error : &stop);
+  user_log_flush(true);
   return status;
 }
 

@@ -42,8 +42,10 @@ bool peer_add(clients *clients, connection *connection) {
   user->peers++;
   LIST_INSERT_HEAD(&clients->peers, added, link);
   if (ops_of(added)->can_disconnect &&
-      user->peers > user_allowance(user, QUOTA_CONNECTIONS) + SPARE_CONNECTIONS)
+      user->peers > user_allowance(user, QUOTA_CONNECTIONS) + SPARE_CONNECTIONS) {
+    user_log_refusal(&user->identity, "closed a connection far past the limit, user-connections");
     connection_mark_lost(connection);
+  }
   return true;
 }
 
@@ -192,7 +194,7 @@ void peers_expire_leases(clients *clients) {
         now - session->last_heard <= clients->settings->lease_seconds)
       continue;
     log_line(LOG_INFO, "the lease of client %lld (%s) ran out", (long long)session->number,
-             peer->user->name);
+             peer->user->identity.text);
     peers_evict_session(clients, session, &expiry);
   }
 }

@@ -24,7 +24,7 @@ proto_client reports_client(const clients *clients, const session *session) {
                          .point_bytes = session->handles.charge,
                          .pinned_bytes = session->segments.charge,
                          .idle_seconds = clock_seconds() - session->last_heard};
-  snprintf(client.user, sizeof client.user, "%s", session->user->name);
+  snprintf(client.user, sizeof client.user, "%s", session->user->identity.text);
   const peer *peer;
   LIST_FOREACH (peer, &clients->peers, link) {
     if (peer->session != session) continue;

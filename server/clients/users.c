@@ -24,19 +24,22 @@ user *user_find(user_table *table, const credentials *credentials) {
   if (!name) name = credentials->user;
   user *found;
   LIST_FOREACH (found, &table->all, link)
-    if (found->local == credentials->local && strcmp(found->name, name) == 0) return found;
+    if (found->identity.is_uid == credentials->local && strcmp(found->identity.text, name) == 0)
+      return found;
   found = calloc(1, sizeof *found);
   if (!found) return NULL;
-  snprintf(found->name, sizeof found->name, "%s", name);
+  snprintf(found->identity.text, sizeof found->identity.text, "%s", name);
   found->table = table;
-  found->local = credentials->local;
+  found->identity.is_uid = credentials->local;
+  // This starts to look up the name, which is then at hand when a message needs it.
+  identity_format(&found->identity);
   LIST_INSERT_HEAD(&table->all, found, link);
   return found;
 }
 
 bool user_is_administrator(const user *user) {
-  unsigned long uid = strtoul(user->name, NULL, 10);
-  return user->local && (uid == 0 || uid == geteuid());
+  unsigned long uid = strtoul(user->identity.text, NULL, 10);
+  return user->identity.is_uid && (uid == 0 || uid == geteuid());
 }
 
 int64_t user_allowance(const user *user, quota quota) {

@@ -5,6 +5,7 @@
 
 #include "server/clients/account.h"
 #include "server/config/settings.h"
+#include "server/monitoring/user_log.h"
 #include "server/transport/transport.h"
 
 #include <sys/queue.h>
@@ -18,8 +19,7 @@ typedef struct user_table {
 typedef struct user {
   LIST_ENTRY(user) link;
   const user_table *table;
-  char name[sizeof((credentials *)0)->user];
-  bool local;
+  identity identity;
   account account;
   int peers; // whether or not they count against the quota
   int64_t used[QUOTA_COUNT];

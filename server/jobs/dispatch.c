@@ -79,6 +79,8 @@ static void send_failure(call *call) {
   else if (call->outcome.code == NUFFT_ERROR_MEMORY && admission_make_room(call))
     retry = PROTO_RETRY_FREELY;
   queue->stats.failed += retry != PROTO_RETRY_FREELY;
+  if (retry != PROTO_RETRY_FREELY && call->outcome.code != NUFFT_ERROR_CANCELLED)
+    user_log_refusal(&call->user->identity, "a job failed: %s", call->outcome.message);
   call_send_error(call, &call->outcome, retry);
 }
 

@@ -1,6 +1,6 @@
 #include "server/transport/zap.h"
 
-#include "server/monitoring/log.h"
+#include "server/monitoring/user_log.h"
 
 #include <string.h>
 #include <zmq.h>
@@ -32,7 +32,9 @@ void zap_authenticate(void *handler, const keyring *allowed) {
   memcpy(key.bytes, frames[KEY], KEY_BYTES);
   key_text text = key_format(&key);
   bool known = keyring_find(allowed, text.text);
-  if (!known) log_line(LOG_WARNING, "rejected the key %s from %s", text.text, frames[ADDRESS]);
+  if (!known)
+    user_log_refusal(&(identity){.text = "TCP"}, "rejected the key %s from %s", text.text,
+                     frames[ADDRESS]);
   send_text(handler, frames[VERSION], ZMQ_SNDMORE);
   send_text(handler, frames[REQUEST_ID], ZMQ_SNDMORE);
   send_text(handler, known ? "200" : "400", ZMQ_SNDMORE);

@@ -1,6 +1,7 @@
 #include "server/transport/zeromq.h"
 
 #include "core/base/clock.h"
+#include "server/monitoring/user_log.h"
 #include "server/transport/zap.h"
 
 #include <errno.h>
@@ -83,7 +84,8 @@ static int open_transport(const transport_setup *setup, transport **opened, erro
   // The monitor's queue is unlimited, because a full one would stall ZeroMQ's I/O thread.
   if (good && zmq_setsockopt(own->router, ZMQ_MAXMSGSIZE, &frame_limit, sizeof frame_limit) == 0 &&
       zmq_setsockopt(own->monitor, ZMQ_RCVHWM, &zero, sizeof zero) == 0 &&
-      zmq_socket_monitor(own->router, monitor_endpoint, ZMQ_EVENT_DISCONNECTED) == 0 &&
+      zmq_socket_monitor(own->router, monitor_endpoint,
+                         ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL) == 0 &&
       zmq_connect(own->monitor, monitor_endpoint) == 0)
     return NUFFT_OK;
   return error_raise(error, NUFFT_ERROR_CONNECTION, "cannot make a socket: %s",
@@ -133,9 +135,17 @@ static void read_events(zeromq *own) {
   // An event is a 16-bit kind and a 32-bit value, then a frame with the endpoint.
   char event[sizeof(uint16_t) + sizeof(int32_t)];
   while (zmq_recv(own->monitor, event, sizeof event, ZMQ_DONTWAIT) >= 0) {
+    uint16_t kind = 0;
     int32_t descriptor = 0;
-    memcpy(&descriptor, event + sizeof(uint16_t), sizeof descriptor);
-    zmq_recv(own->monitor, event, 0, ZMQ_DONTWAIT);
+    memcpy(&kind, event, sizeof kind);
+    memcpy(&descriptor, event + sizeof kind, sizeof descriptor);
+    identity endpoint = {0};
+    zmq_recv(own->monitor, endpoint.text, sizeof endpoint.text - 1, ZMQ_DONTWAIT);
+    if (kind != ZMQ_EVENT_DISCONNECTED) {
+      user_log_refusal(&endpoint, "a handshake failed: the client has a wrong NUFFT_SERVER_KEY, or "
+                                  "disagrees about encrypting");
+      continue;
+    }
     routed_connection *routed;
     LIST_FOREACH (routed, &own->connections, link)
       if (routed->connection.descriptor == descriptor) connection_mark_lost(&routed->connection);
