@@ -2,6 +2,7 @@
 #include "server/jobs/warm.h"
 #include "server/monitoring/log.h"
 #include "server/service.h"
+#include "server/transport/descriptors.h"
 #include "server/transport/socket_path.h"
 
 #include <errno.h>
@@ -10,7 +11,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <systemd/sd-daemon.h>
@@ -22,12 +22,7 @@ enum { EXIT_USAGE = 2, EXIT_DEVICE_FAULT = 3 };
 static int prepare_process(int *descriptor, error_record *error) {
   // A socket's mode follows the umask.
   umask(S_IRWXG | S_IRWXO);
-  // ZeroMQ aborts if an ipc connection finds no descriptor free.
-  struct rlimit files;
-  if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
-    files.rlim_cur = files.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &files);
-  }
+  descriptors_init();
   // Or each frame's pages would be unmapped and faulted in again. They go back when the daemon
   // idles, which malloc_trim does in full only for the first arena.
   mallopt(M_ARENA_MAX, 1);
@@ -87,6 +82,7 @@ static int start_listening(process *process, error_record *error) {
     if (!status && *settings->group)
       status = socket_path_share(&process->paths[i], settings->group, error);
   }
+  if (!status) status = descriptors_check_start(error);
   if (status) return status;
   if (*settings->key)
     log_line(LOG_INFO, "clients need NUFFT_SERVER_KEY=%s",

@@ -2,6 +2,7 @@
 
 #include "core/base/clock.h"
 #include "server/monitoring/log.h"
+#include "server/transport/descriptors.h"
 
 #include <stdlib.h>
 
@@ -59,7 +60,9 @@ int peer_enter(peer *peer, const char *token, error_record *error) {
 
 int peer_count_connection(peer *peer, error_record *error) {
   if (peer->counted) return NUFFT_OK;
-  int status = user_check(peer->user, QUOTA_CONNECTIONS, 1, error);
+  int status = descriptors_check_connection(peer->connection->descriptor, error);
+  peer->surplus = status != NUFFT_OK;
+  if (!status) status = user_check(peer->user, QUOTA_CONNECTIONS, 1, error);
   peer->counted = !status;
   peer->user->used[QUOTA_CONNECTIONS] += peer->counted;
   return status;
@@ -121,6 +124,7 @@ void peer_send_error(peer *peer, int64_t id, const error_record *error, proto_re
   proto_message done = peer_done_message(id, error);
   done.retry = retry;
   peer_send(peer, &done, NULL, 0);
+  if (peer->surplus && ops_of(peer)->can_disconnect) connection_mark_lost(peer->connection);
 }
 
 void peer_note_delivery(peer *peer) {

@@ -38,6 +38,7 @@ typedef struct peer {
   LIST_HEAD(, pending_request) requests;
   int request_count;
   bool counted; // against its user's quota of connections
+  bool surplus; // it was refused for want of descriptors, and is closed once it has been told
   bool revoked; // its key; ZeroMQ cannot close one connection, so its requests are refused
 } peer;
 
@@ -50,8 +51,8 @@ bool peer_add(clients *clients, connection *connection);
 // Fails if the peer may not make requests, and otherwise puts it into the token's session.
 int peer_enter(peer *peer, const char *token, error_record *error);
 
-// Fails if the peer is one more than its user may have. It is called only once the peer asks for
-// something that costs, so that the user can still find and cancel their clients.
+// Fails if the peer is one more than its user, or the process, may have. It is called only once the
+// peer asks for something that costs, so that the user can still find and cancel their clients.
 int peer_count_connection(peer *peer, error_record *error);
 
 // Takes the descriptor of a `share` request as segment_create does. Number 0 is the peer's ring.

@@ -1,5 +1,7 @@
 #include "server/clients/segments.h"
 
+#include "server/transport/descriptors.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -50,7 +52,8 @@ int segment_create(nufft_engine *engine, resource **released, user *user, int64_
                       .quota = QUOTA_PINNED,
                       .charge = bytes > LEAST_CHARGE ? bytes : LEAST_CHARGE,
                       .number = number};
-  int status = resource_create(&pattern, sizeof **made, (void **)made, error);
+  int status = descriptors_check_segment(*descriptor, error);
+  if (!status) status = resource_create(&pattern, sizeof **made, (void **)made, error);
   if (status) return status;
   (*made)->engine = engine;
   (*made)->bytes = bytes;

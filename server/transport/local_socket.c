@@ -2,6 +2,7 @@
 
 #include "proto/packet.h"
 #include "server/monitoring/log.h"
+#include "server/transport/descriptors.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -84,6 +85,8 @@ static bool add_connection(local_socket *own, connection *added, int socket) {
 
 // False if the process has no descriptor or memory left for it.
 static bool accept_connection(local_socket *own, int listener) {
+  // It can wait in the backlog until it can be answered.
+  if (!descriptors_can_accept()) return false;
   int socket = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
   if (socket < 0) return errno == EAGAIN || errno == ECONNABORTED;
   connection *added = malloc(sizeof *added);

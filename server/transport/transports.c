@@ -1,5 +1,6 @@
 #include "server/transport/transports.h"
 
+#include "server/transport/descriptors.h"
 #include "server/transport/local_socket.h"
 #include "server/transport/zeromq.h"
 
@@ -35,6 +36,7 @@ void transports_serve(transports *all, const zmq_pollitem_t *items) {
 }
 
 void transports_tick(transports *all) {
+  descriptors_tick();
   for (int i = 0; i < TRANSPORT_COUNT; i++) table[i]->tick(all->each[i]);
 }
 
