@@ -78,7 +78,9 @@ static int start_listening(process *process, error_record *error) {
   for (int i = 0; i < settings->endpoint_count && !status; i++) {
     char *end = endpoints + strlen(endpoints);
     snprintf(end, ENDPOINT_BYTES + 1, " %s", settings->endpoints[i]);
-    status = transports_listen(&process->service.transports, end + 1, error);
+    // Opening the device may have taken minutes.
+    status = socket_path_claim(&process->paths[i], error);
+    if (!status) status = transports_listen(&process->service.transports, end + 1, error);
     if (!status && *settings->group)
       status = socket_path_share(&process->paths[i], settings->group, error);
   }
