@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
+#include <zmq.h>
 
 enum { PATH_BYTES = sizeof((struct sockaddr_un *)0)->sun_path };
 
@@ -91,4 +92,9 @@ int endpoint_explain(const char *endpoint, int cause, error_record *error) {
   return error_raise(error, NUFFT_ERROR_CONNECTION,
                      "no permission to open %s: %s has mode %03o and belongs to the group %s",
                      endpoint, path, info.st_mode & 0777, group ? group->gr_name : text);
+}
+
+const char *endpoint_bind_failure(int cause) {
+  return cause == ENODEV ? "the host must be a numeric address, an interface or *"
+                         : zmq_strerror(cause);
 }

@@ -26,4 +26,7 @@ int endpoint_probe(const char *endpoint);
 // Turns a failed probe into NUFFT_ERROR_CONNECTION and a sentence.
 int endpoint_explain(const char *endpoint, int cause, error_record *error);
 
+// Why ZeroMQ could not bind an endpoint, given its errno.
+const char *endpoint_bind_failure(int cause);
+
 #endif

@@ -8,12 +8,12 @@ add_library(nufftd_objects OBJECT
   monitoring/user_names.c
   config/keyring.c config/settings.c config/warm_shape.c
   transport/descriptors.c transport/local_socket.c transport/socket_path.c
-  transport/transports.c transport/zap.c transport/zeromq.c
+  transport/tcp_port.c transport/transports.c transport/zap.c transport/zeromq.c
   clients/peers.c clients/reports.c clients/resources.c clients/segments.c clients/sessions.c
   clients/users.c
   jobs/admission.c jobs/call.c jobs/call_input.c jobs/chunks.c jobs/cleanup.c jobs/dispatch.c
   jobs/execution.c jobs/scheduler.c jobs/streams.c jobs/transfer.c jobs/warm.c jobs/watchdog.c
-  main.c requests.c service.c)
+  check.c main.c requests.c service.c)
 target_link_libraries(nufftd_objects PUBLIC
   nufft_core nufft_proto PkgConfig::microhttpd PkgConfig::systemd PkgConfig::zmq Threads::Threads
   ${CMAKE_DL_LIBS})

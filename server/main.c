@@ -1,4 +1,5 @@
 // nufftd: claims its endpoints, opens the device, and serves until it is told to stop.
+#include "server/check.h"
 #include "server/jobs/warm.h"
 #include "server/monitoring/log.h"
 #include "server/service.h"
@@ -62,13 +63,7 @@ static int acquire(process *process, error_record *error) {
     process->paths[i].endpoint = settings->endpoints[i];
     status = socket_path_claim(&process->paths[i], error);
   }
-  nufft_core_limits limits = {.size = sizeof limits,
-                              .memory_bytes = settings->memory_bytes,
-                              .cache_bytes = settings->cache_bytes};
-  if (!status) status = nufft_engine_open(settings->device, &limits, &process->engine, error);
-  for (int i = 0; i < settings->shape_count && !status; i++)
-    status = warm_run(process->engine, settings->shapes[i], error);
-  return status;
+  return status ? status : warm_open_engine(settings, &process->engine, error);
 }
 
 static int start_listening(process *process, error_record *error) {
@@ -143,6 +138,9 @@ int main(int argc, char **argv) {
     printf("nufftd %s (protocol %d)\n", NUFFT_VERSION, PROTO_VERSION);
   } else if (!process.settings.check) {
     exit_status = run(&process);
+  } else if (check_start(&process.settings, &error)) {
+    log_line(LOG_ERR, "%s", error.message);
+    exit_status = EXIT_USAGE;
   }
   settings_clear(&process.settings);
   return exit_status;

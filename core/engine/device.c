@@ -2,6 +2,7 @@
 
 #include "core/base/device_name.h"
 #include "core/base/module.h"
+#include "core/engine/engine.h"
 
 #include <ctype.h>
 #include <dlfcn.h>
@@ -79,4 +80,16 @@ int device_resolve(const char *name, const backend **backend, int *ordinal, erro
     return NUFFT_OK;
   }
   return load_cuda(name, backend, error);
+}
+
+int nufft_engine_find_device(const char *device, bool *is_gpu, error_record *error) {
+  const backend *backend = NULL;
+  int ordinal = 0, count = 0;
+  int status = device_resolve(device, &backend, &ordinal, error);
+  *is_gpu = ordinal != DEVICE_CPU;
+  if (status || !*is_gpu) return status;
+  int (*count_gpus)(int *) = (int (*)(int *))driver_function("cuDeviceGetCount");
+  if (count_gpus && count_gpus(&count) == 0 && ordinal < count) return NUFFT_OK;
+  return error_raise(error, NUFFT_ERROR_DEVICE,
+                     "device %s cannot be used: the number of usable GPUs is %d", device, count);
 }

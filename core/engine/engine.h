@@ -16,6 +16,9 @@
 
 typedef nufft_core_engine nufft_engine;
 
+// Fails unless this machine has the device. It does not open it, and so takes none of its memory.
+NUFFT_EXPORT int nufft_engine_find_device(const char *device, bool *is_gpu, error_record *error);
+
 // nufft_core_engine_create, with an error record. Close it with nufft_core_engine_destroy, and
 // read its figures with nufft_core_engine_status.
 NUFFT_EXPORT int nufft_engine_open(const char *device, const nufft_core_limits *limits,

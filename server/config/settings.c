@@ -44,7 +44,7 @@ const char settings_usage[] =
     "  --user-jobs COUNT     in flight (1024)\n"
     "  --user-connections COUNT   (1024)\n"
     "\n"
-    "  --check            only read the settings, and exit with status 2 if they have a mistake\n"
+    "  --check            do not serve, but exit with status 2 if these settings could not start\n"
     "  --help             print this text\n"
     "  --version          print the release and the protocol version\n";
 

@@ -53,7 +53,7 @@ static int run_verbs(nufft_engine *engine, const job *one_shot, error_record *er
   return status;
 }
 
-int warm_run(nufft_engine *engine, const char *shape, error_record *error) {
+static int run_shape(nufft_engine *engine, const char *shape, error_record *error) {
   job job = {0};
   error_record cause;
   int status = warm_shape_parse(shape, &job, &cause);
@@ -69,4 +69,14 @@ int warm_run(nufft_engine *engine, const char *shape, error_record *error) {
   for (int i = 0; i < job.array_count; i++) free(job.arrays[i].data);
   return status ? error_raise(error, status, "cannot warm \"%.100s\": %.250s", shape, cause.message)
                 : NUFFT_OK;
+}
+
+int warm_open_engine(const settings *settings, nufft_engine **engine, error_record *error) {
+  nufft_core_limits limits = {.size = sizeof limits,
+                              .memory_bytes = settings->memory_bytes,
+                              .cache_bytes = settings->cache_bytes};
+  int status = nufft_engine_open(settings->device, &limits, engine, error);
+  for (int i = 0; i < settings->shape_count && !status; i++)
+    status = run_shape(*engine, settings->shapes[i], error);
+  return status;
 }

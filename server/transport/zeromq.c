@@ -124,8 +124,7 @@ static int listen_on(transport *transport, char endpoint[ENDPOINT_BYTES], error_
       zmq_getsockopt(own->router, ZMQ_LAST_ENDPOINT, endpoint, &size) == 0)
     return NUFFT_OK;
   return error_raise(error, NUFFT_ERROR_CONNECTION, "cannot listen on %s: %s", endpoint,
-                     errno == ENODEV ? "the host must be a numeric address, an interface or *"
-                                     : zmq_strerror(errno));
+                     endpoint_bind_failure(errno));
 }
 
 // ---- Connections ----
