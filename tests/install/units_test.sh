@@ -26,6 +26,33 @@ XDG_RUNTIME_DIR=$scratch systemd-analyze --user verify --man=no "$scratch/nufftd
 if grep nufft "$scratch/findings"; then exit 1; fi
 systemd-analyze security --offline=true --threshold=29 "$scratch/nufftd@0.service" | tail -1
 
+# On a node with no device files, whose two GPUs have the minor numbers 2 and 5. The stand-in follows
+# nvidia-modprobe: with --unified-memory it makes only that module's files, and 255 is nvidiactl.
+node=$scratch/node
+mkdir -p "$node"/{bin,dev,proc/driver/nvidia/gpus/{2,5}}
+for minor in 2 5; do
+  printf 'Model: \t\t GPU\nDevice Minor: \t %s\n' $minor >"$node/proc/driver/nvidia/gpus/$minor/information"
+done
+cat >"$node/bin/nvidia-modprobe" <<'END'
+#!/usr/bin/env bash
+cd "$(dirname "$0")/../dev" || exit
+for option; do
+  case $1,$option in
+  *,--unified-memory) ;;
+  --unified-memory,--create-nvidia-device-file=0) touch nvidia-uvm nvidia-uvm-tools ;;
+  *,--create-nvidia-device-file=255) touch nvidiactl ;;
+  *,--create-nvidia-device-file=*) touch "nvidia${option#*=}" ;;
+  *) exit 1 ;;
+  esac
+done
+END
+chmod +x "$node/bin/nvidia-modprobe"
+sed -z 's/\\\n/ /g' "$deploy/systemd/nufftd@.service" |
+  sed -n "s/%i/1/g; s|/proc/|$node/proc/|; s/^ExecStartPre=-+//p" | PATH=$node/bin:$PATH sh -e
+for file in nvidia{ctl,2,5,-uvm,-uvm-tools}; do test -e "$node/dev/$file"; done
+# The device policy binds those commands too.
+grep -x 'DeviceAllow=char-nvidia\* rwm' "$deploy/systemd/nufftd@.service"
+
 mkdir -p "$scratch/root/etc"
 systemd-sysusers --dry-run --root="$scratch/root" "$deploy/systemd/nufft.conf" 2>&1 | grep "user 'nufft'"
 
