@@ -38,6 +38,10 @@ static atomic_int unanswered; // connections closed at once, since the last tick
 static _Thread_local bool on_socket_thread;
 static int (*system_accept)(int, struct sockaddr *, socklen_t *, int);
 
+__attribute__((constructor)) static void find_system_accept(void) {
+  system_accept = (int (*)(int, struct sockaddr *, socklen_t *, int))dlsym(RTLD_NEXT, "accept4");
+}
+
 // Read each time, since prlimit can raise it while the daemon runs.
 static int64_t read_limit(void) {
   struct rlimit files;
@@ -69,7 +73,6 @@ static int lowest_free(void) {
 
 void descriptors_init(void) {
   on_socket_thread = true;
-  system_accept = (int (*)(int, struct sockaddr *, socklen_t *, int))dlsym(RTLD_NEXT, "accept4");
   struct rlimit files;
   if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
   files.rlim_cur = files.rlim_max;

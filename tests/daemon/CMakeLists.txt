@@ -27,8 +27,8 @@ nufft_register_test(client_pointer_test COMMAND client_placement_test pointers)
 
 add_executable(faulty_nufftd faulty_engine.c)
 target_link_libraries(faulty_nufftd PRIVATE nufftd_objects)
-foreach(name malloc calloc nufft_engine_allocate nufft_engine_pin nufft_engine_stream_wait
-             nufft_engine_trim nufft_task_step)
+foreach(name malloc calloc getpwuid_r nufft_engine_allocate nufft_engine_find_device
+             nufft_engine_pin nufft_engine_stream_wait nufft_engine_trim nufft_task_step)
   target_link_options(faulty_nufftd PRIVATE LINKER:--wrap=${name})
 endforeach()
 # The sanitisers' libraries refer to the wrapped names too.
@@ -36,7 +36,8 @@ set_target_properties(faulty_nufftd PROPERTIES C_VISIBILITY_PRESET default
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 # The system's Python, because that is where the distribution's pyzmq is.
-foreach(name protocol grid_protocol ragged_protocol solver_protocol local_socket access sharing operation link)
+foreach(name protocol grid_protocol ragged_protocol solver_protocol local_socket access sharing
+             operation link configuration descriptors log)
   nufft_register_test(daemon_${name}_test
     COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py ${PROJECT_BINARY_DIR})
 endforeach()

@@ -1,11 +1,10 @@
-"""Who may reach the daemon: groups, keys, and the file that names them."""
+"""Who may reach the daemon: groups and keys."""
 
-import os
 import re
 import socket
 import unittest
 
-from harness import CONNECTION, LOST, NUFFT, NUFFTD, Case, needs_root, problem, request
+from harness import CONNECTION, LOST, NUFFT, Case, needs_root, problem, request
 
 
 class Keys(Case):
@@ -47,6 +46,7 @@ class Keys(Case):
         self.daemon.await_line(f"rejected the key {self.public['bo']} from 127.0.0.1")
         self.assertRegex(self.demo(1, server="", client=""), "needs? keys")
         self.assertIn("NUFFT_SERVER_KEY its", self.demo(1, server="bo", NUFFT_TIMEOUT="0.5"))
+        self.daemon.await_line(f"{self.tcp}: a handshake failed")
         self.assertEqual(self.status()["jobs_done"], served)
 
     def test_a_client_with_keys_never_sends_in_the_clear(self):
@@ -100,7 +100,7 @@ class Keys(Case):
         self.assert_refused(LOST, "no handle", bo.job, "apply", {}, inputs, **handle)
 
 
-class Configuration(Case):
+class Groups(Case):
     @needs_root
     def test_the_socket_is_open_to_one_group(self):
         self.start("--group", "4242")
@@ -108,52 +108,6 @@ class Configuration(Case):
             self.assert_serves(self.connect())
         with self.become(4000, 4243), socket.socket(socket.AF_UNIX) as outsider:
             self.assertRaises(PermissionError, outsider.connect, str(self.path))
-
-    def test_the_command_line_overrides_the_file(self):
-        self.config.write_text(f"listen = ipc://{self.folder}/unused\nmemory=1G\n\tcache = 1.5 MiB")
-        self.start_with_tcp("--insecure", "--memory", "64m", "--config", self.config)
-        figures = self.status()
-        self.assertEqual((figures["memory_limit"], figures["cache_limit"]), (64 << 20, 3 << 19))
-        self.assertFalse((self.folder / "unused").exists())
-
-    def test_the_budget_is_at_most_the_devices_memory(self):
-        self.start("--memory", "1000T")
-        host = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE")
-        self.assertLessEqual(self.status()["memory_limit"], host)
-
-    def test_a_reload_names_what_it_cannot_apply(self):
-        self.config.write_text("memory = 1G\ncache = 1M\nidle = 1s")
-        self.start("--config", self.config)
-        self.run_program(0, NUFFTD, "--config", self.config, "--check")
-        self.reload(f"memory = 2G\ncache = 1M\nidle = 2s\nlisten = ipc://{self.folder}/new")
-        named = re.findall("the change to (.*) needs a restart", self.daemon.log)
-        self.assertEqual(named, ["listen", "memory"])
-        self.assertEqual(self.status()["memory_limit"], 1 << 30)
-
-    def test_mistakes_are_named_with_their_line(self):
-        key = "ab" * 32
-        for text, cause in (
-            ("\nmemroy = 1G", "line 2: memroy is not a setting"),
-            ("memory = 1 gallon", "a size such as"),
-            ("memory = nan", "a size such as"),
-            ("metrics = localhost:9757", "line 1: metrics is"),
-            ("insecure = maybe", "true or false"),
-            ("memory\nmemroy = 1", "line 1: it must read NAME = VALUE"),
-            ("group = " + "x" * 300, "the limit is 199"),
-            ("[server]\nmemory = 1G", "the only heading"),
-            ("[clients]\nmemory = 1G", "must come before"),
-            (f"[clients]\na b = {key}", "a client's name"),
-            (f"[clients]\na = {key}\nb = {key}", "b has the key of a"),
-            ("key = k\ninsecure = true", "either encrypted or not"),
-            ("listen = tcp://127.0.0.1:*", "would be unencrypted"),
-            ("memory = 1G".encode("utf-16-le").decode(), "UTF-8"),
-        ):
-            self.config.write_text(text)
-            self.assert_exits(2, cause, "--config", self.config)
-            self.assert_exits(2, cause, "--config", self.config, "--check")
-        self.assert_exits(2, "Is a directory", "--config", self.folder)
-        self.assert_exits(2, "cannot read", "--config", self.folder / "absent")
-        self.assert_exits(1, "there is no group no?such", "--group", "no\nsuch")
 
 
 if __name__ == "__main__":

@@ -1,10 +1,12 @@
 // libnufft against a daemon that is absent, stopped, killed or restarted.
 #include "tests/daemon/common.h"
 
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -119,6 +121,52 @@ static void a_killed_server_is_an_error_and_is_never_replaced(void **state) {
   assert_error(run_one_shot(&small, &opts), NUFFT_ERROR_CONNECTION, endpoint);
 }
 
+// Waiting for a new connection is what would make each of them slow.
+static void destroying_plans_does_not_look_for_a_dead_tcp_server(void **state) {
+  (void)state;
+  char own_tcp[32];
+  int port = reserve_port(own_tcp);
+  assert_true(
+      test_daemon_start(&server, "cpu", (const char *[]){"--listen", own_tcp, "--insecure", NULL}));
+  nufft_opts opts = options_for(own_tcp);
+  nufft_plan plans[4];
+  for (int i = 0; i < TEST_COUNT(plans); i++) plans[i] = make_plan(&small, &opts);
+  signal_daemon(SIGKILL);
+  test_daemon_stop(&server);
+  assert_error(run_plan(plans[0], &small), NUFFT_ERROR_CONNECTION, own_tcp);
+  // ZeroMQ closes that call's connection, which was still trying, on a thread of its own.
+  usleep(500000);
+  assert_int_equal(listen(port, SOMAXCONN), 0);
+  for (int i = 0; i < TEST_COUNT(plans); i++) assert_int_equal(nufft_destroy(plans[i]), 0);
+  assert_int_equal(poll(&(struct pollfd){.fd = port, .events = POLLIN}, 1, 0), 0);
+  close(port);
+}
+
+static int destroy_plan(void *context, double fraction) {
+  nufft_plan *plan = context;
+  if (fraction == 0 || !*plan) return 0;
+  nufft_destroy(*plan);
+  *plan = NULL;
+  return 0;
+}
+
+static void a_plan_that_is_destroyed_while_every_connection_is_busy_is_released(void **state) {
+  (void)state;
+  start_daemon();
+  for (int i = 0; i < 2; i++) {
+    nufft_opts opts = options_for(i ? tcp : endpoint);
+    nufft_plan kept = make_plan(&small, &opts), destroyed = make_plan(&small, &opts);
+    opts.progress = destroy_plan;
+    opts.progress_context = &destroyed;
+    assert_exact(run_one_shot(&large, &opts), &large);
+    assert_null(destroyed);
+    await_rest(server.endpoint, 1);
+    nufft_destroy(kept);
+    await_rest(server.endpoint, 0);
+  }
+  assert_true(test_daemon_stop(&server));
+}
+
 static void a_one_shot_rides_out_a_restart(void **state) {
   (void)state;
   start_daemon();
@@ -177,6 +225,8 @@ int main(void) {
       cmocka_unit_test(a_stopped_server_times_out_and_recovers),
       cmocka_unit_test(destroying_plans_while_the_server_pauses_spares_the_others),
       cmocka_unit_test(a_killed_server_is_an_error_and_is_never_replaced),
+      cmocka_unit_test(destroying_plans_does_not_look_for_a_dead_tcp_server),
+      cmocka_unit_test(a_plan_that_is_destroyed_while_every_connection_is_busy_is_released),
       cmocka_unit_test(a_one_shot_rides_out_a_restart),
       cmocka_unit_test(a_call_in_place_is_not_repeated_on_its_own_output),
       cmocka_unit_test(a_plan_says_that_a_restart_lost_its_points)};

@@ -1,7 +1,8 @@
-// Makes nufftd's device and allocator misbehave, through the linker's --wrap. A fault is on while a
-// file of its name is in the folder $FAULTS.
+// Makes nufftd's device, allocator and name service misbehave, through the linker's --wrap. A fault
+// is on while a file of its name is in the folder $FAULTS.
 #include "core/engine/engine.h"
 
+#include <pwd.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,6 +33,8 @@ __typeof__(nufft_engine_stream_wait) __real_nufft_engine_stream_wait;
 __typeof__(nufft_engine_allocate) __real_nufft_engine_allocate;
 __typeof__(nufft_engine_pin) __real_nufft_engine_pin;
 __typeof__(nufft_engine_trim) __real_nufft_engine_trim;
+__typeof__(nufft_engine_find_device) __real_nufft_engine_find_device;
+__typeof__(getpwuid_r) __real_getpwuid_r;
 void *__real_malloc(size_t bytes);
 void *__real_calloc(size_t count, size_t bytes);
 
@@ -69,6 +72,18 @@ int __wrap_nufft_engine_pin(nufft_engine *engine, void *memory, int64_t bytes,
 void __wrap_nufft_engine_trim(nufft_engine *engine) {
   __real_nufft_engine_trim(engine);
   fputs("trimmed\n", stderr);
+}
+
+int __wrap_nufft_engine_find_device(const char *device, bool *is_gpu, error_record *error) {
+  int status = __real_nufft_engine_find_device(device, is_gpu, error);
+  *is_gpu |= is_on("gpu");
+  return status;
+}
+
+int __wrap_getpwuid_r(uid_t uid, struct passwd *record, char *text, size_t bytes,
+                      struct passwd **found) {
+  while (is_on("hung_names")) usleep(10000);
+  return __real_getpwuid_r(uid, record, text, bytes, found);
 }
 
 void *__wrap_malloc(size_t bytes) { return refuses("no_memory") ? NULL : __real_malloc(bytes); }

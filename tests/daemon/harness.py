@@ -17,6 +17,7 @@ from pathlib import Path
 
 try:
     import numpy as np
+    from local_socket_client import LocalSocket
     from protocol_client import Client, ServerError, declare
 except ImportError as missing:
     print(f"skipped: {missing}; install python3-zmq, python3-msgpack and python3-numpy")
@@ -126,6 +127,11 @@ class Case(unittest.TestCase):
 
     def connect(self, endpoint=None, **options):
         client = Client(endpoint or f"ipc://{self.path}", **options)
+        self.addCleanup(client.socket.close)
+        return client
+
+    def connect_local(self):
+        client = LocalSocket(self.path, PATIENCE)
         self.addCleanup(client.socket.close)
         return client
 

@@ -1,54 +1,15 @@
 """The local socket: which segments and places the daemon takes, and which it refuses."""
 
 import fcntl
-import mmap
 import os
-import secrets
-import socket
 import unittest
 
-from harness import MEMORY, PATIENCE, PROTOCOL, SIZE, Case, phases, problem
+from harness import MEMORY, PROTOCOL, SIZE, Case, phases, problem
 
 # isort: split
-import msgpack
 import numpy as np
-from protocol_client import declare
 
 RING = 8 * 4096
-
-
-class LocalSocket:
-    """A connection to the local socket, from docs/protocol.md."""
-
-    def __init__(self, path):
-        self.socket = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
-        self.socket.settimeout(PATIENCE)
-        self.socket.connect(f"{path}.shm")
-        self.session, self.id = secrets.token_hex(16), 0
-
-    def send(self, kind, descriptors=(), **keys):
-        header = {"version": 1, "id": self.id, "kind": kind, "session": self.session, **keys}
-        socket.send_fds(self.socket, [msgpack.packb(header)], descriptors)
-
-    def receive(self):
-        return msgpack.unpackb(self.socket.recv(4096)), []
-
-    def ask(self, kind, descriptors=(), **keys):
-        self.id += 1
-        self.send(kind, descriptors, **keys)
-
-    def share(self, number, size, seals=fcntl.F_SEAL_SHRINK):
-        with open(os.memfd_create("test", os.MFD_ALLOW_SEALING), "r+b") as file:
-            file.truncate(size)
-            memory = mmap.mmap(file.fileno(), size)
-            fcntl.fcntl(file, fcntl.F_ADD_SEALS, seals)
-            self.ask("share", [file.fileno()], segment=number)
-        return memory
-
-    def run(self, parameters, inputs, **places):
-        listed = [{"name": n, "segment": s, "offset": at} for n, (s, at) in places.items()]
-        keys = {"parameters": parameters, "arrays": declare(inputs), "places": listed}
-        self.ask("run", operator="nufft", **keys)
 
 
 class Segments(Case):
@@ -56,11 +17,6 @@ class Segments(Case):
         super().setUp()
         self.start("--user-pinned", "64M", "--user-connections", "3")
         self.client, self.ring = self.connect_with_ring()
-
-    def connect_local(self):
-        client = LocalSocket(self.path)
-        self.addCleanup(client.socket.close)
-        return client
 
     def connect_with_ring(self):
         client = self.connect_local()

@@ -36,12 +36,17 @@ static void discovery_follows_the_documented_order(void **state) {
   assert_route(server.endpoint, absent, server.endpoint);
   write_config("\xEF\xBB\xBF# saved on Windows\r\n\r\n  server = embedded # for now\r\n");
   assert_route(server.endpoint, server.endpoint, "embedded");
+  write_config("# saved long ago\rserver = embedded\r");
+  assert_route(server.endpoint, server.endpoint, "embedded");
   write_config("# nothing set");
   assert_route(server.endpoint, absent, server.endpoint);
   write_config("\nsevrer = embedded\n");
   route route;
   assert_int_equal(route_discover(config, NULL, absent, &route, &error), NUFFT_ERROR_ARGUMENT);
   assert_non_null(strstr(error.message, "line 2"));
+  write_config("[client] server = embedded\n");
+  assert_int_equal(route_discover(config, NULL, absent, &route, &error), NUFFT_ERROR_ARGUMENT);
+  assert_non_null(strstr(error.message, "under no heading"));
   unlink(config);
 }
 
