@@ -89,6 +89,8 @@ static void read_line(reading *reading) {
   }
   line[length] = '\0';
   reading->rest = line;
+  if (strstr(line, "\xC2\xA0"))
+    warn_of(reading, "it has a no-break space, which is not read as a space");
 }
 
 // Gives inih the next heading or setting, or an empty line.
@@ -115,6 +117,7 @@ static char *next_item(char *buffer, int size, void *stream) {
 static int take_setting(void *stream, const char *section, const char *name, const char *value) {
   reading *reading = stream;
   reading->setting_due = false;
+  if (*value == '"' || *value == '\'') warn_of(reading, "quotes are read as part of the value");
   call_handler(reading, section, name, value);
   return 1;
 }

@@ -52,6 +52,8 @@ class Settings(Case):
             ("[clients] ada = 12", "line 1: ada must be a key"),
             ("[clients] ada\n\n", "line 1: it must read NAME = VALUE"),
             ("[clients\n", "line 1: it must read NAME = VALUE"),
+            ("memory = '1G'", "line 1: quotes are read as part of the value"),
+            ("memory\u00a0= 1G", "line 1: it has a no-break space"),
             ("[server]\nmemory = 1G", "the only heading"),
             ("[clients]\nmemory = 1G", "must come before"),
             (f"[clients]\na b = {KEY}", "a client's name"),
