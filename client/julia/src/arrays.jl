@@ -5,21 +5,21 @@ dense(::Type{E}, array::AbstractArray) where {E} = convert(Array{E}, array)
 dense(::Type{E}, array::Base.FastContiguousSubArray{E,N,<:Array}) where {E,N} = array
 
 address(array::AbstractArray) = Ptr{Cvoid}(pointer(array))
-on_gpu(::AbstractArray) = false
+on_gpu(array) = false
 
 "The current stream, given an array on a GPU."
-function current_stream end
+current_stream(::Nothing) = nothing
 stream_handle(::Nothing) = C_NULL
 wait_for(::Nothing) = nothing
 
-function stream_for(arrays::Tuple)
-    isempty(arrays) && return nothing
-    return on_gpu(first(arrays)) ? current_stream(first(arrays)) : stream_for(Base.tail(arrays))
-end
+"The first of these that is on a GPU, or nothing."
+find_gpu(arrays::Tuple) = isempty(arrays) ? nothing : on_gpu(arrays[1]) ? arrays[1] : find_gpu(Base.tail(arrays))
 
-# Faulting in a new result's small pages would add a third to a large transform's time.
-function prefer_huge_pages(array::Array)
-    huge_page, MADV_HUGEPAGE = 2 << 20, 14
+"A new array, on the GPU if `model` is an array there."
+allocate(::Type{E}, sizes, model) where {E} = similar(model, E, sizes)
+function allocate(::Type{E}, sizes, ::Nothing) where {E}
+    array, huge_page, MADV_HUGEPAGE = Array{E}(undef, sizes), 2 << 20, 14
+    # Faulting in a new result's small pages would add a third to a large transform's time.
     if Sys.islinux() && sizeof(array) >= 2huge_page
         skipped = -UInt(pointer(array)) % huge_page
         GC.@preserve array ccall(:madvise, Cint, (Ptr{Cvoid}, Csize_t, Cint),
@@ -28,41 +28,31 @@ function prefer_huge_pages(array::Array)
     return array
 end
 
-"A new array, on the GPU if any of `models` is."
-function allocate(::Type{E}, sizes, models::Tuple) where {E}
-    isempty(models) && return prefer_huge_pages(Array{E}(undef, sizes))
-    return on_gpu(first(models)) ? similar(first(models), E, sizes) : allocate(E, sizes, Base.tail(models))
-end
-
 "Float32 if every array is in single precision, else Float64."
-function precision_of(arrays...)
-    is_single = array -> eltype(array) <: Union{Float16,Float32,ComplexF16,ComplexF32}
-    return all(map(is_single, arrays)) ? Float32 : Float64
+precision_of(arrays...) = all(map(a -> real(nearest(a)) <: Union{Float16,Float32}, arrays)) ? Float32 : Float64
+
+"The element type that stands for the array's in a description."
+function nearest(array::AbstractArray{E}) where {E}
+    E <: Union{ELEMENTS...} && isconcretetype(E) && return E
+    E <: Integer && return isbitstype(E) && sizeof(E) <= 4 ? UInt32 : Int64
+    return E <: Real || !(E <: Complex) && all(value -> value isa Real, array) ? Float64 : ComplexF64
 end
 
-"Dense coordinates of one length."
-function read_axes(::Type{T}, names, axes::Tuple) where {T}
-    for (name, axis) in zip(names, axes)
-        eltype(axis) <: Complex && throw(ArgumentError("$name is complex, but must be real"))
-        length(axis) == length(axes[1]) || throw(DimensionMismatch(
-            "$name has $(length(axis)) entries, but $(names[1]) has $(length(axes[1]))"))
-    end
-    return map(axis -> dense(T, axis), axes)
+survives(::Type{E}, value) where {E} = E <: Integer ? 0 <= value <= typemax(E) : E(value) == value || isnan(value)
+
+"The array, dense and of type `E`. If `exact`, the conversion must not change any value."
+function conform(::Type{E}, array::AbstractArray, exact::Bool, name) where {E}
+    index = exact ? findfirst(value -> !survives(E, value), vec(array)) : nothing
+    isnothing(index) && return dense(E, array)
+    E <: Integer && refuse(name, "is out of range: it must be from 0 to $(typemax(E))"; index)
+    remedy = E == Float64 ? "subtract an origin first" : "work in Float64"
+    refuse(name, "would be rounded: $name holds $(eltype(array)), and the transform takes $E; " *
+                 "$remedy, or accept the rounding with $E.($name)"; index)
 end
 
-"The sizes that follow those of one vector, which make the stack."
-function stack_of(name, array, vector::NTuple{N,Int}) where {N}
-    ntuple(axis -> size(array, axis), N) == vector || throw(DimensionMismatch(
-        "$name has size $(size(array)), but its size must start with $vector"))
-    return size(array)[N+1:end]
-end
+# A view keeps its size when its parent is resized, and may then reach past the parent's end.
+check_view(array::AbstractArray) = parent(array) === array || check_view(parent(array))
+check_view(array::SubArray) = (checkbounds(parent(array), parentindices(array)...); check_view(parent(array)))
 
-"Calls `use` with the addresses of `input` and `output`, through copies if they are not dense."
-function with_values(use, ::Type{T}, input, output) where {T}
-    eltype(output) == Complex{T} || throw(ArgumentError(
-        "the output holds $(eltype(output)), but these arguments give $(Complex{T})"))
-    source, target = dense(Complex{T}, input), dense(Complex{T}, output)
-    GC.@preserve source target use(address(source), address(target))
-    target === output || copyto!(output, target)
-    return output
-end
+"With at least `N` axes, since Julia lets one leave off last axes of length 1."
+with_axes(array, ::Val{N}) where {N} = array isa AbstractArray && ndims(array) < N ? reshape(array, Val(N)) : array

@@ -1,4 +1,4 @@
-using LinearAlgebra, Nufftd, Test
+using LinearAlgebra, Nufftd, Serialization, Test
 
 agrees(got, exact, eps) = size(got) == size(exact) && norm(got - exact) <= 4eps * norm(exact)
 mode_range(n) = -(n ÷ 2):(n-1)÷2
@@ -49,10 +49,16 @@ end
     @test found.converged && found.iterations > 2 && found.residual <= 10eps
 
     @test !(@test_logs (:warn, r"after 2 iterations") solve(plan, c; iterations = 2)).converged
-    @test_throws "weights has 2 entries" solve(plan, c; weights = [1, 2])
+    @test_throws "weights has the wrong shape: an axis has length 2" solve(plan, c; weights = [1, 2])
     @test_throws "weights[1] is -1" solve(plan, c; weights = -ones(200))
-    @test_throws "maps has 2 coils" solve(plan, c; maps = ones(5, 4, 2))
+    @test_throws "it has 3 coils, but there are maps for 2" solve(plan, c; maps = ones(5, 4, 2))
     @test_throws "type 1" solve(makeplan(1, 4, 1, 1, 1e-6), c)
+    @test_throws "type 3" solve(setpts!(makeplan(3, 1, 1, 1, 1e-6), 1:2, [], [], 1:3), ones(3))
+
+    @test solve(plan, c).iterations < 60
+    fixed = @test_logs solve(plan, c; iterations = 60, rtol = 0)
+    @test fixed.iterations == 60 && agrees(fixed.f, solve(plan, c).f, 20eps)
+    @test (@test_logs solve(plan, c; iterations = 2, rtol = 0)).iterations == 2
 end
 
 @testset "input as users give it" begin
@@ -70,37 +76,44 @@ end
     @test nufft1d1(Float64[], Float64[], 1, 1e-9, 3) == zeros(3)
     grid = nufft1d1([0], [1], 1, 1e-6, 32; spreadinterponly = 1)
     @test grid[1] == 0 && isapprox(grid[17], 1; atol = 1e-6)
+    @test size(nufft1d1(0:2, zeros(3, 0), 1, 1e-9, 4)) == (4, 0)
+    @test agrees(nufft2d2([2], [5], 1, 1e-9, [0, 0, 1]), [cis(2)], 1e-9)
     @test occursin("nufft2d3!(x, y, c, iflag, eps, s, t, f)", string(@doc nufft2d3))
 end
 
 @testset "errors" begin
     x = [1.0, 2, 3]
     @test_throws ArgumentError("x[2] is nan, but must be finite") nufft1d1([0, NaN, 1], x, 1, 1e-6, 4)
-    @test_throws "y has 2 entries" nufft2d1(x, 1:2, x, 1, 1e-6, 4, 4)
+    @test_throws "y has the wrong shape: an axis has length 2" nufft2d1(x, 1:2, x, 1, 1e-6, 4, 4)
     @test_throws DimensionMismatch nufft1d1(x, ones(2, 3), 1, 1e-6, 4)
-    @test_throws "f holds 2" nufft1d1!(x, x, 1, 1e-6, zeros(ComplexF64, 4, 2))
-    @test_throws "holds ComplexF32" nufft1d1!(x, x, 1, 1e-6, zeros(ComplexF32, 4))
-    @test_throws "modes are (-4,)" nufft1d1(x, x, 1, 1e-6, -4)
+    @test_throws "f has the wrong shape: it is a stack of 2" nufft1d1!(x, x, 1, 1e-6, zeros(ComplexF64, 4, 2))
+    @test_throws ArgumentError("f is complex64, but must be complex128") nufft1d1!(x, x, 1, 1e-6, zeros(ComplexF32, 4))
+    @test_throws "modes[1] is -4" nufft1d1(x, x, 1, 1e-6, -4)
     @test_throws "must be real" nufft1d1(im * x, x, 1, 1e-6, 4)
     @test_throws "mode is not an option" nufft1d1(x, x, 1, 1e-6, 4; mode = 1)
     @test_throws "upsampfac is 0.5" nufft1d1(x, x, 1, 1e-6, 4; spreadinterponly = 1, upsampfac = 0.5)
     @test_throws "spread_kerformula" nufft1d1(x, x, 1, 1e-6, 32; spreadinterponly = 1, spread_kerformula = 1)
     @test_throws NufftError nufft1d1(x, x, 1, 1e-6, 4; server = "ipc:///absent/socket")
-    @test_logs (:warn, r"floor") nufft1d1(x, x, 1, 1e-16, 4)
+    @test_logs (:warn, r"^eps is 1e-16, below .* floor") nufft1d1(x, x, 1, 1e-16, 4)
 
     @test_throws "type is 4" makeplan(4, 8, 1, 1, 1e-6)
     plan = makeplan(2, [4, 2], 1, 2, 1e-5; dtype = Float32)
     @test_throws "cannot be copied" deepcopy([plan])
     @test_throws "no points" exec(plan, x)
-    @test_throws "x holds Float64" setpts!(plan, x, x)
-    @test_throws "takes no z" setpts!(plan, 1:3, 1:3, 1:3)
+    @test_throws "x holds Float64" setpts!(plan, x / 10, x)
+    @test_throws "z is not an array of this job" setpts!(plan, 1:3, 1:3, 1:3)
+    @test_throws "y is missing" setpts!(plan, 1:3)
     setpts!(plan, 1:3, 1:3)
-    @test_throws "ntrans is 2" exec(plan, ones(4, 2))
+    @test_throws "a stack of 1, but must be one of 2" exec(plan, ones(4, 2))
     @test_throws DimensionMismatch exec!(plan, ones(4, 2, 2), zeros(ComplexF32, 2, 2))
     destroy!(plan)
     destroy!(plan)
     @test_throws "destroyed" exec(plan, ones(4, 2, 2))
 end
+
+include("safety.jl")
+include("features.jl")
+include("grids.jl")
 
 # Needs the nufft command, and a daemon that nothing else uses.
 if haskey(ENV, "NUFFT_TEST_PRIVATE_DAEMON")
