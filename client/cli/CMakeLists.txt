@@ -2,7 +2,7 @@
 add_library(nufft_cli_objects OBJECT
   main.c line/line.c line/values.c tools/demo.c tools/keygen.c tools/status.c
   io/console.c io/input.c io/npy_convert.c io/npy_header.c io/output.c
-  transform/grids.c transform/job.c transform/points.c transform/scale.c)
+  transform/grids.c transform/job.c transform/points.c)
 target_link_libraries(nufft_cli_objects PUBLIC nufft nufft_proto)
 
 add_executable(nufft_cli)

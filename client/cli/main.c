@@ -2,7 +2,7 @@
 // job of them, io/ has the files and the console, and tools/ has the commands that are no job.
 #include "client/cli/io/console.h"
 #include "client/cli/tools/tools.h"
-#include "client/cli/transform/layouts.h"
+#include "client/cli/transform/job.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -10,9 +10,8 @@
 #define FILE_IN "the file to transform"
 #define POINTS "points x y z scale sign tol precision order "
 #define PERIODIC POINTS "modes adjoint real offsets spread-only upsampfac"
-#define NUFFT(parameters)                                                                          \
-  "nufft", "precision=double " parameters, .check = points_check, .prepare = points_prepare,       \
-                                           .call = points_call
+#define HOOKS .check = points_check, .prepare = points_prepare, .call = points_call
+#define NUFFT(parameters) "nufft", "precision=double " parameters, HOOKS
 
 // An operator gets a command of its own from a row such as zeta's, and a row for each new option.
 static const command_row command_rows[] = {
@@ -41,9 +40,9 @@ static const command_row command_rows[] = {
     {"zeta", "sums over subsets, modulo 2^32", "inverse superset", FILE_IN, "butterfly",
      "kind=subset", .input = "input"},
     {"ntt", "the number-theoretic transform", "inverse modulus root bit-reversed", FILE_IN, "ntt",
-     "", "input", .prepare = ntt_prepare},
+     .input = "input"},
     {"run", "any operator's job, in the library's own names and shapes", "precision",
-     "the operator's name", .parameters = ""},
+     .operand = "the operator's name"},
     {"status", "say where calls would run, and how that engine is doing", "json watch",
      .tool = command_status},
     {"cancel", "fail the jobs of a CLIENT that status lists, and free its points", "",
@@ -58,8 +57,7 @@ static const option_row option_rows[] = {
     {"describe", .help = "only print the result's type and shape"},
     {"precision", 0, "double|single", "precision", .help = "single rounds the inputs", read_either},
     {"server", 0, "ENDPOINT", .help = "ipc://PATH, tcp://HOST:PORT or embedded (NUFFT_SERVER)"},
-    {"points", 'p', "FILE", .help = "in radians, of shape (..., dim); in 1D also (M,)",
-     .excludes = "-x"},
+    {"points", 'p', "FILE", .help = "in radians, of shape (..., dim) or (M,)", .excludes = "-x"},
     {"x", 'x', "FILE", .help = "or a file for each axis, with -y and -z, all of one shape"},
     {"y", 'y', "FILE", .needs = "-x"},
     {"z", 'z', "FILE", .needs = "-y"},
@@ -72,26 +70,22 @@ static const option_row option_rows[] = {
     {"sign", 0, "+|-", "sign", .help = "of the exponent; the defaults are above", read_sign},
     {"tol", 0, "NUMBER", "tol", .help = "the relative error (1e-6)", read_magnitude},
     {"order", 0, "centered|fft", "modeord", .help = "fft is as numpy.fft.fftfreq", read_either},
-    {"adjoint", 0, NULL, "adjoint=true",
-     .help = "the conjugate transpose of type1, type2 or type3"},
+    {"adjoint", 0, NULL, "adjoint=true", .help = "the conjugate transpose of type1, 2 or 3"},
     {"real", 0, NULL, "real=true", .help = "c is real, and the last axis of f has only k >= 0"},
     {"offsets", 0, "FILE", "@offsets", .help = "a ragged batch: set i starts at point offsets[i]"},
-    {"spread-only", 0, "KERNEL", "spread_only",
-     .help = "no FFT: spread as finufft or cufinufft do"},
+    {"spread-only", 0, "KERNEL", "spread_only", .help = "no FFT; finufft or cufinufft"},
     {"upsampfac", 0, "NUMBER", "upsampfac", "chooses that kernel (2)", read_magnitude,
      .needs = "--spread-only"},
-    {"weights", 0, "FILE", .help = "w, with the shape of the points (ones)",
-     .excludes = "--density"},
+    {"weights", 0, "FILE", .help = "w, shaped like the points (ones)", .excludes = "--density"},
     {"density", .help = "for w, use what the command density gives"},
     {"maps", 0, "FILE", "@maps", .help = "(coils, modes...); c has coils before the points' axes"},
     {"tikhonov", 0, "NUMBER", "tikhonov", .help = "of solve (0)", read_magnitude},
-    {"iterations", 0, "1..10000", "iterations", .help = "of solve (100) or density (10)",
-     read_whole},
+    {"iterations", 0, "1..10000", "iterations", .help = "solve (100), density (10)", read_whole},
     {"rtol", 0, "NUMBER", "rtol", .help = "residual to stop at (10 tol); 0: none", read_magnitude},
     {"inverse", 0, NULL, "inverse=true", .help = "undoes any transform on a regular grid"},
     {"dim", 0, "1..3", "dim", .help = "the axes that fft or rfft transforms", read_whole},
     {"components", .help = "their last axis holds a field's components"},
-    {"length", 0, "1..1073741824", .help = "of rfft --inverse's last axis (even)", read_whole,
+    {"length", 0, "1..1073741824", "length", "of rfft --inverse's last axis (even)", read_whole,
      .needs = "--inverse"},
     {"matrix", 0, "A,B,C,D", .help = "of butterfly; or a file of shape (stages, 2, 2)"},
     {"superset", 0, NULL, "kind=superset", .help = "zeta sums over supersets"},
@@ -120,12 +114,11 @@ static void print_help(void) {
     width += printf("-%s %s", row->name, row->value ? row->value : "");
     printf("%*s %s\n", width < 32 ? 32 - width : 0, "", row->help);
   }
-  puts(
-      "\nCoordinate 0 (-x) goes with the first axis of the modes, as in f[kx, ky, kz]. On an axis\n"
-      "of N modes, index i holds k = i - N//2. c has the shape of the points, and type3's f that\n"
-      "of the targets. Any axes before those are a stack of transforms, which the output keeps.\n"
-      "\nExample: a radial scan whose trajectory runs from -128 to 128, to a 256 x 256 image.\n"
-      "  nufft type1 -p trajectory.npy --scale pi/128 --modes 256,256 data.npy -o image.npy");
+  puts("\nCoordinate 0 (-x) goes with the modes' first axis, as in f[kx, ky, kz]. On an axis of N\n"
+       "modes, index i holds k = i - N//2. c has the shape of the points, and type3's f that of\n"
+       "the targets. Any axes before those are a stack of transforms, which the output keeps.\n"
+       "\nExample: a radial scan whose trajectory runs from -128 to 128, to a 256 x 256 image.\n"
+       "  nufft type1 -p trajectory.npy --scale pi/128 --modes 256,256 data.npy -o image.npy");
 }
 
 static int run(const command_line *line) {

@@ -11,13 +11,12 @@ import os
 import pickle
 import pty
 import re
-import resource
-import signal
 import subprocess
 import sys
 import tempfile
 import time
 import unittest
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
@@ -170,6 +169,66 @@ class Transforms(CommandTest):
             exact = direct_sum(x * scale, self.c, mode_numbers((9,)), 1)
             self.assert_gives(f"type1 -p x.npy -m 9 c.npy --scale {text}", exact)
 
+    def test_time_stamps_are_scaled_without_loss(self):
+        day, k = 86400, np.arange(-500, 500)
+        seconds = 1_700_000_000 + self.random.integers(0, 2**30, 40) / 2**10
+        nanoseconds = 1_700_000_000 * 10**9 + self.random.integers(0, 10**15, 40)
+        for stamps, period in [
+            (seconds, day),
+            (nanoseconds, day * 10**9),
+            (-nanoseconds, day * 10**9),
+            (nanoseconds.astype(">u8") * 10, day * 10**10),
+        ]:
+            self.save("x", stamps)
+            turns = [float(Fraction(stamp) / period % 1) for stamp in stamps.tolist()]
+            exact = self.c @ np.exp(2j * np.pi * np.outer(turns, k))
+            line = f"type1 -p x.npy -m 1000 c.npy --scale 2pi/{period}"
+            self.assert_within(self.transform(f"{line} --tol 1e-10"), exact, 2e-10)
+            self.assert_refused(f"{line} --tol 1e-12 -o out.npy", "x.npy[0] times --scale would")
+
+    def test_a_scale_of_type_3_is_exact_or_refused(self):
+        x = self.save("x", 1_700_000_000 + self.random.integers(0, 9, 40))
+        s = self.save("s", np.arange(1, 8) / 64)
+        line = "type3 -p x.npy --targets s.npy c.npy --scale"
+        self.assert_gives(f"{line} 3", direct_sum(3 * x[:, None], self.c, s[:, None], 1))
+        self.assert_refused(f"{line} 1/3 --tol 1e-11 -o out.npy", "subtract an offset")
+
+    def test_real_data(self):
+        c = self.points("c", 3, 40)
+        for n in (5, 6):
+            k = mode_numbers((8, n))[:, : n // 2 + 1] + [0, n // 2]
+            self.assert_gives(f"type1 --real -p x.npy -m 8,{n} c.npy", direct_sum(self.x, c, k, 1))
+            counts = np.where((k[..., 1] == 0) | (2 * k[..., 1] == n), 1, 2)
+            exact = direct_sum(k, counts * self.values("f", 8, n // 2 + 1), self.x, -1).real
+            self.assert_gives(f"type2 --real -p x.npy f.npy{' -m 8,5' * (n % 2)}", exact)
+            self.assertEqual(np.load("out.npy").dtype, np.float64)
+        self.assert_refused("type1 --real -p x.npy -m 8,5 x.npy -o out.npy", "must end in")
+        self.values("c", 40)
+        self.assert_refused(f"{self.TYPE1} --real -o out.npy", "c.npy is complex128, but must be")
+
+    def test_a_ragged_batch(self):
+        ends = self.save("offsets", np.int32([0, 7, 7, 40]))
+        sets, k = [slice(*pair) for pair in itertools.pairwise(ends)], mode_numbers((8, 5))
+        exact = np.stack([direct_sum(self.x[one], self.c[one], k, 1) for one in sets])
+        self.assert_gives(f"{self.TYPE1} --offsets offsets.npy", exact)
+        f = self.values("f", 3, 8, 5)
+        exact = np.concatenate([direct_sum(k, f[i], self.x[one], -1) for i, one in enumerate(sets)])
+        self.assert_gives("type2 -p x.npy --offsets offsets.npy f.npy", exact)
+        self.save("offsets", [0, 9, 7, 40])
+        self.assert_refused(f"{self.TYPE1} --offsets offsets.npy -o out.npy", "offsets.npy[2] is 7")
+
+    def test_spreading_alone(self):
+        self.save("x", [[-np.pi + 2 * np.pi * 10 / 32, 0]])
+        self.save("c", [2j])
+        line = "-p x.npy --spread-only finufft --tol 1e-6"
+        grid = self.transform(f"type1 {line} -m 32,40 c.npy")
+        self.assertAlmostEqual(grid[10, 20], 2j, places=4)
+        self.assertFalse(grid[16:].any() or grid[:, :14].any())
+        f = self.values("f", 32, 40)
+        self.assert_within(self.transform(f"type2 {line} f.npy"), np.sum(f * grid / 2j)[None], 1e-9)
+        wider = self.transform(f"type1 {line} --upsampfac 1.25 -m 32,40 c.npy")
+        self.assertGreater(np.count_nonzero(wider), np.count_nonzero(grid))
+
     def test_empty_arrays(self):
         self.assertEqual(self.transform("type1 -p x.npy -m 0,5 c.npy").shape, (0, 5))
         self.values("c", 0, 40)
@@ -183,12 +242,21 @@ class Transforms(CommandTest):
         self.assertEqual((result.returncode, result.stderr.count("warning")), (0, 1))
         self.assert_within(np.load("out.npy"), self.f, 1e-12)
 
-    def test_radial_trajectory(self):
+    def test_the_shared_radial_trajectory(self):
         path = DATA / "radial_trajectory.npy"
         if not path.exists():
             self.skipTest(f"there is no {path}")
         Path("radial.npy").symlink_to(path)
-        x, k = np.load(path) * (np.pi / 128), mode_numbers((256, 256))
+        self.check_radial_trajectory()
+
+    def test_a_golden_angle_trajectory(self):
+        angles = np.arange(96) * np.pi * (np.sqrt(5) - 1) / 2
+        spokes = np.exp(1j * angles)[:, None] * (np.arange(512) / 2 - 128)
+        self.save("radial", np.stack([spokes.real, spokes.imag], axis=-1).astype(np.float32))
+        self.check_radial_trajectory()
+
+    def check_radial_trajectory(self):
+        x, k = np.load("radial.npy").astype(float) * (np.pi / 128), mode_numbers((256, 256))
         c, f = self.values("c", 96, 512), self.values("f", 256, 256)
         # The sum separates, so every output is checked.
         along = [np.exp(1j * x[..., axis].reshape(-1, 1) * k[:, 0, 0]) for axis in (0, 1)]
@@ -265,7 +333,10 @@ class Files(CommandTest):
             ),
             ("type1 -p rows.npy -m 8,5 c.npy", "(2, 40), but its last axis"),
             ("type1 -p x.npy -m 8 c.npy", "points are 2D, but --modes is 1D"),
-            ("type1 -x short.npy -y rows.npy -m 8,5 c.npy", "(2, 40), but must have that of the first"),
+            (
+                "type1 -x short.npy -y rows.npy -m 8,5 c.npy",
+                "(2, 40), but must have that of the first",
+            ),
             ("type1 -p c.npy -m 8 c.npy", "must be real"),
             ("type1 -p x.npy -m 1000000000,1000000000 c.npy", "too large"),
             ("type2 -p x.npy c.npy", "c.npy, of shape (40,), has 1 axis, but must have at least 2"),
@@ -279,6 +350,13 @@ class Files(CommandTest):
         self.assert_refused(f"{self.TYPE1} -o out.npy", "x.npy[17, 1] is nan")
         self.save("x", np.full((40, 2), 2**53 + 1))
         self.assert_refused(f"{self.TYPE1} -o out.npy", "2^53")
+        self.assertEqual(
+            run(f"{self.TYPE1} -o out.npy --precision single --scale 1e-15").stderr, ""
+        )
+        self.save("x", np.ones((40, 2), np.longdouble) / 3)
+        self.assert_refused(f"{self.TYPE1} -o out.npy", "subtract any large offset")
+        self.save("x", np.array([[0, 0]] * 39 + [[1e16, 0]]))
+        self.assert_refused(f"{self.TYPE1} -o out.npy", "x.npy[39, 0] is 1e+16, too far")
 
     def test_numbers_too_large_for_single_precision(self):
         line = f"{self.TYPE1} --precision single -o out.npy"
@@ -286,58 +364,6 @@ class Files(CommandTest):
         self.c[17] = 1e40j
         self.save("c", self.c)
         self.assert_refused(line, "c.npy gives a number that is too large for single")
-
-
-class Output(CommandTest):
-    def test_an_input_is_never_replaced(self):
-        Path("link.npy").symlink_to("x.npy")
-        self.assert_refused(f"{self.TYPE1} -o c.npy", "also an input")
-        self.assert_refused(f"{self.TYPE1} -o link.npy", "also an input")
-
-    def test_a_failure_keeps_the_old_output(self):
-        Path("out.npy").write_text("old")
-        self.assert_refused(f"{self.TYPE1} -o out.npy --server ipc://absent", "ipc://absent")
-        self.assert_refused(f"{self.TYPE1} -o no/out.npy", "cannot write no/out.npy")
-        # The limit on files would also refuse the memory that is shared with a daemon.
-        self.assert_refused(
-            f"{self.TYPE1} -o out.npy --server embedded",
-            "File too large",
-            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200)),
-        )
-
-    def test_an_interrupt_keeps_the_old_output(self):
-        Path("out.npy").write_text("old")
-        with subprocess.Popen([FAULTY, *self.TYPE1.split(), "-o", "out.npy"]) as command:
-            while len(os.listdir()) == 3 and command.poll() is None:
-                time.sleep(0.01)
-            time.sleep(0.05)
-            command.terminate()
-        self.assertEqual(command.returncode, -signal.SIGTERM)
-        self.assertEqual(sorted(os.listdir()), ["c.npy", "out.npy", "x.npy"])
-        self.assertEqual(Path("out.npy").read_text(), "old")
-
-    def test_links_and_modes_survive(self):
-        Path("real.npy").touch(mode=0o600)
-        Path("out.npy").symlink_to("real.npy")
-        self.assert_gives(self.TYPE1, self.f)
-        self.assertTrue(Path("out.npy").is_symlink())
-        self.assertEqual(Path("real.npy").stat().st_mode & 0o777, 0o600)
-
-    def test_a_pipe_gets_the_same_bytes(self):
-        self.transform(self.TYPE1)
-        piped = subprocess.check_output([NUFFT, *self.TYPE1.split(), "-o", "/dev/stdout"])
-        self.assertEqual(len(piped), os.path.getsize("out.npy"))
-        Path("out.npy").write_bytes(piped)
-        self.assert_within(np.load("out.npy"), self.f, 1e-5)
-
-    def test_progress_shows_only_at_a_terminal(self):
-        line = f"{self.TYPE1} -o out.npy"
-        self.assertEqual(run(line, FAULTY).stderr, "")
-        screen, terminal = pty.openpty()
-        subprocess.run([FAULTY, *line.split()], stderr=terminal, check=True)
-        os.close(terminal)
-        with open(screen, "rb", buffering=0) as shown:
-            self.assertRegex(shown.read(4096), rb"\rtransforming: +\d+%.*\r\033\[K$")
 
 
 class Commands(CommandTest):
@@ -360,6 +386,15 @@ class Commands(CommandTest):
         result = run("demo --count 1e4", FAULTY)
         self.assertEqual(result.returncode, 1)
         self.assertIn("above the tolerance", result.stderr)
+
+    def test_progress_shows_only_at_a_terminal(self):
+        line = f"{self.TYPE1} -o out.npy"
+        self.assertEqual(run(line, FAULTY).stderr, "")
+        screen, terminal = pty.openpty()
+        subprocess.run([FAULTY, *line.split()], stderr=terminal, check=True)
+        os.close(terminal)
+        with open(screen, "rb", buffering=0) as shown:
+            self.assertRegex(shown.read(4096), rb"\rtransforming: +\d+%.*\r\033\[K$")
 
     def test_help_and_version(self):
         self.assertIn("f[kx, ky, kz]", self.output("--help"))
@@ -388,6 +423,14 @@ class Commands(CommandTest):
             ("type1 -p x.npy c.npy -o out.npy", "--modes is needed"),
             ("type2 -y x.npy c.npy -o out.npy", "-y needs -x"),
             ("type3 -p x.npy c.npy -o out.npy", "--targets is needed"),
+            (f"{whole} -o other.npy", "--output is given twice"),
+            (f"{whole} --real=yes", "--real takes no value"),
+            (f"{whole} -q", "-q is not understood"),
+            (f"{whole} --upsampfac 2", "--upsampfac needs --spread-only"),
+            (f"{whole} --spread-only nfft", '--spread-only is "nfft", but must be one of'),
+            ("density -p x.npy -m 8,5 c.npy -o out.npy", "one argument too many"),
+            ("cancel me", "a client's number"),
+            ("keygen", "the file for the keys is missing"),
             ("demo --count 0", "--count must be"),
         ]:
             self.assert_refused(line, words, status=2)

@@ -1,6 +1,8 @@
 // Linked into a copy of the `nufft` command, to reach what a sound and quick library never shows.
 #include <nufft.h>
 
+#include <signal.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 // The linker's --wrap option gives the names.
@@ -16,9 +18,13 @@ int __wrap_nufft1d1(int64_t m, const double *x, const nufft_complex *c, int sign
   return status;
 }
 
-// Takes long enough for a progress line, and for an interrupt to arrive.
+// Takes long enough for a progress line, and for an interrupt to arrive. Or it waits for a test
+// to change its files.
 int __wrap_nufft_call(const nufft_job *job, nufft_handle *handle, const nufft_opts *opts) {
-  sleep(1);
+  if (getenv("STOP_BEFORE_CALL"))
+    raise(SIGSTOP);
+  else
+    sleep(1);
   return __real_nufft_call(job, handle, opts);
 }
 // NOLINTEND(bugprone-reserved-identifier)

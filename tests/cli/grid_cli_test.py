@@ -31,6 +31,15 @@ class Grids(CommandTest):
         again = self.transform("rfft --components --inverse --length 5 b.npy")
         self.assert_within(again, field, 1e-13)
 
+    def test_a_field_of_one_component(self):
+        field = self.points("a", 4, 6, 1)
+        spectrum = self.transform("rfft --components a.npy")
+        self.assert_within(spectrum, np.fft.rfftn(field, axes=(0, 1)), 1e-13)
+
+    def test_half_precision_gives_a_single_precision_fft(self):
+        a = self.points("a", 6).astype(np.float16)
+        self.assert_both_ways("fft", a, np.fft.fft(a.astype(float)).astype("F"), 1e-6)
+
     def test_butterflies(self):
         a, matrices = self.random.integers(-9, 9, (3, 8)), self.points("m", 3, 2, 2)
         hadamard = functools.reduce(np.kron, [[[1.0, 1], [1, -1]]] * 3)
@@ -60,6 +69,7 @@ class Grids(CommandTest):
     def test_refusals(self):
         self.save("n", np.array([1, 20, 3, 4]))
         self.save("minus", np.array([1, -2], np.int8))
+        self.save("m", [np.eye(2), [[1, 2], [2, 4]]])
         self.save("big", np.zeros((2, 2, 2, 2)))
         for line, words, status in [
             ("rfft c.npy", "c.npy is complex", 1),
@@ -71,6 +81,7 @@ class Grids(CommandTest):
             ("ntt --modulus 17 n.npy", "n.npy[1] is unreduced", 1),
             ("ntt --modulus 33 n.npy", "composite", 1),
             ("butterfly --matrix 1,2,2,4 --inverse n.npy", "singular", 1),
+            ("butterfly --matrix m.npy --inverse n.npy", "m.npy[1] is [[1, 2], [2, 4]]", 1),
             ("butterfly --matrix x.npy n.npy", "of shape (2, 2)", 1),
             ("butterfly --matrix 1,2,3 n.npy", "--matrix must be four numbers", 2),
             ("butterfly n.npy", "--matrix is needed", 2),

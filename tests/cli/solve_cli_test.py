@@ -1,4 +1,4 @@
-"""`nufft solve` and `--adjoint`, through a real daemon. Takes cli_test.py's arguments."""
+"""`nufft solve`, `normal`, `density` and `--adjoint`, through a daemon. Takes cli_test.py's arguments."""
 
 import sys
 import unittest
@@ -53,6 +53,29 @@ class Solve(CommandTest):
         )
         self.assertLess(2 * np.linalg.norm(even - f), np.linalg.norm(plain - f))
 
+    def test_an_rtol_of_0_takes_every_iteration(self):
+        line = f"{self.SOLVE} -o out.npy --tol 1e-3 --iterations 14"
+        self.assertRegex(run(line).stderr, r"converged: after \d iterations")
+        result = run(f"{line} --rtol 0")
+        self.assertEqual(result.returncode, 0)
+        self.assertRegex(result.stderr, r"^nufft: after 14 iterations the residual is \S+\n$")
+
+    def test_the_floors_warning_is_not_a_failure_to_converge(self):
+        for server in ("", " --server embedded"):
+            self.solve(f"--tol 1e-16{server}", "warning: --tol is 1e-16")
+            self.solve(f"--tol 1e-16 --iterations 1{server}", "did not converge", status=3)
+
+    def test_the_normal_operator_and_density_weights(self):
+        f = self.values("f", 3, 5, 4).reshape(3, -1)
+        weights = self.save("w", self.transform("density -p x.npy -m 5,4 --tol 1e-11"))
+        # Pipe and Menon's iteration has this fixed point, which ten steps come near.
+        spread = abs(self.matrix @ self.matrix.conj().T) ** 2 @ weights.ravel()
+        self.assert_within(spread, np.full(300, 20), 0.02)
+        self.assertEqual(weights.shape, (10, 30))
+        for option, w in [("", 1)]:
+            exact = (f @ self.matrix.T * np.ravel(w)) @ self.matrix.conj()
+            self.assert_gives(f"normal -p x.npy f.npy{option}", exact.reshape(3, 5, 4))
+
     def test_refusals(self):
         self.save("w", -np.ones((10, 30)))
         self.values("s", 2, 5, 4)
@@ -62,7 +85,11 @@ class Solve(CommandTest):
             (f"{self.SOLVE} --weights x.npy", "the shape of the points, (10, 30)", 1),
             (f"{self.SOLVE} --weights one.npy", "one.npy is complex128, but must be real", 1),
             (f"{self.SOLVE} --maps s.npy", "3 coils, but there are maps for 2", 1),
-            ("solve -p x.npy -m 5,4 one.npy --maps s.npy", "s.npy has 2 coils, but the 1 vectors", 1),
+            (
+                "solve -p x.npy -m 5,4 one.npy --maps s.npy",
+                "s.npy has 2 coils, but the 1 vectors",
+                1,
+            ),
             (f"{self.SOLVE} --weights w.npy --density", "cannot be used together", 2),
             (f"{self.SOLVE} --iterations 0", "--iterations must be", 2),
             (f"{self.SOLVE} --adjoint", "does not apply to solve", 2),

@@ -15,6 +15,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   npy_format_shape(&array.shape);
   void *dense = malloc((size_t)(count * element_bytes(NUFFT_COMPLEX128)) + 1);
   if (dense) npy_convert(&array, 2, NUFFT_COMPLEX128, dense);
+  if (dense && array.kind != 'c') npy_convert(&array, 1, NUFFT_FLOAT16, dense);
+  if (dense && array.kind != 'c' && array.kind != 'f') {
+    npy_loss narrow = npy_convert(&array, 1, NUFFT_UINT32, dense);
+    if (npy_convert(&array, 1, NUFFT_UINT64, dense) > narrow) abort();
+  }
+  if (dense && npy_convert(&array, 1, npy_type(&array), dense) != NPY_INTACT) abort();
   if (dense && count > 0 && array.shape.rank > 0) {
     npy_array column = npy_column(&array, array.shape.sizes[array.shape.rank - 1] - 1);
     npy_convert(&column, 1, NUFFT_COMPLEX64, dense);

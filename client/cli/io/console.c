@@ -32,15 +32,6 @@ void console_say(const char *format, ...) {
   fprintf(stderr, "nufft: %s\n", line);
 }
 
-void console_exit(const char *subject, const char *reason) {
-  static char line[2 * PATH_MAX];
-  char *end = stpcpy(stpcpy(stpcpy(stpcpy(line, "nufft: "), subject), " "), reason);
-  console_make_printable(line);
-  *end++ = '\n';
-  (void)!write(STDERR_FILENO, line, end - line);
-  _exit(1);
-}
-
 void *console_allocate(int64_t count, nufft_type element, const char *subject) {
   int64_t bytes = count * element_bytes(element);
   void *memory = malloc(bytes ? bytes : 1);

@@ -12,9 +12,6 @@ void console_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 // The same, as an expression that is false. A macro, so that analysers see the value.
 #define console_fail(...) (console_say(__VA_ARGS__), false)
 
-// For a signal handler, on any thread: prints a line, and exits with 1.
-_Noreturn void console_exit(const char *subject, const char *reason);
-
 // Memory for `count` elements, to be freed with free(), or NULL after a message about `subject`.
 void *console_allocate(int64_t count, nufft_type element, const char *subject);
 

@@ -1,7 +1,5 @@
-#include "client/cli/io/input.h"
-
 #include "client/cli/io/console.h"
-#include "client/cli/io/output.h"
+#include "client/cli/io/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,32 +11,30 @@
 
 typedef struct input_file {
   const char *path;
-  int descriptor;
   struct stat opened;
   void *mapping;
+  int descriptor;
+  _Atomic bool lost;
 } input_file;
 
 static input_file files[NUFFT_MAX_ARRAYS];
 static int file_count;
 
-static const input_file *find(const void *data) {
-  for (const input_file *file = files; file < files + file_count; file++)
+static input_file *find(const void *data) {
+  for (input_file *file = files; file < files + file_count; file++)
     if ((uintptr_t)data - (uintptr_t)file->mapping < (uintptr_t)file->opened.st_size) return file;
   return NULL;
 }
 
-#define CHANGED "changed while it was being read; run the command again once it is saved"
-
-// On whichever thread read past the file's new end. Several may.
-static void stop_for_lost_page(int number, siginfo_t *fault, void *context) {
+// A file was cut short, and some thread read past its new end. Zeros take the file's place, so that
+// the call can end and input_check_unchanged can say why.
+static void replace_lost_pages(int number, siginfo_t *fault, void *context) {
   (void)context;
-  static bool stopping;
-  while (__atomic_test_and_set(&stopping, __ATOMIC_SEQ_CST)) pause();
-  output_discard();
-  const input_file *file = find(fault->si_addr);
-  if (file) console_exit(file->path, CHANGED);
-  signal(number, SIG_DFL);
-  raise(number);
+  input_file *file = find(fault->si_addr);
+  if (file) file->lost = true;
+  if (!file || mmap(file->mapping, file->opened.st_size, PROT_READ,
+                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED)
+    signal(number, SIG_DFL);
 }
 
 bool input_open(const char *path, npy_array *array) {
@@ -54,7 +50,7 @@ bool input_open(const char *path, npy_array *array) {
   if (size) file->mapping = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file->descriptor, 0);
   if (file->mapping == MAP_FAILED) return console_fail("cannot read %s: %s", path, strerror(errno));
   file_count++;
-  sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = stop_for_lost_page, .sa_flags = SA_SIGINFO},
+  sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = replace_lost_pages, .sa_flags = SA_SIGINFO},
             NULL);
   error_record error;
   return !npy_parse(file->mapping, size, array, &error) ||
@@ -79,8 +75,8 @@ bool input_check_unchanged(const void *data) {
   const input_file *file = find(data);
   struct stat now;
   return !file ||
-         (!fstat(file->descriptor, &now) && now.st_size == file->opened.st_size &&
+         (!file->lost && !fstat(file->descriptor, &now) && now.st_size == file->opened.st_size &&
           is_same(now.st_mtim, file->opened.st_mtim) &&
           (is_same(now.st_ctim, file->opened.st_ctim) || now.st_nlink != file->opened.st_nlink)) ||
-         console_fail("%s " CHANGED, file->path);
+         console_fail("%s changed while it was being read; try again once it is saved", file->path);
 }

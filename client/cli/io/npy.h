@@ -23,7 +23,7 @@ typedef struct npy_array {
   int64_t strides[NPY_MAX_RANK]; // in bytes
   char kind;                     // NumPy's letter: b, i, u, f or c
   int part_bytes;                // of a number, or of half a complex one
-  bool swapped;                  // not in this machine's byte order
+  bool swapped;                  // big-endian
   const unsigned char *data;
 } npy_array;
 
@@ -61,7 +61,7 @@ bool npy_is_dense(const npy_array *array, nufft_type element);
 // The worst that a conversion did to a value.
 typedef enum npy_loss {
   NPY_INTACT,
-  NPY_NARROWED,   // a number was rounded to float32 or float16
+  NPY_NARROWED,   // a real number was rounded to float32 or float16
   NPY_ROUNDED,    // an integer has no exact float64 value
   NPY_OVERFLOWED, // a finite number is too large for the element
   NPY_WRAPPED,    // an integer does not fit the unsigned element

@@ -9,29 +9,14 @@
 // Elements converted at a time. A transposition keeps this many lines of its source in the cache.
 enum { RUN = 128 };
 
-// Each number's bits, in this machine's byte order.
-static void load_bits(const npy_array *array, const unsigned char *from, int64_t stride, int count,
-                      uint64_t *bits) {
-#define LOAD(type)                                                                                 \
-  for (int i = 0; i < count; i++) {                                                                \
-    type word;                                                                                     \
-    memcpy(&word, from + i * stride, sizeof word);                                                 \
-    bits[i] = array->swapped ? __builtin_bswap64(word) >> (64 - 8 * sizeof word) : word;           \
+// Each number's bits, on a little-endian host. Inlined, so that the copy becomes a plain load.
+static inline void load_bits(const unsigned char *from, int64_t stride, int count, int bytes,
+                             bool swapped, uint64_t *bits) {
+  for (int i = 0; i < count; i++) {
+    uint64_t word = 0;
+    memcpy(&word, from + i * stride, bytes);
+    bits[i] = swapped ? __builtin_bswap64(word) >> (64 - 8 * bytes) : word;
   }
-  switch (array->part_bytes) {
-  case 1:
-    LOAD(uint8_t)
-    break;
-  case 2:
-    LOAD(uint16_t)
-    break;
-  case 4:
-    LOAD(uint32_t)
-    break;
-  default:
-    LOAD(uint64_t)
-  }
-#undef LOAD
 }
 
 // False if one was rounded.
@@ -74,20 +59,23 @@ static bool store_words(const npy_array *array, const uint64_t *bits, int count,
   return true;
 }
 
-// Rounds the values to float32, or to float16 if there are `halves`.
-static npy_loss store_narrow(const double *values, int count, double scale, float *singles,
-                             int step, uint16_t *halves) {
-  int overflows = 0, rounds = 0;
-  for (int i = 0; i < count; i++) {
+// Writes every `step`th real of `dense`, whose reals are of the type `part`.
+static npy_loss store_reals(const double *values, int count, double scale, nufft_type part,
+                            void *dense, int step) {
+  int suspect = part == NUFFT_FLOAT16;
+  for (int i = 0; i < count && part == NUFFT_FLOAT64; i++)
+    ((double *)dense)[i * step] = scale * values[i];
+  for (int i = 0; i < count && part == NUFFT_FLOAT32; i++)
+    suspect |= fabsf(((float *)dense)[i * step] = (float)(scale * values[i])) == INFINITY;
+  // Those loops vectorise. This one seldom gets far, unless nothing was lost.
+  npy_loss loss = NPY_INTACT;
+  for (int i = 0; i < count && (suspect || (part == NUFFT_FLOAT32 && step == 1 && !loss)); i++) {
     float value = (float)(scale * values[i]);
-    if (halves)
-      value = fp16_widen(halves[i] = fp16_narrow(value));
-    else
-      singles[i * step] = value;
-    overflows |= isinf(value) && isfinite(values[i]);
-    rounds |= islessgreater(value, values[i]);
+    if (part == NUFFT_FLOAT16) value = fp16_widen(((uint16_t *)dense)[i] = fp16_narrow(value));
+    if (isinf(value) && isfinite(values[i])) return NPY_OVERFLOWED;
+    if (islessgreater(value, values[i])) loss = NPY_NARROWED;
   }
-  return overflows ? NPY_OVERFLOWED : rounds ? NPY_NARROWED : NPY_INTACT;
+  return loss;
 }
 
 static npy_loss worse(npy_loss a, npy_loss b) { return a > b ? a : b; }
@@ -96,7 +84,8 @@ static npy_loss worse(npy_loss a, npy_loss b) { return a > b ? a : b; }
 static npy_loss convert_run(const npy_array *array, const unsigned char *from, int64_t stride,
                             int count, double scale, nufft_type element, void *dense,
                             int64_t first) {
-  int parts = element_is_complex(element) ? 2 : 1;
+  nufft_type real = element_part(element);
+  int parts = real == element ? 1 : 2, size = array->part_bytes;
   npy_loss loss = NPY_INTACT;
   for (int part = 0; part < parts; part++) {
     uint64_t bits[RUN];
@@ -104,18 +93,14 @@ static npy_loss convert_run(const npy_array *array, const unsigned char *from, i
     if (part == 1 && array->kind != 'c') {
       memset(values, 0, sizeof values);
     } else {
-      load_bits(array, from + part * array->part_bytes, stride, count, bits);
+#define LOAD(bytes) load_bits(from + part * (bytes), stride, count, bytes, array->swapped, bits)
+      size == 8 ? LOAD(8) : size == 4 ? LOAD(4) : size == 2 ? LOAD(2) : LOAD(1);
       if (element_is_integer(element))
         return store_words(array, bits, count, element, dense, first) ? NPY_INTACT : NPY_WRAPPED;
       if (!decode(array, bits, count, values)) loss = NPY_ROUNDED;
     }
-    int64_t start = first * parts + part;
-    if (element == NUFFT_FLOAT16)
-      loss = worse(loss, store_narrow(values, count, scale, NULL, 1, (uint16_t *)dense + start));
-    else if (element == NUFFT_FLOAT64 || element == NUFFT_COMPLEX128)
-      for (int i = 0; i < count; i++) ((double *)dense)[start + i * parts] = scale * values[i];
-    else
-      loss = worse(loss, store_narrow(values, count, scale, (float *)dense + start, parts, NULL));
+    char *start = (char *)dense + (first * parts + part) * element_bytes(real);
+    loss = worse(loss, store_reals(values, count, scale, real, start, parts));
   }
   return loss;
 }

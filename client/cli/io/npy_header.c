@@ -3,12 +3,11 @@
 
 #include <ctype.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char magic[] = "\x93NUMPY";
 enum { MAGIC_BYTES = sizeof magic - 1, VERSION_END = MAGIC_BYTES + 2, WORD_BYTES = 16 };
-
-static const bool little_endian = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__;
 
 #define refuse(error, ...) error_raise(error, NUFFT_ERROR_ARGUMENT, __VA_ARGS__)
 
@@ -62,11 +61,8 @@ static bool take_shape(cursor *text, npy_shape *shape) {
 }
 
 static int parse_dtype(cursor *text, npy_array *array, error_record *error) {
-  static const struct {
-    const char *name;
-    int part_bytes;
-  } known[] = {{"b1", 1}, {"i1", 1}, {"i2", 2}, {"i4", 4}, {"i8", 8}, {"u1", 1}, {"u2", 2},
-               {"u4", 4}, {"u8", 8}, {"f2", 2}, {"f4", 4}, {"f8", 8}, {"c8", 4}, {"c16", 8}};
+  static const char *const known[] = {"b1", "i1", "i2", "i4", "i8", "u1", "u2",
+                                      "u4", "u8", "f2", "f4", "f8", "c8", "c16"};
   char word[WORD_BYTES];
   if (take(text, "["))
     return refuse(error, "it holds records with named fields; save each field as its own array");
@@ -77,21 +73,17 @@ static int parse_dtype(cursor *text, npy_array *array, error_record *error) {
     return refuse(error, "it holds pickled Python objects, which are never loaded; "
                          "save an array of numbers");
   for (size_t i = 0; i < sizeof known / sizeof *known; i++) {
-    if (strcmp(name, known[i].name)) continue;
+    if (strcmp(name, known[i])) continue;
     array->kind = name[0];
-    array->part_bytes = known[i].part_bytes;
-    array->swapped = word[0] == (little_endian ? '>' : '<');
+    array->part_bytes = (int)strtol(name + 1, NULL, 10) / (name[0] == 'c' ? 2 : 1);
+    array->swapped = word[0] == '>';
     return NUFFT_OK;
   }
-  if (!strcmp(name, "f16") || !strcmp(name, "c32"))
-    return refuse(
-        error,
-        "it holds long doubles, whose layout differs between machines, and which "
-        "float64 may round; subtract any large offset, and save it as float64 or complex128");
+  bool is_long = !strcmp(name, "f16") || !strcmp(name, "c32"); // laid out as its machine has it
   return refuse(error,
                 "its dtype is '%s', but must be bool, an integer, float16, float32, float64, "
-                "complex64 or complex128",
-                word);
+                "complex64 or complex128%s",
+                word, is_long ? "; subtract any large offset, and then round it to doubles" : "");
 }
 
 static int parse_dictionary(cursor *text, npy_array *array, bool *fortran, error_record *error) {
@@ -183,10 +175,8 @@ int64_t npy_shape_count(const npy_shape *shape) {
   bool empty = false;
   for (int axis = 0; axis < shape->rank; axis++) {
     if (shape->sizes[axis] > JOB_MAX_ARRAY_BYTES / product) return -1;
-    if (shape->sizes[axis] == 0)
-      empty = true;
-    else
-      product *= shape->sizes[axis];
+    empty |= shape->sizes[axis] == 0;
+    product *= shape->sizes[axis] ? shape->sizes[axis] : 1;
   }
   return empty ? 0 : product;
 }
@@ -230,9 +220,8 @@ size_t npy_format_header(const npy_shape *shape, nufft_type element,
                          char header[NPY_HEADER_BYTES]) {
   enum { TEXT_START = VERSION_END + 2, ALIGNMENT = 64 };
   size_t used = TEXT_START + snprintf(header + TEXT_START, NPY_HEADER_BYTES - TEXT_START,
-                                      "{'descr': '%c%s', 'fortran_order': False, 'shape': %s, }",
-                                      little_endian ? '<' : '>', npy_dtype(element),
-                                      npy_format_shape(shape).text);
+                                      "{'descr': '<%s', 'fortran_order': False, 'shape': %s, }",
+                                      npy_dtype(element), npy_format_shape(shape).text);
   size_t total = (used / ALIGNMENT + 1) * ALIGNMENT, length = total - TEXT_START;
   memset(header + used, ' ', total - used);
   header[total - 1] = '\n';

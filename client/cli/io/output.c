@@ -1,6 +1,7 @@
-#include "client/cli/io/output.h"
-
+// An output is written as a draft, which then takes its name. If a draft cannot stand in for an
+// existing file in every way, that file is overwritten, as by cp. Streams are written directly.
 #include "client/cli/io/console.h"
+#include "client/cli/io/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -76,11 +77,13 @@ static bool follow_links(char path[PATH_MAX]) {
   return false;
 }
 
+// Two paths to one file give one draft name, so the second fails with EEXIST.
 static bool open_draft(output_file *file, mode_t mode) {
-  unsigned long long tag = 0;
-  if (getrandom(&tag, sizeof tag, 0) < 0) return false;
-  snprintf(file->draft_name, sizeof file->draft_name, "%.*s.nufft-%llx",
-           (int)(basename(file->destination) - file->destination), file->destination, tag);
+  static unsigned long long tag;
+  if (!tag && getrandom(&tag, sizeof tag, 0) < 0) return false;
+  const char *name = basename(file->destination);
+  snprintf(file->draft_name, sizeof file->draft_name, "%.*s.nufft-%.200s-%llx",
+           (int)(name - file->destination), file->destination, name, tag);
   file->draft = open(file->draft_name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
   return file->draft >= 0;
 }
@@ -116,16 +119,16 @@ static bool prepare(output_file *file, bool is_open_file) {
   struct stat old;
   if (fstat(file->existing, &old)) return false;
   file->is_stream = !S_ISREG(old.st_mode);
-  if (!file->is_stream && !is_open_file && old.st_nlink == 1 && open_draft(file, 0600) &&
-      !copy_attributes(file->existing, &old, file->draft)) {
-    unlink(file->draft_name);
-    file->draft = -1;
-  }
-  return true;
+  if (file->is_stream || is_open_file) return true;
+  if (!open_draft(file, 0600)) return errno != EEXIST;
+  if (old.st_nlink == 1 && copy_attributes(file->existing, &old, file->draft)) return true;
+  file->draft = -1;
+  return !unlink(file->draft_name);
 }
 
 static bool fail(const output_file *file) {
-  return console_fail("cannot write %s: %s", file->path, strerror(errno));
+  return console_fail("cannot write %s: %s", file->path,
+                      errno == EEXIST ? "it is named for two outputs" : strerror(errno));
 }
 
 bool output_open(const char *path, const npy_shape *shape, nufft_type element, const void *data) {
@@ -136,12 +139,8 @@ bool output_open(const char *path, const npy_shape *shape, nufft_type element, c
   snprintf(file->destination, sizeof file->destination, "%s", path);
   bool is_open_file = follow_links(file->destination);
   handle_interrupts(discard_and_stop);
-  if (!check_format(path) || !check_format(file->destination)) return false;
-  if (!prepare(file, is_open_file)) return fail(file);
-  for (const output_file *other = files; other < file && !file->is_stream; other++)
-    if (!strcmp(other->destination, file->destination))
-      return console_fail("%s is named for two outputs", path);
-  return true;
+  return check_format(path) && check_format(file->destination) &&
+         (prepare(file, is_open_file) || fail(file));
 }
 
 static bool write_all(int descriptor, const char *bytes, size_t count) {

@@ -57,16 +57,6 @@ static bool collect(int argc, char **argv, command_line *line) {
   return true;
 }
 
-static bool find_command(const char *name, const command_row *commands, command_line *line) {
-  char choices[1024] = "";
-  for (line->command = commands; line->command->name; line->command++) {
-    if (name && !strcmp(name, line->command->name)) return true;
-    snprintf(strchr(choices, 0), sizeof choices - strlen(choices), ", %s", line->command->name);
-  }
-  return name ? console_fail("the command is '%s', but must be one of %s", name, choices + 2)
-              : console_fail("a command is needed: one of %s", choices + 2);
-}
-
 static bool read_options(command_line *line) {
   char taken[512], word[64];
   snprintf(taken, sizeof taken, " server %s %s ", line->command->tool ? "" : "output describe",
@@ -98,15 +88,17 @@ bool line_parse(int argc, char **argv, const command_row *commands, const option
   char **word = argv + optind;
   if (line_text(line, "help") || line_text(line, "version") || (*word && !strcmp(*word, "help")))
     return true;
-  if (!find_command(*word++, commands, line)) return false;
-  const command_row *command = line->command;
+  if (!*word) return console_fail("a command is needed");
+  const command_row *command = commands;
+  while (command->name && strcmp(command->name, *word) != 0) command++;
+  if (!command->name) return console_fail("there is no command '%s'", *word);
+  line->command = command;
+  word++;
   if (command->operand && *word) line->operand = *word++;
   if (!command->tool && !command->operator_name) line->settings = word;
+  if (*word && !line->settings) return console_fail("'%s' is one argument too many", *word);
   for (; *word; word++)
-    if (!line->settings || !strchr(*word, '='))
-      return console_fail("'%s' is %s", *word,
-                          line->settings ? "not NAME=VALUE or NAME=@FILE"
-                                         : "one argument too many");
+    if (!strchr(*word, '=')) return console_fail("'%s' is not NAME=VALUE or NAME=@FILE", *word);
   if (line->outputs[1] && !line->settings) return refuse("output", "is given twice", "");
   if (!read_options(line) || (command->check && !command->check(line))) return false;
   if (command->operand && !line->operand) return console_fail("%s is missing", command->operand);

@@ -22,8 +22,8 @@ const char *read_magnitude(const option_row *row, const char *text, nufft_parame
 
 const char *read_sign(const option_row *row, const char *text, nufft_parameter *value) {
   *value = nufft_integer(row->sets, *text == '-' ? -1 : 1);
-  return !strcmp(text, "+") || !strcmp(text, "-") || fabsl(parse_number(text)) == 1 ? NULL
-                                                                                    : "+ or -";
+  bool is_bare = !strcmp(text, "+") || !strcmp(text, "-");
+  return is_bare || fabsl(parse_number(text)) == 1 ? NULL : "+ or -";
 }
 
 // A long double holds every 64-bit integer.
@@ -42,8 +42,8 @@ const char *read_either(const option_row *row, const char *text, nufft_parameter
   const char *second = row->value + length + 1;
   *value = nufft_integer(row->sets, !strcmp(text, second));
   snprintf(expected, sizeof expected, "%.*s or %s", length, row->value, second);
-  return value->value.integer || (!strncmp(text, row->value, length) && !text[length]) ? NULL
-                                                                                       : expected;
+  bool is_first = !strncmp(text, row->value, length) && !text[length];
+  return is_first || value->value.integer ? NULL : expected;
 }
 
 const char *read_modes(const option_row *row, const char *text, nufft_parameter *value) {

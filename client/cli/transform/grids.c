@@ -1,6 +1,6 @@
 // The commands for regular grids. The file to transform is the job's first input.
 #include "client/cli/io/console.h"
-#include "client/cli/transform/layouts.h"
+#include "client/cli/transform/job.h"
 
 #include <stdlib.h>
 
@@ -16,7 +16,6 @@ static void set_type(cli_job *job, bool takes_half) {
 }
 
 bool fft_prepare(cli_job *job) {
-  static int64_t sizes[3];
   npy_shape *shape = &job->inputs->shape;
   set_type(job, false); // a .npy file cannot hold complex numbers of 16 bits
   int end = shape->rank - (line_text(job->line, "components") != NULL);
@@ -32,12 +31,8 @@ bool fft_prepare(cli_job *job) {
     shape->rank--;
   }
   long long length = line_value(job->line, "length", nufft_integer(NULL, 0)).value.integer;
-  if (!length) return true;
   long long entries = shape->sizes[end - 1];
-  memcpy(sizes, shape->sizes + end - dim, dim * sizeof *sizes);
-  sizes[dim - 1] = length;
-  cli_job_set(job, nufft_sizes("shape", dim, sizes));
-  return length / 2 + 1 == entries ||
+  return !length || length / 2 + 1 == entries ||
          console_fail("--length is %lld, but an axis of %lld modes comes from %lld or %lld points",
                       length, entries, 2 * entries - 2, 2 * entries - 1);
 }
@@ -69,13 +64,5 @@ bool butterfly_prepare(cli_job *job) {
   if (!npy_shape_ends_in(&input->shape, &numbers.shape) || input->shape.rank > 3)
     return console_fail("%s must hold real numbers, of shape (2, 2) or (stages, 2, 2)", text);
   if (input->shape.rank == 2) input->shape = (npy_shape){3, {1, 2, 2}};
-  return true;
-}
-
-// A file of narrower integers gives 32-bit words too, unless the modulus needs more.
-bool ntt_prepare(cli_job *job) {
-  nufft_parameter modulus = line_value(job->line, "modulus", nufft_unsigned(NULL, 0));
-  bool wide = job->inputs->view.part_bytes == 8 || modulus.value.unsigned_integer > UINT32_MAX;
-  cli_job_set(job, nufft_text("type", wide ? "uint64" : "uint32"));
   return true;
 }

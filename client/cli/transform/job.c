@@ -1,11 +1,12 @@
 #include "client/cli/transform/job.h"
 
 #include "client/cli/io/console.h"
-#include "client/cli/io/input.h"
-#include "client/cli/io/output.h"
+#include "client/cli/io/files.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+
+#define misuse(job, ...) ((job)->status = CLI_MISUSED, console_fail(__VA_ARGS__))
 
 static void *own(cli_job *job, void *memory) { return job->owned[job->owned_count++] = memory; }
 
@@ -37,8 +38,7 @@ cli_input *cli_job_open(cli_job *job, const char *name, const char *path) {
 // NAME=VALUE or NAME=@FILE; a row may have several, with spaces between. A row's replaces an
 // earlier one of that name, whereas the library refuses a name that the user repeats.
 static bool add_settings(cli_job *job, const char *text, bool from_row) {
-  if (job->owned_count == CLI_MAX_PARAMETERS / 2)
-    return console_fail("there are too many settings");
+  if (job->owned_count == CLI_MAX_PARAMETERS / 2) return misuse(job, "there are too many settings");
   char *rest = own(job, strdup(text));
   if (!rest) return console_fail("the host is out of memory");
   while (rest && *rest) {
@@ -56,7 +56,7 @@ static bool add_settings(cli_job *job, const char *text, bool from_row) {
 static bool gather(cli_job *job) {
   const command_line *line = job->line;
   const command_row *command = line->command;
-  bool done = add_settings(job, command->parameters, true) &&
+  bool done = add_settings(job, command->parameters ? command->parameters : "", true) &&
               (!command->input || cli_job_open(job, command->input, line->operand));
   for (int i = 0; done && line->options[i].name; i++) {
     const char *sets = line->options[i].sets;
@@ -86,55 +86,43 @@ nufft_array *cli_job_array(cli_job *job, const char *name) {
 
 bool cli_job_blame(const cli_input *input, int64_t index, const char *reason) {
   npy_shape place = input->view.shape;
-  if (index < 0) return console_fail("%s %s", input->path, reason);
+  const char *scaled = input->deferred && strcmp(input->name, "weights") ? " times --scale" : "";
+  if (index < 0) return console_fail("%s%s %s", input->path, scaled, reason);
   for (int axis = place.rank - 1; axis >= 0; index /= input->view.shape.sizes[axis--])
     place.sizes[axis] = index % input->view.shape.sizes[axis];
   if (input->column >= 0) place.sizes[place.rank++] = input->column;
-  return console_fail("%s%s %s", input->path, npy_format_sizes(&place, "[", "]").text, reason);
+  return console_fail("%s%s%s %s", input->path, npy_format_sizes(&place, "[", "]").text, scaled,
+                      reason);
 }
 
-static bool refuse_input(cli_job *job, const cli_input *input, const nufft_error *error) {
-  if (error->code == NUFFT_ERROR_SIZE && error->limit >= 0 && input->column < 0)
+static bool explain(cli_job *job, const nufft_error *error) {
+  const cli_input *input = job->status == CLI_MISUSED ? NULL : find_input(job, error->argument);
+  if (input && error->code == NUFFT_ERROR_SIZE && error->limit >= 0 && input->column < 0)
     return console_fail("%s, of shape %s, %s", input->path,
                         npy_format_shape(&input->view.shape).text, error->reason);
   // The entries of a small array of settings, such as matrices, lie along its first axis.
-  if (error->index >= 0 && cli_job_array(job, input->name)->flags & NUFFT_ARRAY_HOST)
+  if (input && error->index >= 0 && cli_job_array(job, input->name)->flags & NUFFT_ARRAY_HOST)
     return console_fail("%s[%lld] %s", input->path, (long long)error->index, error->reason);
-  char reason[sizeof error->reason + 16];
-  bool scaled = input->deferred && error->code == NUFFT_ERROR_POINT;
-  snprintf(reason, sizeof reason, "%s%s", scaled ? "times --scale " : "", error->reason);
-  return cli_job_blame(input, error->index, reason);
-}
-
-static bool refuse(cli_job *job, const nufft_error *error) {
-  const cli_input *input = find_input(job, error->argument);
-  if (input) return refuse_input(job, input, error);
+  if (input) return cli_job_blame(input, error->index, error->reason);
   if (error->code == NUFFT_ERROR_SIZE && error->limit == (double)JOB_MAX_ARRAY_BYTES)
     return console_fail("the output is too large: it %s", error->reason);
-  for (const option_row *row = job->line->options; row->name && !job->line->settings; row++) {
-    if (!row->sets || strcspn(row->sets, "=") != strlen(error->argument) ||
-        strncmp(row->sets, error->argument, strlen(error->argument)) != 0)
-      continue;
-    if (is_error(error->code) && !row->read) job->status = CLI_MISUSED;
-    return console_fail("%s--%s %s", is_error(error->code) ? "" : "warning: ", row->name,
-                        error->reason);
-  }
-  return console_fail("%s%s", is_error(error->code) ? "" : "warning: ", nufft_last_error());
+  const char *kind = is_error(error->code) ? "" : "warning: ";
+  const option_row *row = job->line->options;
+  while (row->name && !(row->sets && !strcmp(row->sets, error->argument))) row++;
+  if (!row->name || job->line->settings) return console_fail("%s%s", kind, nufft_last_error());
+  if (is_error(error->code) && !row->read) job->status = CLI_MISUSED;
+  return console_fail("%s--%s %s", kind, row->name, error->reason);
 }
 
 // The description gives the tolerance warning, so a call need not repeat it.
 static bool check(cli_job *job, int status, bool describing) {
   nufft_error error = {.size = sizeof error};
-  if (!status) return true;
   nufft_get_error(&error);
-  if (describing && status == NUFFT_ERROR_ARGUMENT && job->line->settings)
+  if (!status || (!is_error(status) && !describing && !strcmp(error.argument, "tol"))) return true;
+  if (!is_error(status) && !describing) job->status = CLI_NOT_CONVERGED;
+  if (status == NUFFT_ERROR_ARGUMENT && describing && job->line->settings)
     job->status = CLI_MISUSED;
-  if (!is_error(status) && !describing) {
-    if (!strcmp(error.argument, "tol")) return true;
-    job->status = CLI_NOT_CONVERGED;
-  }
-  refuse(job, &error);
-  return !is_error(status);
+  return explain(job, &error) || !is_error(status);
 }
 
 // ---- From the description to the result ----
@@ -142,8 +130,9 @@ static bool check(cli_job *job, int status, bool describing) {
 static bool describe(cli_job *job) {
   for (int i = 0; i < job->input_count; i++) {
     const cli_input *input = &job->inputs[i];
-    job->arrays[i] =
-        (nufft_array){input->name, .type = npy_type(&input->view), .rank = input->shape.rank};
+    nufft_type type = npy_type(&input->view);
+    if (type == NUFFT_INT64 && input->view.part_bytes < 8) type = NUFFT_UINT32;
+    job->arrays[i] = (nufft_array){input->name, .type = type, .rank = input->shape.rank};
     memcpy(job->arrays[i].shape, input->shape.sizes, sizeof input->shape.sizes);
   }
   job->job.array_count = job->input_count;
@@ -166,10 +155,10 @@ static bool find_shape(const cli_job *job, const nufft_array *array, npy_shape *
   memcpy(shape->sizes, array->shape, sizeof shape->sizes);
   if (!is_first_output(job, array)) return true;
   shape->rank -= job->tail_axes;
-  if (shape->rank + job->tail.rank > NPY_MAX_RANK)
-    return console_fail("the output would have more than %d axes", NPY_MAX_RANK);
-  for (int i = 0; i < job->tail.rank; i++) shape->sizes[shape->rank++] = job->tail.sizes[i];
-  return npy_shape_count(shape) >= 0 || console_fail("the output is too large");
+  bool fits = shape->rank + job->tail.rank <= NPY_MAX_RANK;
+  for (int i = 0; fits && i < job->tail.rank; i++) shape->sizes[shape->rank++] = job->tail.sizes[i];
+  return (fits && npy_shape_count(shape) >= 0) ||
+         console_fail("the output is too large, or has more than %d axes", NPY_MAX_RANK);
 }
 
 static bool print_arrays(const cli_job *job) {
@@ -208,8 +197,7 @@ static bool open_outputs(cli_job *job) {
     }
   }
   const char *stray = texts[__builtin_ctz(~matched)];
-  if (stray) job->status = CLI_MISUSED;
-  return !stray || console_fail("-o %s names no output of this job; --describe lists them", stray);
+  return !stray || misuse(job, "-o %s names no output of this job; --describe lists them", stray);
 }
 
 bool cli_job_convert(cli_job *job, const cli_input *input, double scale, nufft_type element) {
@@ -238,12 +226,8 @@ static bool load_inputs(cli_job *job) {
   for (nufft_array *array = job->arrays; array->name; array++) {
     const cli_input *input = find_input(job, array->name);
     bool is_output = array->flags & NUFFT_ARRAY_OUTPUT;
-    if (is_output == (input != NULL)) {
-      job->status = CLI_MISUSED;
-      return console_fail(is_output ? "%s is an output: give -o %s=FILE"
-                                    : "%s is needed: give %s=@FILE",
-                          array->name, array->name);
-    }
+    if (is_output && input) return misuse(job, "%s is an output: name it with -o", array->name);
+    if (!is_output && !input) return misuse(job, "%s=@FILE is needed", array->name);
     if (is_output || input->deferred) continue;
     array->data = (void *)input->view.data;
     if (!npy_is_dense(&input->view, array->type) && !cli_job_convert(job, input, 1, array->type))
@@ -261,21 +245,18 @@ bool cli_job_call(cli_job *job, const nufft_job *call) {
   return check(job, status, false);
 }
 
-static bool compute(cli_job *job) {
-  const command_row *command = job->line->command;
-  if (line_text(job->line, "describe")) return print_arrays(job);
-  job->opts->progress_context = "transforming";
-  return open_outputs(job) && load_inputs(job) &&
-         (command->call ? command->call(job) : cli_job_call(job, &job->job)) && output_commit();
-}
-
 int cli_job_run(const command_line *line, nufft_opts *opts) {
+  const command_row *command = line->command;
+  const char *name = line->settings ? line->operand : command->operator_name;
   cli_job job = {.line = line, .opts = opts};
-  job.job = (nufft_job){.size = sizeof job.job,
-                        .name = line->settings ? line->operand : line->command->operator_name,
-                        .parameters = job.parameters,
-                        .arrays = job.arrays};
-  bool done = gather(&job) && describe(&job) && compute(&job);
+  job.job = (nufft_job){sizeof job.job, name, job.parameters, job.arrays, .verb = NUFFT_RUN};
+  opts->progress_context = "transforming";
+  bool done = gather(&job) && describe(&job);
+  if (done && line_text(line, "describe"))
+    done = print_arrays(&job);
+  else if (done)
+    done = open_outputs(&job) && load_inputs(&job) &&
+           (command->call ? command->call(&job) : cli_job_call(&job, &job.job)) && output_commit();
   output_discard();
   while (job.owned_count) free(job.owned[--job.owned_count]);
   return done || job.status == CLI_MISUSED ? job.status : CLI_FAILED;

@@ -34,14 +34,19 @@ typedef struct cli_job {
 // Returns the exit status.
 int cli_job_run(const command_line *line, nufft_opts *opts);
 
-// ---- For a command's `prepare` ----
+// ---- A command_row's hooks, in points.c and grids.c, and what they may use ----
+
+bool points_check(const command_line *line);
+bool points_prepare(cli_job *job);
+bool points_call(cli_job *job);
+bool fft_prepare(cli_job *job);
+bool butterfly_check(const command_line *line);
+bool butterfly_prepare(cli_job *job);
 
 // Returns the parameter's place, in which it replaces any of the same name.
 nufft_parameter *cli_job_set(cli_job *job, nufft_parameter parameter);
 cli_input *cli_job_add(cli_job *job, const char *name, const char *path, const npy_array *view);
 cli_input *cli_job_open(cli_job *job, const char *name, const char *path);
-
-// ---- For a command's `call` ----
 
 // NULL, with nothing printed, if there is none.
 nufft_array *cli_job_array(cli_job *job, const char *name);

@@ -2,11 +2,12 @@
 // coordinate goes with the first axis of the modes, and the job's with the last, so types 1 and 2
 // hand over their coordinates in reverse.
 #include "client/cli/io/console.h"
-#include "client/cli/io/input.h"
-#include "client/cli/transform/layouts.h"
+#include "client/cli/io/files.h"
+#include "client/cli/transform/job.h"
 #include "core/operators/nufft/job.h"
 #include "core/operators/solver/job.h"
 
+#include <float.h>
 #include <math.h>
 
 static const char *const names[] = {"x", "y", "z", "s", "t", "u"}; // of options and arrays alike
@@ -102,7 +103,50 @@ bool points_prepare(cli_job *job) {
                 : flatten(input, points, "end in the shape of the points", true);
 }
 
-// An axis in the job's order. A half spectrum's is overstated at worst by one.
+// Returns the most by which *x differs from the exact product.
+static double multiply_closely(long double value, long double scale, bool periodic, double *x) {
+  long double product = scale * value;
+  *x = (double)product;
+  if ((float)scale == scale && *x == product) return 0; // a short factor, such as 1000
+  // The scale, the product and the turns take eight roundings between them.
+  long double doubt = 4 * LDBL_EPSILON * fabsl(product);
+  if (periodic) product -= 2 * M_PIl * rint(*x / (2 * M_PI));
+  *x = (double)product;
+  return (double)(doubt + fabsl(*x - product));
+}
+
+// Supplies --scale times an axis of the points. Few products are exact in float64, so one is
+// refused if it may be off by more than `slack`. Large ones, such as time stamps times a frequency,
+// are first reduced by whole turns in long double, if the transform is `periodic`.
+static bool scale_points(cli_job *job, const cli_input *input, double slack, bool periodic) {
+  long double scale = parse_scale(line_text(job->line, "scale"));
+  const nufft_array *array = cli_job_array(job, input->name);
+  if (array->type == NUFFT_FLOAT32)
+    return cli_job_convert(job, input, (double)scale, NUFFT_FLOAT32);
+  int kind = input->view.part_bytes == 8 ? (unsigned char)input->view.kind : 'f';
+  if (!cli_job_convert(job, input, 1, kind == 'f' ? NUFFT_FLOAT64 : NUFFT_INT64)) return false;
+  union {
+    double real;
+    int64_t integer;
+    uint64_t natural;
+  } *x = array->data;
+  // A plain product takes up to three roundings.
+  double factor = (double)scale, safe = slack / (1.5 * DBL_EPSILON);
+  for (int64_t j = 0; j < array->shape[0]; j++) {
+#define VALUE(type)                                                                                \
+  (kind == 'f' ? x[j].real : kind == 'i' ? (type)x[j].integer : (type)x[j].natural)
+    double plain = factor * VALUE(double);
+    if (fabs(plain) <= safe || !isfinite(plain))
+      x[j].real = plain;
+    else if (multiply_closely(VALUE(long double), scale, periodic, &x[j].real) > slack)
+      return cli_job_blame(input, j,
+                           "would lose more to rounding than --tol allows; subtract an offset, "
+                           "raise --tol, or save the scaled points as float64");
+  }
+  return true;
+}
+
+// An axis in the job's order. That of a half spectrum is overstated by one or two.
 static int64_t count_modes(cli_job *job, int axis) {
   const nufft_array *f = cli_job_array(job, "f");
   if (!f) return line_value(job->line, "modes", nufft_sizes(NULL, 0, NULL)).value.sizes[axis];
