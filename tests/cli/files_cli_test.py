@@ -249,7 +249,7 @@ class ChangingInputs(CommandTest):
         """Makes the change once the inputs are open, before the library reads them."""
         Path("out.npy").write_text("old")
         words = [FAULTY, *self.TYPE1.split(), "-o", "out.npy", f"--server={server}"]
-        variables = os.environ | {"STOP_BEFORE_CALL": "1"}
+        variables = os.environ | {"STOP_BEFORE_CALL": "1", "NUFFT_DEVICE": "cpu"}
         with subprocess.Popen(words, env=variables, stderr=subprocess.PIPE, text=True) as command:
             self.assertTrue(os.WIFSTOPPED(os.waitpid(command.pid, os.WUNTRACED)[1]))
             time.sleep(0.02)  # past a tick of the file system's clock
@@ -278,6 +278,13 @@ class ChangingInputs(CommandTest):
                 status, complaint = self.run_while(change, server)
                 self.assertEqual((status, Path("out.npy").read_text()), (1, "old"), complaint)
                 self.assertRegex(complaint, r"^nufft: c.npy changed while it was being read.*\n$")
+
+    def test_an_embedded_engine_on_the_cpu_never_sees_coordinates_change(self):
+        self.TYPE1 = "type1 -x first.npy -y last.npy -m 8,5 c.npy"
+        self.save("first", self.x[:, 0])
+        self.save("last", self.x[:, 1])
+        self.assertEqual(self.run_while(lambda: self.points("last", 40), "embedded"), (0, ""))
+        self.assert_within(np.load("out.npy"), self.f, 1e-5)
 
     def test_a_file_that_is_replaced_or_already_read_gives_its_old_result(self):
         def change():

@@ -10,6 +10,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static const double quiet_seconds = 0.5, refresh_seconds = 0.1;
@@ -33,8 +34,9 @@ void console_say(const char *format, ...) {
 }
 
 void *console_allocate(int64_t count, nufft_type element, const char *subject) {
-  int64_t bytes = count * element_bytes(element);
-  void *memory = malloc(bytes ? bytes : 1);
+  int64_t bytes = count * element_bytes(element), huge_page = 2 << 20;
+  void *memory = aligned_alloc(huge_page, (bytes / huge_page + 1) * huge_page);
+  if (memory) madvise(memory, bytes, MADV_HUGEPAGE); // which makes the first touch much cheaper
   if (!memory) console_say("%s: cannot allocate %s", subject, format_bytes((double)bytes).text);
   return memory;
 }

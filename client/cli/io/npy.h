@@ -50,7 +50,6 @@ typedef struct npy_shape_text {
   char text[NPY_SHAPE_BYTES];
 } npy_shape_text;
 npy_shape_text npy_format_shape(const npy_shape *shape);
-npy_shape_text npy_format_sizes(const npy_shape *shape, const char *open, const char *close);
 
 // The view array[..., index].
 npy_array npy_column(const npy_array *array, int64_t index);

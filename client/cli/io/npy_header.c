@@ -186,18 +186,14 @@ bool npy_shape_ends_in(const npy_shape *shape, const npy_shape *end) {
                                             end->rank * sizeof *end->sizes) == 0;
 }
 
-npy_shape_text npy_format_sizes(const npy_shape *shape, const char *open, const char *close) {
-  npy_shape_text result;
-  int length = snprintf(result.text, sizeof result.text, "%s", open);
+npy_shape_text npy_format_shape(const npy_shape *shape) {
+  npy_shape_text result = {"("};
+  int length = 1;
   for (int axis = 0; axis < shape->rank; axis++)
     length += snprintf(result.text + length, sizeof result.text - length, "%s%lld",
                        axis ? ", " : "", (long long)shape->sizes[axis]);
-  snprintf(result.text + length, sizeof result.text - length, "%s", close);
+  snprintf(result.text + length, sizeof result.text - length, shape->rank == 1 ? ",)" : ")");
   return result;
-}
-
-npy_shape_text npy_format_shape(const npy_shape *shape) {
-  return npy_format_sizes(shape, "(", shape->rank == 1 ? ",)" : ")");
 }
 
 const char *npy_dtype(nufft_type element) {

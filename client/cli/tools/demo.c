@@ -62,15 +62,6 @@ static void add_block(int count, const double *x, const double complex *c,
   }
 }
 
-static void direct_sum(int64_t points, const double *x, const double complex *c,
-                       long double complex sums[SAMPLES]) {
-  for (int64_t start = 0; start < points; start += BLOCK) {
-    add_block(points - start < BLOCK ? (int)(points - start) : BLOCK, x + start, c + start, sums);
-    console_progress("direct sum", (double)start / (double)points);
-  }
-  console_end_progress();
-}
-
 static double relative_error(const double complex *f, const long double complex exact[SAMPLES]) {
   long double error = 0, norm = 0;
   for (int sample = 0; sample < SAMPLES; sample++) {
@@ -116,7 +107,11 @@ static bool run(int64_t points, double *x, double complex *c, nufft_opts *opts) 
   printf("device       %s (%s)\n", status.device, status.description);
 
   long double complex exact[SAMPLES] = {0};
-  direct_sum(points, x, c, exact);
+  for (int64_t start = 0; start < points; start += BLOCK) {
+    add_block(points - start < BLOCK ? (int)(points - start) : BLOCK, x + start, c + start, exact);
+    console_progress("direct sum", (double)start / (double)points);
+  }
+  console_end_progress();
   double first_error = relative_error(first, exact), error = relative_error(cached, exact);
   if (first_error > error || isnan(first_error)) error = first_error;
   printf("error        %.1e, relative to a direct sum on %d of the modes\n", error, SAMPLES);

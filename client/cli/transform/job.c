@@ -91,8 +91,9 @@ bool cli_job_blame(const cli_input *input, int64_t index, const char *reason) {
   for (int axis = place.rank - 1; axis >= 0; index /= input->view.shape.sizes[axis--])
     place.sizes[axis] = index % input->view.shape.sizes[axis];
   if (input->column >= 0) place.sizes[place.rank++] = input->column;
-  return console_fail("%s%s%s %s", input->path, npy_format_sizes(&place, "[", "]").text, scaled,
-                      reason);
+  npy_shape_text tuple = npy_format_shape(&place);
+  int length = (int)strlen(tuple.text) - (place.rank == 1 ? 3 : 2); // without its brackets
+  return console_fail("%s[%.*s]%s %s", input->path, length, tuple.text + 1, scaled, reason);
 }
 
 static bool explain(cli_job *job, const nufft_error *error) {
@@ -222,7 +223,12 @@ bool cli_job_convert(cli_job *job, const cli_input *input, double scale, nufft_t
                       input->path, element_name(element));
 }
 
+// An engine on this process's CPU reads arrays where they lie. It would crash if coordinates or
+// offsets changed between two of its passes, so it gets copies of those.
 static bool load_inputs(cli_job *job) {
+  nufft_status engine = {.size = sizeof engine};
+  if (!console_check(nufft_get_status(job->opts, &engine))) return false;
+  bool shares = !strcmp(engine.server, "embedded") && !strcmp(engine.device, "cpu");
   for (nufft_array *array = job->arrays; array->name; array++) {
     const cli_input *input = find_input(job, array->name);
     bool is_output = array->flags & NUFFT_ARRAY_OUTPUT;
@@ -230,8 +236,10 @@ static bool load_inputs(cli_job *job) {
     if (!is_output && !input) return misuse(job, "%s=@FILE is needed", array->name);
     if (is_output || input->deferred) continue;
     array->data = (void *)input->view.data;
-    if (!npy_is_dense(&input->view, array->type) && !cli_job_convert(job, input, 1, array->type))
-      return false;
+    bool steers =
+        array->flags & (element_is_integer(array->type) ? NUFFT_ARRAY_HOST : NUFFT_ARRAY_EXACT);
+    bool lends = npy_is_dense(&input->view, array->type) && !(shares && steers);
+    if (!lends && !cli_job_convert(job, input, 1, array->type)) return false;
   }
   return true;
 }
