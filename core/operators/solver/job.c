@@ -89,9 +89,10 @@ static int check_solve(const job *job, const job_linop *linop, error_record *err
   long long vectors = linop->range.shape[0];
   double tol = linop->tolerance, given = job->values[SOLVER_JOB_RTOL].real;
   if (p.coils && vectors % p.coils)
-    return error_refuse(error, NUFFT_ERROR_SIZE, "maps",
-                        "has %lld coils, but the %lld vectors of data are not a multiple of that",
-                        (long long)p.coils, vectors);
+    return error_past_limit(
+        error, NUFFT_ERROR_SIZE, "maps", vectors,
+        "has %lld coils, but the %lld vectors of data are not a multiple of that",
+        (long long)p.coils, vectors);
   if (job->values[SOLVER_JOB_FIXED_ITERATIONS].integer)
     return given == 0 ? NUFFT_OK
                       : error_refuse(error, NUFFT_ERROR_ARGUMENT, "rtol",
