@@ -29,4 +29,5 @@ if(NOT NUFFT_CLIENT_ONLY AND NOT NUFFT_SANITIZE)
 endif()
 
 # These bindings are source, which their interpreters compile.
-install(DIRECTORY julia matlab DESTINATION ${CMAKE_INSTALL_DATADIR}/nufft PATTERN private EXCLUDE)
+install(DIRECTORY julia matlab DESTINATION ${CMAKE_INSTALL_DATADIR}/nufft
+        PATTERN "gateway.mex*" EXCLUDE)

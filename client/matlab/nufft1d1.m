@@ -1,4 +1,4 @@
-function f = nufft1d1(x, c, isign, eps, ms, opts)
+function f = nufft1d1(x, c, isign, eps, ms, varargin)
 % NUFFT1D1  1D transform from scattered points to Fourier modes (type 1).
 %
 %   f = nufft1d1(x, c, isign, eps, ms)
@@ -18,6 +18,6 @@ function f = nufft1d1(x, c, isign, eps, ms, opts)
 %
 %   See also NUFFT_PLAN.
 
-if nargin < 6, opts = []; end
-f = gateway('transform', 1, 1, {x, [], [], [], [], []}, c, isign, eps, ms, opts);
+f = gateway('result', 'nufft', 'type', 1, 'sign', (isign >= 0) - 1, 'tol:eps', eps, 'modes', ms, ...
+            '@x', x(:), '@c', c, 'finufft', varargin{:});
 end

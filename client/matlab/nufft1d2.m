@@ -1,4 +1,4 @@
-function c = nufft1d2(x, isign, eps, f, opts)
+function c = nufft1d2(x, isign, eps, f, varargin)
 % NUFFT1D2  1D transform from Fourier modes to scattered points (type 2).
 %
 %   c = nufft1d2(x, isign, eps, f)
@@ -18,6 +18,7 @@ function c = nufft1d2(x, isign, eps, f, opts)
 %
 %   See also NUFFT_PLAN.
 
-if nargin < 5, opts = []; end
-c = gateway('transform', 2, 1, {x, [], [], [], [], []}, f, isign, eps, [], opts);
+if isrow(f), f = f(:); end
+c = gateway('result', 'nufft', 'type', 2, 'sign', (isign >= 0) - 1, 'tol:eps', eps, ...
+            '@x', x(:), '@f', f, 'finufft', varargin{:});
 end

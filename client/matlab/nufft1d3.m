@@ -1,4 +1,4 @@
-function f = nufft1d3(x, c, isign, eps, s, opts)
+function f = nufft1d3(x, c, isign, eps, s, varargin)
 % NUFFT1D3  1D transform from scattered points to scattered frequencies (type 3).
 %
 %   f = nufft1d3(x, c, isign, eps, s)
@@ -18,6 +18,6 @@ function f = nufft1d3(x, c, isign, eps, s, opts)
 %
 %   See also NUFFT_PLAN.
 
-if nargin < 6, opts = []; end
-f = gateway('transform', 3, 1, {x, [], [], s, [], []}, c, isign, eps, [], opts);
+f = gateway('result', 'nufft', 'type', 3, 'sign', (isign >= 0) - 1, 'tol:eps', eps, ...
+            '@x', x(:), '@s', s(:), '@c', c, 'finufft', varargin{:});
 end

@@ -1,4 +1,4 @@
-function f = nufft2d1(x, y, c, isign, eps, ms, mt, opts)
+function f = nufft2d1(x, y, c, isign, eps, ms, mt, varargin)
 % NUFFT2D1  2D transform from scattered points to Fourier modes (type 1).
 %
 %   f = nufft2d1(x, y, c, isign, eps, ms, mt)
@@ -18,7 +18,6 @@ function f = nufft2d1(x, y, c, isign, eps, ms, mt, opts)
 %
 %   See also NUFFT_PLAN.
 
-if nargin < 8, opts = []; end
-modes = [double(ms), double(mt)];
-f = gateway('transform', 1, 2, {x, y, [], [], [], []}, c, isign, eps, modes, opts);
+f = gateway('result', 'nufft', 'type', 1, 'sign', (isign >= 0) - 1, 'tol:eps', eps, 'modes', [double(ms), double(mt)], ...
+            '@x', x(:), '@y', y(:), '@c', c, 'finufft', varargin{:});
 end

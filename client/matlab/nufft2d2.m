@@ -1,4 +1,4 @@
-function c = nufft2d2(x, y, isign, eps, f, opts)
+function c = nufft2d2(x, y, isign, eps, f, varargin)
 % NUFFT2D2  2D transform from Fourier modes to scattered points (type 2).
 %
 %   c = nufft2d2(x, y, isign, eps, f)
@@ -18,6 +18,6 @@ function c = nufft2d2(x, y, isign, eps, f, opts)
 %
 %   See also NUFFT_PLAN.
 
-if nargin < 6, opts = []; end
-c = gateway('transform', 2, 2, {x, y, [], [], [], []}, f, isign, eps, [], opts);
+c = gateway('result', 'nufft', 'type', 2, 'sign', (isign >= 0) - 1, 'tol:eps', eps, ...
+            '@x', x(:), '@y', y(:), '@f', f, 'finufft', varargin{:});
 end

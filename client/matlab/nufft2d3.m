@@ -1,4 +1,4 @@
-function f = nufft2d3(x, y, c, isign, eps, s, t, opts)
+function f = nufft2d3(x, y, c, isign, eps, s, t, varargin)
 % NUFFT2D3  2D transform from scattered points to scattered frequencies (type 3).
 %
 %   f = nufft2d3(x, y, c, isign, eps, s, t)
@@ -18,6 +18,6 @@ function f = nufft2d3(x, y, c, isign, eps, s, t, opts)
 %
 %   See also NUFFT_PLAN.
 
-if nargin < 8, opts = []; end
-f = gateway('transform', 3, 2, {x, y, [], s, t, []}, c, isign, eps, [], opts);
+f = gateway('result', 'nufft', 'type', 3, 'sign', (isign >= 0) - 1, 'tol:eps', eps, ...
+            '@x', x(:), '@y', y(:), '@s', s(:), '@t', t(:), '@c', c, 'finufft', varargin{:});
 end

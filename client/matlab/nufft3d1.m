@@ -1,4 +1,4 @@
-function f = nufft3d1(x, y, z, c, isign, eps, ms, mt, mu, opts)
+function f = nufft3d1(x, y, z, c, isign, eps, ms, mt, mu, varargin)
 % NUFFT3D1  3D transform from scattered points to Fourier modes (type 1).
 %
 %   f = nufft3d1(x, y, z, c, isign, eps, ms, mt, mu)
@@ -18,7 +18,7 @@ function f = nufft3d1(x, y, z, c, isign, eps, ms, mt, mu, opts)
 %
 %   See also NUFFT_PLAN.
 
-if nargin < 10, opts = []; end
-modes = [double(ms), double(mt), double(mu)];
-f = gateway('transform', 1, 3, {x, y, z, [], [], []}, c, isign, eps, modes, opts);
+f = gateway('result', 'nufft', 'type', 1, 'sign', (isign >= 0) - 1, 'tol:eps', eps, ...
+            'modes', [double(ms), double(mt), double(mu)], ...
+            '@x', x(:), '@y', y(:), '@z', z(:), '@c', c, 'finufft', varargin{:});
 end

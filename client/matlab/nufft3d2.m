@@ -1,4 +1,4 @@
-function c = nufft3d2(x, y, z, isign, eps, f, opts)
+function c = nufft3d2(x, y, z, isign, eps, f, varargin)
 % NUFFT3D2  3D transform from Fourier modes to scattered points (type 2).
 %
 %   c = nufft3d2(x, y, z, isign, eps, f)
@@ -18,6 +18,6 @@ function c = nufft3d2(x, y, z, isign, eps, f, opts)
 %
 %   See also NUFFT_PLAN.
 
-if nargin < 7, opts = []; end
-c = gateway('transform', 2, 3, {x, y, z, [], [], []}, f, isign, eps, [], opts);
+c = gateway('result', 'nufft', 'type', 2, 'sign', (isign >= 0) - 1, 'tol:eps', eps, ...
+            '@x', x(:), '@y', y(:), '@z', z(:), '@f', f, 'finufft', varargin{:});
 end

@@ -1,4 +1,4 @@
-function f = nufft3d3(x, y, z, c, isign, eps, s, t, u, opts)
+function f = nufft3d3(x, y, z, c, isign, eps, s, t, u, varargin)
 % NUFFT3D3  3D transform from scattered points to scattered frequencies (type 3).
 %
 %   f = nufft3d3(x, y, z, c, isign, eps, s, t, u)
@@ -18,6 +18,6 @@ function f = nufft3d3(x, y, z, c, isign, eps, s, t, u, opts)
 %
 %   See also NUFFT_PLAN.
 
-if nargin < 10, opts = []; end
-f = gateway('transform', 3, 3, {x, y, z, s, t, u}, c, isign, eps, [], opts);
+f = gateway('result', 'nufft', 'type', 3, 'sign', (isign >= 0) - 1, 'tol:eps', eps, ...
+            '@x', x(:), '@y', y(:), '@z', z(:), '@s', s(:), '@t', t(:), '@u', u(:), '@c', c, 'finufft', varargin{:});
 end

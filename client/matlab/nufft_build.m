@@ -5,14 +5,14 @@ function nufft_build(kind)
 %   nufft_build('gpu')    For gpuArrays as well, with MATLAB's mexcuda.
 %
 %   In an installation, it links to that installation's libnufft. In a checkout, it links to the one
-%   in build/. The gateway goes into the folder private/, beside this file.
+%   in build/. The gateway goes into the folder private/, beside this file, so run this as its owner.
 %
 %   See also NUFFT1D1, NUFFT_PLAN.
 
 here = fileparts(mfilename('fullpath'));
 top = fileparts(fileparts(here));
 if exist(fullfile(top, 'client', 'include'), 'dir')
-  headers = {fullfile(top, 'client', 'include'), fullfile(top, 'core', 'job', 'include')};
+  headers = {fullfile(top, 'client', 'include'), fullfile(top, 'core', 'include')};
   libraries = fullfile(top, 'build', 'lib');
 else
   headers = {fullfile(fileparts(top), 'include')};
@@ -23,11 +23,7 @@ if ~exist(fullfile(libraries, 'libnufft.so'), 'file')
 end
 
 output = fullfile(here, 'private');
-[made, cause] = mkdir(output);
-if ~made
-  error('nufft:build', 'cannot make %s (%s); run nufft_build once as the owner of %s', output, cause, here);
-end
-sources = fullfile(here, 'gateway', {'gateway.c', 'arrays.c', 'problem.c'});
+sources = fullfile(here, 'gateway', {'gateway.c', 'arrays.c', 'request.c', 'shapes.c'});
 common = [{'-R2018a'}, strcat('-I', headers), sources, {['-L' libraries], '-lnufft'}];
 search_path = ['-Wl,-rpath,' libraries];
 for_matlab = {'-outdir', output, ['LDFLAGS=$LDFLAGS ' search_path]};

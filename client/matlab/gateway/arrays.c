@@ -1,115 +1,151 @@
-#include "arrays.h"
+#include "gateway.h"
 
-#include <stdarg.h>
-#include <stdio.h>
+// Calls one of the interpreter's functions. `second` may be NULL.
+static mxArray *evaluate(const char *function, mxArray *first, mxArray *second) {
+  mxArray *result = NULL;
+  mexCallMATLAB(1, &result, second ? 2 : 1, (mxArray *[]){first, second}, function);
+  return result;
+}
 
-static void set_sizes(array *array, mwSize rank, const mwSize *sizes) {
-  array->count = 1;
-  for (mwSize axis = 0; axis < rank; axis++) array->count *= (int64_t)sizes[axis];
-  for (mwSize axis = 0; axis < ARRAY_MAX_RANK - 1; axis++)
-    array->sizes[axis] = axis < rank ? (int64_t)sizes[axis] : 1;
+static array describe(array array, mwSize axes, const mwSize *sizes, nufft_array *described) {
+  mxClassID id = array.element;
+  described->type = id == mxINT64_CLASS || id == mxUINT64_CLASS ? NUFFT_UINT64 : NUFFT_UINT32;
+  if (id == mxDOUBLE_CLASS) described->type = NUFFT_FLOAT64;
+  if (id == mxSINGLE_CLASS) described->type = NUFFT_FLOAT32;
+  if (array.is_complex) described->type = id == mxSINGLE_CLASS ? NUFFT_COMPLEX64 : NUFFT_COMPLEX128;
+  if (axes == 2 && !sizes[0] && !sizes[1]) axes = 1; // [] is one vector of no entries
+  while (axes > 1 && sizes[axes - 1] == 1) axes--;
+  if (axes > NUFFT_MAX_RANK) fail("nufft:size", "%s has too many axes", array.name);
+  for (described->rank = 0; axes > 0;) described->shape[described->rank++] = (int64_t)sizes[--axes];
+  return array;
 }
 
 #ifdef NUFFT_GPU_ARRAYS
 #include <gpu/mxGPUArray.h>
 
-// MATLAB does not free these by itself. Each of eight arrays may be converted three times.
-static const mxGPUArray *views[32];
+// MATLAB does not free these by itself. An input is read once, and again after each conversion.
+static const mxGPUArray *views[MAX_NAMES + 3 * NUFFT_MAX_ARRAYS];
 static int view_count;
 
 void arrays_release(void) {
   while (view_count > 0) mxGPUDestroyGPUArray(views[--view_count]);
 }
-
-static bool read_from_gpu(array *array) {
-  if (!mxIsClass(array->value, "gpuArray")) return false;
-  mxInitGPU();
-  const mxGPUArray *view = views[view_count++] = mxGPUCreateFromMxArray(array->value);
-  if (mxGPUIsSparse(view))
-    fail("argument", "%s is a sparse gpuArray, but must be full", array->name);
-  array->on_gpu = true;
-  array->element = mxGPUGetClassID(view);
-  array->is_complex = mxGPUGetComplexity(view) == mxCOMPLEX;
-  array->data = (void *)mxGPUGetDataReadOnly(view);
-  set_sizes(array, mxGPUGetNumberOfDimensions(view), mxGPUGetDimensions(view));
-  return true;
-}
-
-static array create_on_gpu(mxClassID element, mwSize rank, const mwSize *sizes) {
-  mxGPUArray *view = mxGPUCreateGPUArray(rank, sizes, element, mxCOMPLEX, MX_GPU_DO_NOT_INITIALIZE);
-  views[view_count++] = view;
-  return (array){.data = mxGPUGetData(view), .value = mxGPUCreateMxArrayOnGPU(view)};
-}
 #else
 void arrays_release(void) {}
-
-static bool read_from_gpu(array *array) {
-  if (mxIsClass(array->value, "gpuArray"))
-    fail("argument", "%s is a gpuArray; build with nufft_build('gpu') to use those", array->name);
-  return false;
-}
 #endif
 
-void fail(const char *kind, const char *format, ...) {
-  char identifier[32], message[512];
-  snprintf(identifier, sizeof identifier, "nufft:%s", kind);
-  va_list arguments;
-  va_start(arguments, format);
-  vsnprintf(message, sizeof message, format, arguments);
-  va_end(arguments);
-  arrays_release();
-  mexErrMsgIdAndTxt(identifier, "%s", message);
-  __builtin_unreachable();
-}
-
-static mxArray *convert(const char *function, mxArray *value) {
-  mxArray *result = NULL;
-  mexCallMATLAB(1, &result, 1, &value, function);
-  return result;
-}
-
-array array_read(const char *name, const mxArray *value) {
-  array array = {.name = name, .value = (mxArray *)value};
-  if (read_from_gpu(&array)) return array;
-  if (!mxIsNumeric(value) && !mxIsLogical(value))
-    fail("argument", "%s is of class %s, but must be numeric", name, mxGetClassName(value));
-  if (mxIsSparse(value)) array.value = convert("full", array.value);
-  array.element = mxGetClassID(array.value);
-  array.is_complex = mxIsComplex(array.value);
-  array.data = mxGetData(array.value);
-  set_sizes(&array, mxGetNumberOfDimensions(array.value), mxGetDimensions(array.value));
-  return array;
-}
-
-void *array_data(array *array, bool single, bool as_complex) {
-  if (array->is_complex && !as_complex)
-    fail("argument", "%s is complex, but must be real", array->name);
-  if (array->element != (single ? mxSINGLE_CLASS : mxDOUBLE_CLASS))
-    *array = array_read(array->name, convert(single ? "single" : "double", array->value));
-  if (as_complex && !array->is_complex)
-    *array = array_read(array->name, convert("complex", array->value));
-  return array->data;
-}
-
-array array_create(bool single, bool on_gpu, int rank, const int64_t *sizes) {
-  mxClassID element = single ? mxSINGLE_CLASS : mxDOUBLE_CLASS;
-  mwSize shape[ARRAY_MAX_RANK];
-  size_t bytes = single ? 2 * sizeof(float) : 2 * sizeof(double);
-  for (int axis = 0; axis < rank; axis++) {
-    shape[axis] = (mwSize)sizes[axis];
-    if (__builtin_mul_overflow(bytes, sizes[axis], &bytes))
-      fail("size", "the result has too many elements to count");
-  }
+array array_read(const char *name, const mxArray *given, nufft_array *described) {
+  mxArray *value = (mxArray *)given;
+  if (mxIsClass(value, "gpuArray")) {
 #ifdef NUFFT_GPU_ARRAYS
-  if (on_gpu) return create_on_gpu(element, (mwSize)rank, shape);
+    mxInitGPU();
+    const mxGPUArray *view = views[view_count++] = mxGPUCreateFromMxArray(value);
+    if (mxGPUIsSparse(view)) fail("nufft:argument", "%s is a sparse gpuArray, not full", name);
+    bool is_complex = mxGPUGetComplexity(view) == mxCOMPLEX;
+    void *data = (void *)mxGPUGetDataReadOnly(view);
+    return describe((array){name, value, mxGPUGetClassID(view), is_complex, true, data},
+                    mxGPUGetNumberOfDimensions(view), mxGPUGetDimensions(view), described);
+#else
+    fail("nufft:argument", "%s is a gpuArray; build with nufft_build('gpu') to use those", name);
+#endif
+  }
+  if (!mxIsNumeric(value) && !mxIsLogical(value))
+    fail("nufft:argument", "%s is of class %s, but must be numeric", name, mxGetClassName(value));
+  if (mxIsSparse(value)) value = evaluate("full", value, NULL);
+  array array = {name, value, mxGetClassID(value), mxIsComplex(value), false, mxGetData(value)};
+  return describe(array, mxGetNumberOfDimensions(value), mxGetDimensions(value), described);
+}
+
+typedef struct element_type {
+  const char *name;
+  mxClassID id;
+  bool is_complex;
+  size_t bytes;
+} element_type;
+
+static element_type find_type(int type) {
+  static const element_type types[NUFFT_INT64 + 1] = {
+      [NUFFT_FLOAT64] = {"double", mxDOUBLE_CLASS, false, 8},
+      [NUFFT_FLOAT32] = {"single", mxSINGLE_CLASS, false, 4},
+      [NUFFT_UINT32] = {"uint32", mxUINT32_CLASS, false, 4},
+      [NUFFT_UINT64] = {"uint64", mxUINT64_CLASS, false, 8},
+      [NUFFT_COMPLEX128] = {"double", mxDOUBLE_CLASS, true, 16},
+      [NUFFT_COMPLEX64] = {"single", mxSINGLE_CLASS, true, 8}};
+  if (type > NUFFT_INT64 || !types[type].name) fail("nufft:argument", "no class holds 16 bits");
+  return types[type];
+}
+
+static void require_exact(array given, mxArray *converted, element_type type) {
+  bool whole = type.id == mxUINT32_CLASS || type.id == mxUINT64_CLASS;
+  // A comparison with a single rounds its other side. A NaN coordinate is left to libnufft.
+  mxArray *was = given.value, *now = whole ? converted : evaluate("double", converted, NULL);
+  mxArray *changed = whole ? evaluate("ne", now, was)
+                           : evaluate("or", evaluate("lt", now, was), evaluate("gt", now, was));
+  mxArray *first = evaluate("find", changed, mxCreateDoubleScalar(1));
+  if (given.on_gpu) first = evaluate("gather", first, NULL);
+  if (mxIsEmpty(first)) return;
+  const char *remedy = type.id == mxSINGLE_CLASS ? "work in double" : "subtract an origin first";
+  fail("nufft:argument", "%s(%.0f) does not fit %s exactly; %s, or accept the change with %s(%s)",
+       given.name, mxGetScalar(first), type.name,
+       whole ? "give whole numbers in its range" : remedy, type.name, given.name);
+}
+
+void *array_data(array array, int code, bool exact) {
+  element_type type = find_type(code);
+  nufft_array unused;
+  if (array.element != type.id) {
+    mxArray *converted = evaluate(type.name, array.value, NULL);
+    if (exact) require_exact(array, converted, type);
+    array = array_read(array.name, converted, &unused);
+  }
+  if (!type.is_complex || array.is_complex) return array.data;
+  return array_read(array.name, evaluate("complex", array.value, NULL), &unused).data;
+}
+
+// Returns the rank, which is at least 2.
+static mwSize reverse_shape(const nufft_array *needed, mwSize sizes[NUFFT_MAX_RANK]) {
+  sizes[0] = sizes[1] = 1;
+  for (int axis = 0; axis < needed->rank; axis++)
+    sizes[axis] = (mwSize)needed->shape[needed->rank - 1 - axis];
+  return needed->rank < 2 ? 2 : (mwSize)needed->rank;
+}
+
+mxArray *array_create(nufft_array *needed, bool on_gpu) {
+  element_type type = find_type(needed->type);
+  mxComplexity complexity = type.is_complex ? mxCOMPLEX : mxREAL;
+  mwSize sizes[NUFFT_MAX_RANK], rank = reverse_shape(needed, sizes);
+#ifdef NUFFT_GPU_ARRAYS
+  if (on_gpu) {
+    mxGPUArray *view =
+        mxGPUCreateGPUArray(rank, sizes, type.id, complexity, MX_GPU_DO_NOT_INITIALIZE);
+    views[view_count++] = view;
+    needed->data = mxGPUGetData(view);
+    return mxGPUCreateMxArrayOnGPU(view);
+  }
 #endif
   (void)on_gpu;
+  for (mwSize axis = 0; axis < rank; axis++) type.bytes *= (size_t)sizes[axis];
   // The data are attached afterwards, because Octave 7 allocates half of what a complex array
   // needs.
-  array array = {.value = mxCreateNumericMatrix(0, 0, element, mxCOMPLEX),
-                 .data = mxMalloc(bytes ? bytes : 1)};
-  mxFree(mxGetData(array.value));
-  mxSetData(array.value, array.data);
-  mxSetDimensions(array.value, shape, (mwSize)rank);
-  return array;
+  mxArray *value = mxCreateNumericMatrix(0, 0, type.id, complexity);
+  needed->data = mxMalloc(type.bytes ? type.bytes : 1);
+  mxFree(mxGetData(value));
+  mxSetData(value, needed->data);
+  mxSetDimensions(value, sizes, rank);
+  return value;
+}
+
+mxArray *array_summary(const nufft_array *needed) {
+  element_type type = find_type(needed->type);
+  mwSize sizes[NUFFT_MAX_RANK], rank = reverse_shape(needed, sizes);
+  mxArray *size = mxCreateDoubleMatrix(1, rank, mxREAL);
+  for (mwSize axis = 0; axis < rank; axis++)
+    ((double *)mxGetData(size))[axis] = (double)sizes[axis];
+  const char *names[] = {"size", "class", "complex", "output", "exact"};
+  mxArray *values[] = {size, mxCreateString(type.name), mxCreateLogicalScalar(type.is_complex),
+                       mxCreateLogicalScalar((needed->flags & NUFFT_ARRAY_OUTPUT) != 0),
+                       mxCreateLogicalScalar((needed->flags & NUFFT_ARRAY_EXACT) != 0)};
+  mxArray *summary = mxCreateStructMatrix(1, 1, 5, names);
+  for (int field = 0; field < 5; field++) mxSetFieldByNumber(summary, 0, field, values[field]);
+  return summary;
 }

@@ -1,6 +1,7 @@
 function octave_test()
 % The one-shots and plans against the direct sum, their errors, and the plans' lifetime.
 rand('seed', 1);
+randn('seed', 1);
 for precision = {'double', 'single'}
   for dim = 1:3
     for type = 1:3
@@ -14,13 +15,11 @@ check_input_as_users_give_it();
 check_solve('double', 1e-10);
 check_solve('single', 1e-6);
 check_errors();
+check_exact_coordinates();
+check_features();
+check_grids();
 check_lifetime();
 disp('All checks passed');
-end
-
-function check_close(got, exact, tol)
-assert(size(got), size(exact));
-assert(norm(got(:) - exact(:)) <= 4 * tol * norm(exact(:)));
 end
 
 function values = draw(sizes, precision)
@@ -84,46 +83,57 @@ assert(nufft1d1([], [], 1, 1e-9, 3), zeros(3, 1));
 assert(size(nufft1d2([], 1, 1e-9, 1:4)), [0 1]);
 grid = nufft1d1(0, 1, 1, 1e-6, 32, struct('spreadinterponly', 1));
 assert(grid([1 17]), [0; 1], 1e-6);
-end
+other = nufft1d1(0, 1, 1, 1e-6, 32, struct('spreadinterponly', 0, 'gpu_spreadinterponly', 1));
+assert(abs(other(17) - 1) < 1e-5 && norm(other - grid) > 1e-4);
+check_close(nufft1d1(0:2, [2 0 1], -0.5, 1e-9, 4), conj(exact), 1e-9);
 
-function check_error(identifier, words, action)
-try
-  action();
-catch failure
-  assert(failure.identifier, ['nufft:' identifier]);
-  assert(~isempty(strfind(failure.message, words)), failure.message);
-  return
-end
-error('no error, where "%s" was expected', words);
+% Last axes of length 1 vanish, and an iterative solver passes its modes as one column.
+check_close(nufft3d2(2, 5, 7, 1, 1e-9, [0; 0; 1]), exp(2i), 1e-9);
+check_close(nufft2d2(5, 2, 1, 1e-9, [0 0 1]), exp(2i), 1e-9);
+plan = nufft_plan(2, [3 2], 1, 2, 1e-9);
+plan.setpts([1 2], [3 4]);
+f = draw([3 2 2], 'double');
+assert(plan.execute(f(:)), plan.execute(f));
 end
 
 function check_errors()
 other_kernel = struct('spreadinterponly', 1, 'spread_kerformula', 1);
 check_error('argument', 'spread_kerformula', @() nufft1d1(0, 1, 1, 1e-6, 32, other_kernel));
 x = 1:3;
-check_error('point', 'x[1] is nan', @() nufft1d1([0 NaN 1], x, 1, 1e-6, 4));
-check_error('size', 'y has 2 entries', @() nufft2d1(x, 1:2, x, 1, 1e-6, 4, 4));
-check_error('size', 'size(c, 1) is 2', @() nufft1d1(x, ones(2, 3), 1, 1e-6, 4));
-check_error('size', 'size(c, 1) is 1', @() nufft1d1([], 1, 1, 1e-6, 4));
-check_error('size', 'too many', @() nufft3d1(x, x, x, x, 1, 1e-6, 1e9, 1e9, 1e9));
+check_error('point', 'x(2) is nan', @() nufft1d1([0 NaN 1], x, 1, 1e-6, 4));
+check_error('size', 'y has the wrong shape: an axis has length 2', @() nufft2d1(x, 1:2, x, 1, 1e-6, 4, 4));
+check_error('size', 'c has the wrong shape: an axis has length 2, but must have 3', @() nufft1d1(x, ones(2, 3), 1, 1e-6, 4));
+check_error('size', 'c has the wrong shape: an axis has length 1', @() nufft1d1([], 1, 1, 1e-6, 4));
+check_error('size', 'the limit for one array', @() nufft3d1(x, x, x, x, 1, 1e-6, 1e9, 1e9, 1e9));
+check_error('size', 'y has the wrong shape: an axis has length 6', @() nufft2d1(x, 1:6, x, 1, 1e-6, 4, 4));
+check_error('argument', 'modes(2) is 4.5', @() nufft2d1(x, x, x, 1, 1e-6, 4, 4.5));
+check_error('argument', 'ntrans is 0', @() nufft_plan(1, 8, 1, 0, 1e-6));
+check_error('argument', 'opts.floatprec is "half"', @() nufft_plan(1, 8, 1, 1, 1e-6, struct('floatprec', 'half')));
 check_error('argument', 'must be real', @() nufft1d1(1i * x, x, 1, 1e-6, 4));
 check_error('argument', 'class char', @() nufft1d1('abc', x, 1, 1e-6, 4));
-check_error('argument', 'whole number', @() nufft1d1(x, x, 1, 1e-6, 4.5));
-check_error('argument', 'one real number', @() nufft1d1(x, x, 1, [], 4));
+check_error('argument', 'modes is 4.5', @() nufft1d1(x, x, 1, 1e-6, 4.5));
+check_error('argument', 'eps is a list of 0, but must be a number', @() nufft1d1(x, x, 1, [], 4));
 check_error('argument', 'opts.mode', @() nufft1d1(x, x, 1, 1e-6, 4, struct('mode', 1)));
 check_error('server', '/absent/%s', @() nufft1d1(x, x, 1, 1e-6, 4, struct('server', 'ipc:///absent/%s')));
 check_error('argument', 'type is 4', @() nufft_plan(4, 8, 1, 1, 1e-6));
 
 plan = nufft_plan(2, [4 2], 1, 2, 1e-5, struct('floatprec', 'single'));
 check_error('state', 'no points', @() plan.execute(x));
-check_error('argument', 'x is double', @() plan.setpts(x, x));
-check_error('argument', 'takes no z', @() plan.setpts(x, x, x));
+check_error('argument', 'x(1) does not fit single', @() plan.setpts(x / 10, x));
+check_error('argument', 'z is not an array of this job', @() plan.setpts(x, x, x));
+check_error('argument', 'y is missing', @() plan.setpts(x));
 plan.setpts(single(x), single(x));
-check_error('size', 'ntrans is 2', @() plan.execute(ones(4, 2)));
-check_error('size', 'size(data, 1) is 2', @() plan.execute(ones(2, 4, 2)));
+check_error('size', 'a stack of 1, but must be one of 2', @() plan.execute(ones(4, 2)));
+check_error('size', 'f has the wrong shape: an axis has length 4', @() plan.execute(ones(2, 4, 2)));
 
 warning('error', 'nufft:tolerance', 'local');
-check_error('tolerance', 'floor', @() nufft1d1(x, x, 1, 1e-16, 4));
+check_error('tolerance', 'eps is 1e-16, below the double precision floor', @() nufft1d1(x, x, 1, 1e-16, 4));
+check_error('tolerance', 'floor', @() nufft_plan(1, 4, 1, 1, 1e-16));
+warning('off', 'nufft:tolerance');
+plan = nufft_plan(1, 4, 1, 1, 1e-16);
+warning('error', 'nufft:tolerance');
+plan.setpts(0); % a plan warns only once
+check_close(plan.execute(1), ones(4, 1), 1e-13);
 end
 
 function check_solve(precision, tol)
@@ -143,16 +153,50 @@ sensed = [matrix .* maps(1, :); matrix .* maps(2, :); matrix .* maps(3, :)];
 weighted = sensed' .* repmat(opts.weights, 1, 3);
 [f, info] = plan.solve(c, opts);
 check_close(f, reshape((weighted * sensed + 2 * eye(20)) \ (weighted * reshape(c, 270, 2)), 5, 4, 2), 20 * tol);
+assert(plan.solve(c(:, :), opts), f);
 assert(class(f), precision);
 assert(info.converged && info.iterations > 2 && info.residual <= 10 * tol);
 
-check_error('size', 'weights has 2 entries', @() plan.solve(c, struct('weights', [1 2])));
-check_error('argument', 'weights[0] is -1', @() plan.solve(c, struct('weights', -ones(90, 1))));
-check_error('size', 'size(maps, 1) is 4', @() plan.solve(c, struct('maps', ones(4, 5))));
+one_coil = plan.solve(c, struct('maps', opts.maps(:, :, 1)));
+check_close(one_coil, reshape((matrix .* maps(1, :)) \ c(:, :), 5, 4, 6), 20 * tol);
+
+check_error('size', 'weights has the wrong shape: an axis has length 2', @() plan.solve(c, struct('weights', [1 2])));
+check_error('argument', 'weights(1) is -1', @() plan.solve(c, struct('weights', -ones(90, 1))));
+check_error('size', 'maps has the wrong shape: an axis has length 5', @() plan.solve(c, struct('maps', ones(4, 5))));
 check_error('size', 'maps has 4 coils', @() plan.solve(c, struct('maps', ones(5, 4, 4))));
-check_error('argument', 'opts.lambda', @() plan.solve(c, struct('lambda', 1)));
+check_error('argument', 'no parameter "lambda"', @() plan.solve(c, struct('lambda', 1)));
 warning('error', 'nufft:convergence', 'local');
 check_error('convergence', 'after 2 iterations', @() plan.solve(c, struct('iterations', 2)));
+
+[f, info] = plan.solve(c);
+assert(info.iterations < 60);
+for iterations = [2, 60]
+  [fixed, info] = plan.solve(c, struct('iterations', iterations, 'rtol', 0));
+  assert(info.iterations, iterations);
+end
+check_close(fixed, f, 20 * tol);
+
+plan = nufft_plan(3, 1, 1, 1, 1e-6);
+plan.setpts(1:2, [], [], 1:3);
+check_error('argument', 'type 3', @() plan.solve([1; 2; 3]));
+end
+
+function check_exact_coordinates()
+exact = 1 + exp(0.5i);
+check_close(nufft1d3(int64([0 1]), [1 1], 1, 1e-9, single(0.5)), exact, 1e-9);
+check_close(nufft1d3(uint64(2)^60, 1, 1, 1e-9, 2^-61), exp(0.5i), 1e-9);
+for wide = {int64(2)^53 + 1, intmax('int64'), intmax('uint64')}
+  check_error('argument', 'x(2) does not fit double exactly; subtract an origin', ...
+              @() nufft1d3([0, wide{1}], [1 1], 1, 1e-9, 0));
+end
+plan = nufft_plan(3, 1, 1, 1, 1e-5, struct('floatprec', 'single'));
+plan.setpts([0 1], [], [], 0.5);
+check_close(plan.execute([1 1]), exact, 1e-5);
+check_error('argument', 'x(2) does not fit single exactly; work in double', ...
+            @() plan.setpts(int32([0 1700000001]), [], [], 0.5));
+check_error('state', 'no points', @() plan.execute([1 1]));
+check_error('argument', 's(1) does not fit single', @() plan.setpts([0 1], [], [], 1e300));
+check_error('point', 'x(1) is nan', @() plan.setpts(NaN, [], [], 0.5));
 end
 
 function await_handles(count)
@@ -173,7 +217,12 @@ await_handles(2);
 delete(deleted);
 await_handles(1);
 check_error('state', 'deleted', @() deleted.execute(1));
-check_close(dropped.execute(1), ones(4, 1), 1e-6);
+check_error('state', 'deleted', @() deleted.setpts(0));
+fail('dropped.number = 0', 'private');
+% A copy is the same plan, and outlives the original.
+copy = dropped;
 clear dropped;
+check_close(copy.execute(1), ones(4, 1), 1e-6);
+clear copy;
 await_handles(0);
 end

@@ -1,0 +1,10 @@
+function check_error(identifier, words, action)
+try
+  action();
+catch failure
+  assert(failure.identifier, ['nufft:' identifier]);
+  assert(~isempty(strfind(failure.message, words)), failure.message);
+  return
+end
+error('no error, where "%s" was expected', words);
+end
