@@ -129,15 +129,16 @@ static void destroying_plans_does_not_look_for_a_dead_tcp_server(void **state) {
   assert_true(
       test_daemon_start(&server, "cpu", (const char *[]){"--listen", own_tcp, "--insecure", NULL}));
   nufft_opts opts = options_for(own_tcp);
-  nufft_plan plans[4];
-  for (int i = 0; i < TEST_COUNT(plans); i++) plans[i] = make_plan(&small, &opts);
+  enum { PLANS = 4 };
+  nufft_plan plans[PLANS];
+  for (int i = 0; i < PLANS; i++) plans[i] = make_plan(&small, &opts);
   signal_daemon(SIGKILL);
   test_daemon_stop(&server);
   assert_error(run_plan(plans[0], &small), NUFFT_ERROR_CONNECTION, own_tcp);
   // ZeroMQ closes that call's connection, which was still trying, on a thread of its own.
   usleep(500000);
   assert_int_equal(listen(port, SOMAXCONN), 0);
-  for (int i = 0; i < TEST_COUNT(plans); i++) assert_int_equal(nufft_destroy(plans[i]), 0);
+  for (int i = 0; i < PLANS; i++) assert_int_equal(nufft_destroy(plans[i]), 0);
   assert_int_equal(poll(&(struct pollfd){.fd = port, .events = POLLIN}, 1, 0), 0);
   close(port);
 }
