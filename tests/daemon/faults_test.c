@@ -1,11 +1,13 @@
 // libnufft against a daemon that is absent, stopped, killed or restarted.
 #include "tests/daemon/common.h"
 
+#include <glob.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -143,6 +145,49 @@ static void destroying_plans_does_not_look_for_a_dead_tcp_server(void **state) {
   close(port);
 }
 
+typedef struct crowded_call {
+  const char *server;
+  pthread_t thread;
+  int status;
+} crowded_call;
+
+static void *make_crowded_call(void *argument) {
+  crowded_call *call = argument;
+  nufft_opts opts = options_for(call->server);
+  nufft_complex c = {0}, f[4];
+  call->status = nufft1d1(1, &(double){0}, &c, 1, 1e-3, 4, f, &opts);
+  return NULL;
+}
+
+// The server can keep only four connections to refuse, so each must go once it has been told.
+static void every_call_in_a_crowd_hears_that_a_tcp_server_is_full(void **state) {
+  (void)state;
+  enum { CALLS = 20, HELD_BACK = 16 };
+  char own_tcp[32], pattern[32];
+  int port = reserve_port(own_tcp), refused = 0;
+  assert_true(
+      test_daemon_start(&server, "cpu", (const char *[]){"--listen", own_tcp, "--insecure", NULL}));
+  glob_t open;
+  snprintf(pattern, sizeof pattern, "/proc/%d/fd/*", server.pid);
+  assert_int_equal(glob(pattern, 0, NULL, &open), 0);
+  struct rlimit files = {open.gl_pathc + HELD_BACK, open.gl_pathc + HELD_BACK};
+  globfree(&open);
+  assert_int_equal(prlimit(server.pid, RLIMIT_NOFILE, &files, NULL), 0);
+  crowded_call calls[CALLS];
+  for (int i = 0; i < CALLS; i++) {
+    calls[i].server = own_tcp;
+    assert_int_equal(pthread_create(&calls[i].thread, NULL, make_crowded_call, &calls[i]), 0);
+  }
+  for (int i = 0; i < CALLS; i++) pthread_join(calls[i].thread, NULL);
+  assert_true(test_daemon_stop(&server));
+  close(port);
+  for (int i = 0; i < CALLS; i++) {
+    if (calls[i].status) assert_int_equal(calls[i].status, NUFFT_ERROR_SIZE);
+    refused += calls[i].status != NUFFT_OK;
+  }
+  assert_true(refused > 0);
+}
+
 static int destroy_plan(void *context, double fraction) {
   nufft_plan *plan = context;
   if (fraction == 0 || !*plan) return 0;
@@ -228,6 +273,7 @@ int main(void) {
       cmocka_unit_test(a_killed_server_is_an_error_and_is_never_replaced),
       cmocka_unit_test(destroying_plans_does_not_look_for_a_dead_tcp_server),
       cmocka_unit_test(a_plan_that_is_destroyed_while_every_connection_is_busy_is_released),
+      cmocka_unit_test(every_call_in_a_crowd_hears_that_a_tcp_server_is_full),
       cmocka_unit_test(a_one_shot_rides_out_a_restart),
       cmocka_unit_test(a_call_in_place_is_not_repeated_on_its_own_output),
       cmocka_unit_test(a_plan_says_that_a_restart_lost_its_points)};

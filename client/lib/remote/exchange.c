@@ -85,7 +85,7 @@ int exchange_open(exchange *exchange, session *session, error_record *error) {
   exchange->error = error;
   exchange->silent_ticks = exchange->message.frame_count = 0;
   exchange->finished = true;
-  exchange->absent = false;
+  exchange->absent = exchange->turned_away = false;
   exchange->retry = PROTO_RETRY_NEVER;
   int status = read_timeout(&exchange->timeout, error);
   return status ? status : session_borrow(session, &exchange->connection, &exchange->absent, error);
@@ -97,7 +97,7 @@ static void close_frames(received_message *message) {
 
 void exchange_close(exchange *exchange) {
   close_frames(&exchange->message);
-  if (exchange->finished)
+  if (exchange->finished && !exchange->turned_away)
     session_return(exchange->session, exchange->connection);
   else
     session_discard(exchange->session, exchange->connection);
@@ -185,6 +185,8 @@ static int take_done(exchange *exchange) {
   exchange->finished = true;
   int status = (int)done->status;
   if (!is_error(status)) return NUFFT_OK;
+  // The daemon may have no room for this connection, and needs it gone to tell the next client so.
+  exchange->turned_away = exchange->id == 1 && status == NUFFT_ERROR_SIZE;
   if (done->retry == PROTO_RETRY_FREELY || done->retry == PROTO_RETRY_ONCE)
     exchange->retry = (proto_retry)done->retry;
   return proto_read_error(done, exchange->error);

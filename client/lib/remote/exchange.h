@@ -13,6 +13,7 @@ typedef struct exchange {
   double timeout; // the seconds of silence after which it gives up
   int silent_ticks;
   bool finished;     // the daemon owes nothing, so the connection can be reused
+  bool turned_away;  // its first request was past a limit, so the connection is not reused
   bool absent;       // it could not be opened, because a daemon that was there is not
   proto_retry retry; // after an error
   // The last message received.
