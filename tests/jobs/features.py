@@ -107,7 +107,7 @@ def grid_features():
     stages = reduce(np.kron, matrices[::-1])
     subsets = reduce(np.kron, [np.array([[1, 1], [0, 1]], "uint32")] * 3)
     powers = (2 ** (np.outer(range(8), range(8)) % 8)).astype("uint32")
-    spectrum = np.fft.rfftn(field, axes=(1, 2))
+    spectrum = np.ascontiguousarray(np.fft.rfftn(field, axes=(1, 2)))
     return {
         "fft": grid("fft", f, np.fft.fftn(f)),
         "inverse_fft": grid("fft", f, np.fft.ifft(f), dim=1, inverse=True, normalize=True),
