@@ -28,7 +28,7 @@ static void reshape(nufft_array *array, const nufft_array *needed) {
   for (int axes = 1, run = 0; !flat && axes <= needed->rank; axes++)
     while (shape_count(array, run) != shape_count(needed, axes))
       if (run++ == array->rank) return;
-  if ((each ? count % each : count) || needed->rank == NUFFT_MAX_RANK) return;
+  if (count < each || (each ? count % each : count) || needed->rank == NUFFT_MAX_RANK) return;
   array->rank = needed->rank;
   memcpy(array->shape, needed->shape, sizeof array->shape);
   if (count != each) add_slowest_axis(array, count / each);

@@ -104,6 +104,7 @@ check_error('point', 'x(2) is nan', @() nufft1d1([0 NaN 1], x, 1, 1e-6, 4));
 check_error('size', 'y has the wrong shape: an axis has length 2', @() nufft2d1(x, 1:2, x, 1, 1e-6, 4, 4));
 check_error('size', 'c has the wrong shape: an axis has length 2, but must have 3', @() nufft1d1(x, ones(2, 3), 1, 1e-6, 4));
 check_error('size', 'c has the wrong shape: an axis has length 1', @() nufft1d1([], 1, 1, 1e-6, 4));
+check_error('size', 'c has the wrong shape: an axis has length 0', @() nufft1d1(x, [], 1, 1e-6, 4));
 check_error('size', 'the limit for one array', @() nufft3d1(x, x, x, x, 1, 1e-6, 1e9, 1e9, 1e9));
 check_error('size', 'y has the wrong shape: an axis has length 6', @() nufft2d1(x, 1:6, x, 1, 1e-6, 4, 4));
 check_error('argument', 'modes(2) is 4.5', @() nufft2d1(x, x, x, 1, 1e-6, 4, 4.5));
