@@ -83,6 +83,7 @@ static int cpu_stream_wait(const backend_call *call) {
 #define DECLARE_STAGES(NAME, name) extern const struct name##_stages cpu_##name##_stages;
 #define STAGES(NAME, name) .name = &cpu_##name##_stages,
 JOB_OPERATORS(DECLARE_STAGES)
+extern const struct vector_stages cpu_vector_stages;
 
 const backend cpu_backend = {.host_memory = true,
                              .open = cpu_open,
@@ -95,4 +96,5 @@ const backend cpu_backend = {.host_memory = true,
                              .stream_create = cpu_stream_create,
                              .stream_destroy = cpu_stream_destroy,
                              .stream_wait = cpu_stream_wait,
+                             .vectors = &cpu_vector_stages,
                              JOB_OPERATORS(STAGES)};

@@ -73,6 +73,14 @@ typedef struct backend {
   void (*stream_destroy)(const backend_call *call);
   int (*stream_wait)(const backend_call *call);
 
+  // These three are NULL where work is finished when its call returns. A fence starts as NULL, and
+  // `fence_record` adds the stream's work so far to it. `fence_release` frees it, and makes the
+  // stream's later work wait for all of that. Only `device_wait` blocks, for every stream.
+  void (*fence_record)(const backend_call *call, void **fence);
+  void (*fence_release)(const backend_call *call, void *fence);
+  void (*device_wait)(const backend_call *call);
+
+  const struct vector_stages *vectors; // core/operators/linop/vectors.h
   JOB_OPERATORS(BACKEND_STAGES)
 } backend;
 

@@ -82,7 +82,7 @@ typedef enum nufft_phase {
   NUFFT_PHASE_UPLOAD,   // copies an input that is not resident; blocks
   NUFFT_PHASE_PLAN,     // plans, checks and sorts; blocks, for long if an FFT must be compiled
   NUFFT_PHASE_COMPUTE,  // enqueues one stage of one slice of the vectors
-  NUFFT_PHASE_VERDICT,  // learns whether the stages met a bad value, if any can; blocks
+  NUFFT_PHASE_CHECK,    // learns whether the stages met a bad value, if any can; blocks
   NUFFT_PHASE_DOWNLOAD, // copies an output that is not resident; blocks
   NUFFT_PHASE_DONE,     // resident outputs are ready once the stream is
 } nufft_phase;

@@ -156,8 +156,8 @@ int nufft_core_plan_wait(nufft_core_plan *plan) {
   status = context_enter(&context, plan->engine, plan->stream, last_error());
   const backend_call *call = &context.call;
   if (!status)
-    status =
-        row->verdict ? row->verdict(call, plan->state) : plan->engine->backend->stream_wait(call);
+    status = row->check_values ? row->check_values(call, plan->state)
+                               : plan->engine->backend->stream_wait(call);
   context_leave(&context);
   return status;
 }

@@ -11,8 +11,8 @@ struct nufft_task {
   void *given[JOB_MAX_ARRAYS]; // the caller's data, for arrays that go through a copy; else NULL
   nufft_state *state;
   bool owns_state;
-  operator_schedule schedule; // with a loop, it has only the workspace's size
-  operator_loop *loop;
+  operator_schedule schedule; // with a stepper, it has only the workspace's size
+  operator_stepper *stepper;
   void *workspace;
   nufft_phase phase;
   int64_t position; // within the phase: an array's index, or a step
@@ -32,7 +32,8 @@ void nufft_state_destroy(nufft_state *state, void *stream) {
 }
 
 int64_t nufft_state_kept_bytes(const nufft_state *state, const job *job) {
-  return state->row->kept_bytes ? state->row->kept_bytes(state->engine, state->value, job) : 0;
+  const operator_row *row = operator_actor(job);
+  return row->kept_bytes ? row->kept_bytes(state->engine, state->value, job) : 0;
 }
 
 static bool needs_copy(const backend *backend, const job *job, const job_array *array) {
@@ -46,16 +47,16 @@ static bool needs_copy(const backend *backend, const job *job, const job_array *
 }
 
 static bool has_step_to_compute(const nufft_task *task) {
-  return task->loop ? !task->loop->done : task->position < task->schedule.steps;
+  return task->stepper ? !task->stepper->done : task->position < task->schedule.steps;
 }
 
 // Moves on from the current phase and position to the first step that has work.
-static void settle(nufft_task *task) {
+static void advance(nufft_task *task) {
   for (; task->phase != NUFFT_PHASE_DONE; task->phase++, task->position = 0) {
     if (task->phase == NUFFT_PHASE_PLAN && task->position == 0) return;
     if (task->phase == NUFFT_PHASE_COMPUTE && has_step_to_compute(task)) return;
-    if (task->phase == NUFFT_PHASE_VERDICT && task->position == 0 && task->schedule.steps > 0 &&
-        task->state->row->verdict)
+    if (task->phase == NUFFT_PHASE_CHECK && task->position == 0 && task->schedule.steps > 0 &&
+        task->state->row->check_values)
       return;
     if (task->phase != NUFFT_PHASE_UPLOAD && task->phase != NUFFT_PHASE_DOWNLOAD) continue;
     bool output = task->phase == NUFFT_PHASE_DOWNLOAD;
@@ -77,7 +78,7 @@ int nufft_task_create(nufft_engine *engine, const job *job, nufft_state *state, 
       task->job.arrays[i].data = NULL;
       task->job.in_place = false;
     }
-  settle(task);
+  advance(task);
   *result = task;
   return NUFFT_OK;
 }
@@ -115,13 +116,12 @@ static int bind(const backend_call *call, nufft_task *task) {
 }
 
 static int schedule(const backend_call *call, nufft_task *task) {
-  const operator_row *row = task->state->row;
+  const operator_row *row = operator_actor(&task->job);
   void *state = task->state->value;
-  int status = row->start_loop ? row->start_loop(call, state, &task->job, &task->loop) : NUFFT_OK;
-  if (status) return status;
-  if (!task->loop) return row->schedule(call, state, &task->job, &task->schedule);
-  task->schedule.workspace_bytes = task->loop->workspace_bytes;
-  return NUFFT_OK;
+  if (!row->start) return row->schedule(call, state, &task->job, &task->schedule);
+  int status = row->start(call, state, &task->job, &task->stepper);
+  if (!status) task->schedule.workspace_bytes = task->stepper->workspace_bytes;
+  return status;
 }
 
 static int plan(const backend_call *call, nufft_task *task) {
@@ -137,13 +137,13 @@ static int plan(const backend_call *call, nufft_task *task) {
 }
 
 static int compute(const backend_call *call, nufft_task *task) {
-  if (task->loop) return task->loop->step(call, task->loop, &task->job, task->workspace);
+  if (task->stepper) return task->stepper->step(call, task->stepper, task->workspace);
   return task->state->row->step(call, task->state->value, &task->job, &task->schedule,
                                 task->workspace, task->position);
 }
 
-static int verdict(const backend_call *call, nufft_task *task) {
-  return task->state->row->verdict(call, task->state->value);
+static int check_values(const backend_call *call, nufft_task *task) {
+  return task->state->row->check_values(call, task->state->value);
 }
 
 int nufft_task_step(nufft_task *task, error_record *error) {
@@ -151,7 +151,7 @@ int nufft_task_step(nufft_task *task, error_record *error) {
                                nufft_task *) = {[NUFFT_PHASE_UPLOAD] = upload,
                                                 [NUFFT_PHASE_PLAN] = plan,
                                                 [NUFFT_PHASE_COMPUTE] = compute,
-                                                [NUFFT_PHASE_VERDICT] = verdict,
+                                                [NUFFT_PHASE_CHECK] = check_values,
                                                 [NUFFT_PHASE_DOWNLOAD] = download};
   if (task->phase == NUFFT_PHASE_DONE) return NUFFT_OK;
   context context;
@@ -160,7 +160,7 @@ int nufft_task_step(nufft_task *task, error_record *error) {
   context_leave(&context);
   if (status) return status;
   task->position++;
-  settle(task);
+  advance(task);
   return NUFFT_OK;
 }
 
@@ -172,12 +172,12 @@ int64_t nufft_task_workspace_bytes(const nufft_task *task) {
 
 double nufft_task_progress(const nufft_task *task) {
   static const double starts[] = {
-      [NUFFT_PHASE_UPLOAD] = 0,     [NUFFT_PHASE_PLAN] = 0.1,      [NUFFT_PHASE_COMPUTE] = 0.25,
-      [NUFFT_PHASE_VERDICT] = 0.95, [NUFFT_PHASE_DOWNLOAD] = 0.95, [NUFFT_PHASE_DONE] = 1};
+      [NUFFT_PHASE_UPLOAD] = 0,   [NUFFT_PHASE_PLAN] = 0.1,      [NUFFT_PHASE_COMPUTE] = 0.25,
+      [NUFFT_PHASE_CHECK] = 0.95, [NUFFT_PHASE_DOWNLOAD] = 0.95, [NUFFT_PHASE_DONE] = 1};
   if (task->phase != NUFFT_PHASE_COMPUTE) return starts[task->phase];
   double span = starts[NUFFT_PHASE_DOWNLOAD] - starts[NUFFT_PHASE_COMPUTE];
-  double part =
-      task->loop ? task->loop->progress : (double)task->position / (double)task->schedule.steps;
+  double part = task->stepper ? task->stepper->progress
+                              : (double)task->position / (double)task->schedule.steps;
   return starts[NUFFT_PHASE_COMPUTE] + span * part;
 }
 
@@ -194,7 +194,7 @@ void nufft_task_destroy(nufft_task *task) {
   call->release(call, task->workspace, task->schedule.workspace_bytes);
   for (int i = 0; i < task->job.array_count; i++)
     if (task->given[i]) call->release(call, task->job.arrays[i].data, task->job.arrays[i].bytes);
-  if (task->loop) task->loop->destroy(call, task->loop);
+  operator_stepper_destroy(call, task->stepper);
   if (task->owns_state) destroy_state(call, task->state);
   context_leave(&context);
   free(task);

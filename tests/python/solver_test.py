@@ -122,8 +122,8 @@ def test_data_too_small_to_square_is_not_taken_for_zero():
     plan = make_plan([np.arange(9)], (3,), 2)
     np.testing.assert_allclose(1e130 * plan.solve(np.full((2, 9), 1e-130)).f[:, 1], 1, atol=1e-4)
     for scale in (1e-150, 1e-300):
-        with pytest.raises(nufftd.ArgumentError, match="underflowed"):
-            plan.solve([np.ones(9), np.full(9, scale)])
+        f = plan.solve([np.ones(9), np.full(9, scale)]).f
+        np.testing.assert_allclose(f[:, 1] / [1, scale], 1, atol=1e-4)
 
 
 def test_nothing_to_fit():
@@ -167,7 +167,7 @@ def test_refusals():
         (r"weights has shape \(4,\), but the points have shape \(5,\)", {"weights": np.ones(4)}),
         (r"maps has shape \(2, 3, 4\), but .* need \(2, 4, 3\)", {"maps": np.ones((2, 3, 4))}),
         (r"out has shape \(2, 12\)", {"out": np.ones((2, 12), "F")}),
-        ("overflowed", {"weights": np.full(5, 3e38)}),
+        ("overflowed", {"maps": np.full((2, 4, 3), 1e-42)}),
         ("rtol is 1e-09", {"rtol": 1e-9}),
     ]:
         with pytest.raises(nufftd.ArgumentError, match=words):

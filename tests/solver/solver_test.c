@@ -1,147 +1,14 @@
 // The least-squares calls of <nufft.h>, against dense matrices.
 //
 // usage: solver_test cpu|cuda:N embedded|daemon|gpu-arrays
-#include "tests/solver/dense.h"
+#include "tests/solver/fixture.h"
 #include "tests/support/daemon.h"
 #include "tests/support/gpu.h"
-#include "tests/support/random.h"
-#include "tests/support/testing.h"
 
-#include <nufft.h>
-
-#include <math.h>
 #include <stdlib.h>
 
 static const char *device;
-static nufft_opts route;
-static bool gpu_arrays, direct_sums;
-
-// A plan with its matrix, and all the memory that a test takes.
-typedef struct problem {
-  dense a;
-  bool single;
-  int vectors;
-  double tol;
-  void *plan;
-  test_random random;
-  int block_count;
-  struct {
-    void *memory;
-    bool on_gpu;
-  } blocks[64];
-} problem;
-
-#define CALL(p, name, ...)                                                                         \
-  ((p)->single ? nufftf_##name((p)->plan, __VA_ARGS__) : nufft_##name((p)->plan, __VA_ARGS__))
-#define assert_ok(call) assert_status(call, NUFFT_OK, nufft_last_error())
-#define assert_says(call, status, words)                                                           \
-  do {                                                                                             \
-    assert_status(call, status, nufft_last_error());                                               \
-    if (!strstr(nufft_last_error(), words)) fail_msg("the message is: %s", nufft_last_error());    \
-  } while (0)
-
-static void *allocate(problem *p, int64_t bytes, bool on_gpu) {
-  assert_true(p->block_count < TEST_COUNT(p->blocks));
-  p->blocks[p->block_count].on_gpu = on_gpu;
-  return p->blocks[p->block_count++].memory =
-             on_gpu ? test_gpu_allocate(bytes) : test_allocate(bytes, 1);
-}
-
-// They are exact in single precision.
-static void *draw(problem *p, int64_t reals, double low, double high) {
-  double *values = allocate(p, 8 * reals, false);
-  for (int64_t i = 0; i < reals; i++) values[i] = (float)test_random_real(&p->random, low, high);
-  return values;
-}
-
-// An array for the library, in its precision and on its route.
-static void *place(problem *p, const void *doubles, int64_t reals) {
-  int64_t bytes = (p->single ? 4 : 8) * reals;
-  float *host = allocate(p, bytes, false);
-  if (!p->single) memcpy(host, doubles, bytes);
-  for (int64_t i = 0; p->single && i < reals; i++) host[i] = (float)((const double *)doubles)[i];
-  if (!gpu_arrays) return host;
-  void *copy = allocate(p, bytes, true);
-  test_gpu_copy(copy, host, bytes);
-  return copy;
-}
-
-static void *fetch(problem *p, void *placed, int64_t reals) {
-  int64_t bytes = (p->single ? 4 : 8) * reals;
-  void *host = gpu_arrays ? allocate(p, bytes, false) : placed;
-  if (gpu_arrays) test_gpu_copy(host, placed, bytes);
-  double *values = allocate(p, 8 * reals, false);
-  for (int64_t i = 0; i < reals; i++)
-    values[i] = p->single ? ((float *)host)[i] : ((double *)host)[i];
-  return values;
-}
-
-static void *blank(problem *p, int64_t reals) { return place(p, draw(p, reals, NAN, NAN), reals); }
-
-static double distance(const void *got, const void *exact, int64_t reals) {
-  const double *a = got, *b = exact;
-  double error = 0, norm = 0;
-  for (int64_t i = 0; i < reals; i++) {
-    error += (a[i] - b[i]) * (a[i] - b[i]);
-    norm += b[i] * b[i];
-  }
-  return sqrt(error / norm);
-}
-
-static void assert_within(const problem *p, const char *what, double error, double bound) {
-  if (error <= bound) return;
-  fail_msg("%s, %dD, %s, %d points: the error is %g, and the bound %g", what, p->a.dim,
-           p->single ? "single" : "double", (int)p->a.points, error, bound);
-}
-
-static void open_plan(problem *p, int type, const nufft_opts *given) {
-  dense *a = &p->a;
-  nufft_opts opts = *given;
-  opts.modeord = a->modeord;
-  p->tol = p->single ? 1e-5F : 1e-10;
-  void *axes[3] = {0};
-  for (int axis = 0; axis < a->dim; axis++) {
-    a->axes[axis] = draw(p, a->points, -3, 3);
-    axes[axis] = place(p, a->axes[axis], a->points);
-  }
-  nufft_plan plan = NULL;
-  nufftf_plan single = NULL;
-  assert_ok(p->single ? nufftf_makeplan(type, a->dim, a->modes, a->sign, p->vectors, (float)p->tol,
-                                        &single, &opts)
-                      : nufft_makeplan(type, a->dim, a->modes, a->sign, p->vectors, p->tol, &plan,
-                                       &opts));
-  p->plan = p->single ? (void *)single : plan;
-  assert_ok(CALL(p, setpts, a->points, axes[0], axes[1], axes[2], 0, NULL, NULL, NULL));
-}
-
-static void open_problem(problem *p, int type, const nufft_opts *given) {
-  open_plan(p, type, given);
-  dense_fill(&p->a);
-}
-
-static void close_problem(problem *p) {
-  assert_ok(p->single ? nufftf_destroy(p->plan) : nufft_destroy(p->plan));
-  for (int i = 0; i < p->block_count; i++)
-    (p->blocks[i].on_gpu ? test_gpu_free : free)(p->blocks[i].memory);
-  free(p->a.matrix);
-}
-
-// Every shape in both precisions: first with enough points for the Toeplitz embedding, and then
-// with too few.
-enum { SHAPES = 4, EMBEDDED_CASES = 2 * SHAPES, CASES = 2 * EMBEDDED_CASES };
-
-static problem numbered(int number, int vectors) {
-  static const int64_t shapes[SHAPES][3] = {{151, 1, 1}, {14, 9, 1}, {5, 6, 7}, {12, 1, 11}};
-  const int64_t *modes = shapes[number % SHAPES];
-  return (problem){.a = {.dim = modes[2] > 1 ? 3 : 1 + (modes[1] > 1),
-                         .sign = number % 3 ? -1 : 1,
-                         .modeord = (number + number / SHAPES) % 2,
-                         .modes = {modes[0], modes[1], modes[2]},
-                         .points = number < EMBEDDED_CASES ? 900 : 9},
-                   .single = number / SHAPES % 2,
-                   .vectors = vectors,
-                   .random = {(uint64_t)number}};
-}
+static bool direct_sums;
 
 static void check_normal(problem *p, const double *weights, bool in_place) {
   int64_t modes = p->a.columns, reals = 2 * modes * p->vectors;
@@ -201,31 +68,20 @@ static nufft_solve_report check_solve(problem *p, int coils, bool weighted) {
   int64_t images = p->vectors / group;
   double complex *c = draw(p, 2 * points * p->vectors, -1, 1);
   for (int64_t i = 0; i < points * group; i++) c[i] *= 0x1p-60;
-  double complex *maps = coils ? draw(p, 2 * modes * coils, -1, 1) : NULL;
-  double *weights = weighted ? draw(p, points, 0, 2) : NULL;
-  nufft_solve_opts opts;
-  nufft_default_solve_opts(&opts);
+  nufft_solve_opts opts = default_opts();
   opts.coils = coils;
-  opts.maps = maps ? place(p, maps, 2 * modes * coils) : NULL;
-  opts.weights = weights ? place(p, weights, points) : NULL;
+  opts.maps = coils ? draw(p, 2 * modes * coils, -1, 1) : NULL;
+  opts.weights = weighted ? draw(p, points, 0, 2) : NULL;
   opts.tikhonov = 100;
-  nufft_solve_report report = {.size = sizeof report};
-  void *output = blank(p, 2 * modes * images);
-  assert_ok(CALL(p, solve, place(p, c, 2 * points * p->vectors), output, &opts, &report));
+  solved found = solve(p, opts, c);
+  nufft_solve_report report = found.report;
+  assert_ok(found.status);
   assert_true(report.converged && report.iterations > 2 && report.residual <= 10 * p->tol);
 
-  double complex *f = fetch(p, output, 2 * modes * images);
-  double complex *left = allocate(p, 16 * modes, false), *right = allocate(p, 16 * modes, false);
   double worst = 0;
-  for (int64_t image = 0; image < images; image++, f += modes) {
-    for (int64_t k = 0; k < modes; k++) left[k] = opts.tikhonov * f[k], right[k] = 0;
-    for (int64_t coil = 0; coil < group; coil++, c += points) {
-      const double complex *map = maps ? maps + coil * modes : NULL;
-      dense_add_normal(&p->a, weights, map, f, left);
-      dense_add_adjoint(&p->a, weights, map, c, right);
-    }
-    double residual = distance(left, right, 2 * modes);
-    assert_within(p, "solve", residual, report.residual + 3 * p->tol);
+  for (int64_t image = 0; image < images; image++) {
+    double residual = true_residual(p, &opts, c + image * group * points, found.f + image * modes);
+    assert_within(p, "solve", residual, fmin(report.residual + 3 * p->tol, 10 * p->tol));
     worst = fmax(worst, residual);
   }
   assert_within(p, "the reported residual", report.residual - worst, 3 * p->tol);
@@ -345,6 +201,7 @@ int main(int count, char **arguments) {
                                      cmocka_unit_test(refusals_name_their_causes),
                                      cmocka_unit_test(coils_span_slices)};
   int failed = cmocka_run_group_tests(tests, NULL, NULL);
+  failed += run_convergence_tests() + run_scale_tests();
   if (daemon.pid && !test_daemon_stop(&daemon)) failed++;
   return failed > 0;
 }

@@ -5,7 +5,6 @@
 #include "core/cpu/nufft/points.h"
 #include "core/cpu/nufft/ragged.h"
 #include "core/cpu/nufft/spectrum.h"
-#include "core/cpu/nufft/vectors.h"
 
 // About a last-level cache, so that a slice's grids are still there when the FFT reads them.
 static int64_t cpu_slice_vectors(const void *device, int64_t bytes_each) {
@@ -42,7 +41,6 @@ const nufft_stages cpu_nufft_stages = {
     .analyse = cpu_analyse,
     .synthesise = cpu_synthesise,
     .periods = cpu_periods,
-    .vectors = &cpu_vector_stages,
     .ragged = &cpu_ragged_stages,
     .half_spectrum = cpu_half_spectrum,
 };

@@ -10,7 +10,6 @@
 #include "core/cuda/nufft/periods.h"
 #include "core/cuda/nufft/points.h"
 #include "core/cuda/nufft/tiles.h"
-#include "core/cuda/nufft/vectors.h"
 
 #include <stdlib.h>
 
@@ -154,22 +153,6 @@ static int sum_directly(const backend_call *call, const direct_sum_shape *shape,
                     "summing directly");
 }
 
-static int run_vectors(const backend_call *call, const vector_work *work) {
-  return cuda_check(call, vectors_run(work, call->stream), "combining vectors");
-}
-
-static int sum_vectors(const backend_call *call, const vector_work *work, double *sums) {
-  return cuda_check(call, vectors_dots(work, sums, call->stream), "summing products");
-}
-
-static void settle(const backend_call *call) {
-  (void)call;
-  cudaDeviceSynchronize();
-}
-
-static const vector_stages cuda_vector_stages = {
-    .run = run_vectors, .dots = sum_vectors, .settle = settle};
-
 static int run_ragged(const backend_call *call, const ragged_work *work, bool spreading) {
   if (!spreading) return cuda_check(call, ragged_interpolate(work, call->stream), "interpolating");
   bool stretched = cuda_ragged_is_stretched(call->device, &work->shape);
@@ -205,7 +188,6 @@ const nufft_stages cuda_nufft_stages = {
     .convolves = convolves,
     .convolve = convolve,
     .periods = periods,
-    .vectors = &cuda_vector_stages,
     .ragged = &cuda_ragged_stages,
     .half_spectrum = half_spectrum,
     .direct_sum_cost = cuda_direct_sum_cost,

@@ -93,7 +93,7 @@ static ntt_shape describe(const job *job) {
                      .divides = inverse};
 }
 
-static int verdict(const backend_call *call, void *opened) {
+static int check_values(const backend_call *call, void *opened) {
   const ntt_shape *shape = &((const ntt_state *)opened)->shape;
   const backend *backend = call->engine->backend;
   uint64_t alarm = 0;
@@ -113,7 +113,7 @@ static int check_beforehand(const backend_call *call, const job *job, ntt_state 
   if (!job->in_place || !job->arrays[0].data) return NUFFT_OK;
   grid_rows rows = batch_rows(job, job->values[GRID_JOB_BATCH].integer, 0, 1);
   int status = call->engine->backend->ntt->check(call, &state->shape, &rows);
-  return status ? status : verdict(call, state);
+  return status ? status : check_values(call, state);
 }
 
 static void unbind(const backend_call *call, void *opened) {
@@ -167,5 +167,5 @@ const operator_row ntt_operator_row = {.bind = bind,
                                        .unbind = unbind,
                                        .schedule = schedule,
                                        .step = step,
-                                       .verdict = verdict,
+                                       .check_values = check_values,
                                        .report = report};

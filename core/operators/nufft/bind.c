@@ -1,10 +1,11 @@
 // From a job's coordinates to a transform: plan the grid, take its plan from the cache, and have
 // the back end fold and sort the points.
 #include "core/engine/context.h"
+#include "core/operators/linop/weights.h"
 #include "core/operators/nufft/geometry.h"
+#include "core/operators/nufft/spectrum_cache.h"
 #include "core/operators/nufft/spread_only.h"
 #include "core/operators/nufft/transform.h"
-#include "core/operators/solver/weighting.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -59,44 +60,12 @@ static int create_points(const backend_call *call, const points_layout *layout,
   return refuse_point(call, set, fault, layout->axes[fault.axis].limit);
 }
 
-static int create_spectrum(const backend_call *call, const void *recipe, void **spectrum,
-                           int64_t *bytes) {
-  const planned *plan = recipe;
-  return call->engine->backend->nufft->spectrum_create(
-      call, &plan->spectrum, &plan->outer.design->kernel, spectrum, bytes);
-}
-
-static int create_plain(const backend_call *call, const void *shape, void **spectrum,
-                        int64_t *bytes) {
-  static const nufft_kernel flat = {.transform = {.band = 1, .terms = {1}}};
-  return call->engine->backend->nufft->spectrum_create(call, shape, &flat, spectrum, bytes);
-}
-
-// Other keys have a transform's type where this has 0.
-int transform_acquire_plain(const backend_call *call, const spectrum_shape *shape,
-                            cache_entry **plan) {
-  const int64_t *modes = shape->modes, *cells = shape->cells;
-  cache_key key = {.integers = {JOB_OPERATOR_NUFFT, shape->dim, 0, shape->single, modes[0],
-                                modes[1], modes[2], cells[0], cells[1], cells[2]}};
-  cache_maker maker = {create_plain, call->engine->backend->nufft->spectrum_destroy, shape};
-  return cache_acquire(call->engine->cache, call, &key, &maker, plan);
-}
-
-// The best grid depends on the number of points, so the grid and its kernel extend the key.
 static int acquire_plan(const backend_call *call, const job *job, transform *transform) {
   nufft_problem problem = nufft_job_problem(job);
   const planned *plan = &transform->choice.best;
-  if (problem.real) {
-    int status = half_spectrum_acquire(call, plan, &transform->half_spectrum);
-    return status ? status : transform_acquire_plain(call, &plan->spectrum, &transform->plan);
-  }
-  const int64_t *modes = plan->spectrum.modes, *cells = plan->spectrum.cells;
-  cache_key key = {{JOB_OPERATOR_NUFFT, problem.dim, problem.type, plan->spectrum.single, modes[0],
-                    modes[1], modes[2], cells[0], cells[1], cells[2],
-                    (int64_t)(intptr_t)plan->outer.design},
-                   problem.tol};
-  cache_maker maker = {create_spectrum, call->engine->backend->nufft->spectrum_destroy, plan};
-  return cache_acquire(call->engine->cache, call, &key, &maker, &transform->plan);
+  if (!problem.real) return spectrum_cache_planned(call, &problem, plan, &transform->plan);
+  int status = half_spectrum_acquire(call, plan, &transform->half_spectrum);
+  return status ? status : spectrum_cache_plain(call, &plan->spectrum, &transform->plan);
 }
 
 static bool within_limits(const points_layout *layout, const points_bounds *bounds) {
@@ -141,7 +110,7 @@ static int bind_periodic(const backend_call *call, const job *job, nufft_problem
   if (!transform->ragged)
     status = direct_sum_create(call, &shape, points.data, NULL, &transform->direct);
   if (!status) status = measure(call, problem, problem->points, &points, &bounds);
-  // Past a limit, folding finds the point to blame.
+  // Past a limit, folding finds the point at fault.
   if (!status && !within_limits(&layout, &bounds))
     status = create_points(call, &layout, &points, &transform->outer);
   if (status || !transform->ragged) return status;
@@ -206,7 +175,7 @@ int transform_bind(const backend_call *call, const job *job, void **state) {
 void transform_unbind(const backend_call *call, void *state) {
   transform *transform = state;
   const nufft_stages *stages = call->engine->backend->nufft;
-  weighting_drop(call, transform->weighting);
+  weights_drop(call, transform->weights);
   if (transform->inner) stages->points_destroy(call, transform->inner);
   if (transform->outer) stages->points_destroy(call, transform->outer);
   if (transform->plan) cache_release(call->engine->cache, call, transform->plan);

@@ -1,9 +1,9 @@
 // Runs a bound transform. A stack goes through the workspace in slices, one stage a step.
 #include "core/base/integers.h"
 #include "core/engine/context.h"
+#include "core/operators/linop/stack.h"
+#include "core/operators/nufft/linop.h"
 #include "core/operators/nufft/transform.h"
-#include "core/operators/nufft/vectors.h"
-#include "core/operators/solver/loop.h"
 
 // The workspace holds a slice's grids, then the FFT's modes unless they are the caller's (type 3's
 // inner grids, or those of packed reals), then a widened plan's values, then the stages' scratch.
@@ -15,11 +15,12 @@ static workspace_map map_workspace(const transform *transform, int64_t slice) {
   const planned *plan = &transform->choice.best;
   const spectrum_shape *shape = &plan->spectrum;
   int64_t bytes = slice * stage_complex_bytes(shape->single);
-  workspace_map map = {.inner = backend_align(bytes * stage_volume(shape->cells))};
   bool own_modes = transform->inner || transform->half_spectrum;
-  map.values = map.inner + (own_modes ? backend_align(bytes * stage_volume(shape->modes)) : 0);
   int64_t values = plan->widened ? larger(plan->inner.shape.count, plan->outer.shape.count) : 0;
-  map.scratch = map.values + backend_align(bytes * values);
+  workspace_map map = {0};
+  workspace_reserve(&map.scratch, bytes * stage_volume(shape->cells));
+  map.inner = workspace_reserve(&map.scratch, own_modes ? bytes * stage_volume(shape->modes) : 0);
+  map.values = workspace_reserve(&map.scratch, bytes * values);
   return map;
 }
 
@@ -108,10 +109,9 @@ static int run_widened(const backend_call *call, const void *points, bool spread
                       .input = spreading ? arguments.values : copy,
                       .output = spreading ? copy : arguments.values};
   arguments.values = copy;
-  int status =
-      spreading ? stages->vectors->run(call, &work) : stages->interpolate(call, points, &arguments);
+  int status = spreading ? stack_run(call, &work) : stages->interpolate(call, points, &arguments);
   if (status) return status;
-  return spreading ? stages->spread(call, points, &arguments) : stages->vectors->run(call, &work);
+  return spreading ? stages->spread(call, points, &arguments) : stack_run(call, &work);
 }
 
 // The FFT stage for real data, by way of the packed grid's modes.
@@ -178,6 +178,5 @@ const operator_row nufft_operator_row = {.bind = transform_bind,
                                          .unbind = transform_unbind,
                                          .schedule = transform_schedule,
                                          .step = transform_step,
-                                         .start_loop = solver_start_loop,
-                                         .kept_bytes = solver_kept_bytes,
+                                         .linop = transform_linop,
                                          .report = transform_report};

@@ -3,7 +3,7 @@
 #include "core/base/integers.h"
 #include "core/engine/context.h"
 #include "core/operators/nufft/half_spectrum_mode.h"
-#include "core/operators/nufft/vectors.h"
+#include "core/operators/nufft/spectrum_cache.h"
 
 #include <stdlib.h>
 
@@ -26,7 +26,7 @@ void half_keep_modes(spectrum_shape *shape) {
 static void destroy_tables(const backend_call *call, void *value) {
   half_spectrum_tables *tables = value;
   // Holders let go as soon as they have enqueued their work.
-  call->engine->backend->nufft->vectors->settle(call);
+  if (call->engine->backend->device_wait) call->engine->backend->device_wait(call);
   call->release(call, tables->memory, tables->bytes);
   free(tables);
 }
@@ -80,12 +80,9 @@ static int create_tables(const backend_call *call, const void *recipe, void **va
   return NUFFT_OK;
 }
 
-// A spectrum's key has a transform's type, or 0, where this has -1.
 int half_spectrum_acquire(const backend_call *call, const planned *plan, cache_entry **tables) {
-  const int64_t *modes = plan->modes, *cells = plan->spectrum.cells;
-  cache_key key = {.integers = {JOB_OPERATOR_NUFFT, plan->spectrum.dim, -1, plan->spectrum.single,
-                                modes[0], modes[1], modes[2], cells[0], cells[1], cells[2],
-                                (int64_t)(intptr_t)plan->outer.design}};
+  cache_key key =
+      spectrum_cache_key(SPECTRUM_HALF_TABLES, &plan->spectrum, plan->modes, plan->outer.design);
   cache_maker maker = {create_tables, destroy_tables, plan};
   return cache_acquire(call->engine->cache, call, &key, &maker, tables);
 }

@@ -12,8 +12,8 @@
 #ifndef NUFFT_CORE_OPERATORS_NUFFT_HALF_SPECTRUM_MODE_H
 #define NUFFT_CORE_OPERATORS_NUFFT_HALF_SPECTRUM_MODE_H
 
+#include "core/operators/linop/values.h"
 #include "core/operators/nufft/stages.h"
-#include "core/operators/nufft/values.h"
 
 typedef enum half_spectrum_operation {
   HALF_ANALYSE,

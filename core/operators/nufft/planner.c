@@ -64,6 +64,14 @@ static void rank(planner_choice *choice, const planned *candidate) {
   if (better) choice->best = *candidate;
 }
 
+double planner_adjoint_seconds(const nufft_stages *stages, const void *device,
+                               const planned *plan) {
+  points_shape backwards = plan->outer.shape;
+  backwards.interpolating = !backwards.interpolating;
+  return stages->points_cost(device, &backwards) +
+         stages->spectrum_cost(device, &plan->spectrum, backwards.vectors);
+}
+
 // A grid that is a little quicker one way can be much slower the other, as where spreading needs
 // wider sums. Few points have too little at stake to pay for the second estimate.
 static double score(const planner *planner, const planned *candidate) {
@@ -71,12 +79,8 @@ static double score(const planner *planner, const planned *candidate) {
   enum { FEW_POINTS = 50000 };
   if (!planner->lasting || planner->problem->type == 3 || planner->problem->points < FEW_POINTS)
     return candidate->seconds;
-  points_shape backwards = candidate->outer.shape;
-  backwards.interpolating = !backwards.interpolating;
-  double adjoint =
-      planner->stages->points_cost(planner->device, &backwards) +
-      planner->stages->spectrum_cost(planner->device, &candidate->spectrum, backwards.vectors);
-  return candidate->seconds + adjoint_weight * adjoint;
+  return candidate->seconds +
+         adjoint_weight * planner_adjoint_seconds(planner->stages, planner->device, candidate);
 }
 
 // Sizes the grid of an accurate candidate, whose designs are set, and ranks it if it fits.

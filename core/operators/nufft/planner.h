@@ -47,6 +47,9 @@ typedef struct planner_choice {
 // Fails if no grid that meets the tolerance fits the device.
 int planner_choose(const planner *planner, planner_choice *choice, error_record *error);
 
+// What a plan of type 1 or 2 is predicted to take in the other direction.
+double planner_adjoint_seconds(const nufft_stages *stages, const void *device, const planned *plan);
+
 // The smallest size that an axis of a grid may have, from `least` up.
 double planner_axis_cells(double least);
 

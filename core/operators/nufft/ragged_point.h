@@ -4,8 +4,8 @@
 #ifndef NUFFT_CORE_OPERATORS_NUFFT_RAGGED_POINT_H
 #define NUFFT_CORE_OPERATORS_NUFFT_RAGGED_POINT_H
 
+#include "core/operators/linop/elementwise.h"
 #include "core/operators/nufft/stages.h"
-#include "core/operators/nufft/vectors.h"
 
 // The small sets of a batch.
 typedef struct ragged_shape {

@@ -20,11 +20,16 @@ static plan_text describe(const planned *plan) {
   return out;
 }
 
+double transform_error(const transform *transform) {
+  if (!transform->direct.memory) return transform->choice.best.accuracy.error;
+  return transform->direct.shape.single ? 0x1p-24 : 0x1p-50;
+}
+
 static void report_direct_sum(const transform *transform, nufft_core_report *report) {
   const planner_choice *choice = &transform->choice;
   *report = (nufft_core_report){.method = "direct sum",
                                 .grid = {1, 1, 1},
-                                .error = transform->direct.shape.single ? 0x1p-24 : 0x1p-50,
+                                .error = transform_error(transform),
                                 .seconds = choice->direct_sum_seconds};
   snprintf(report->reason, sizeof report->reason,
            "a direct sum (%.3g ms) is predicted to be faster than the best of %d grids, %s",
@@ -50,7 +55,7 @@ void transform_report(const nufft_core_engine *engine, const void *state,
   *report = (nufft_core_report){.grid = {1, 1, 1},
                                 .width = plan->outer.shape.width,
                                 .oversampling = INFINITY,
-                                .error = plan->accuracy.error,
+                                .error = transform_error(transform),
                                 .seconds = plan->seconds};
   for (int axis = 0; axis < plan->spectrum.dim; axis++) {
     int64_t cells = stage_unpacked_cells(&plan->outer.shape, axis);

@@ -153,7 +153,6 @@ typedef struct nufft_stages {
   int (*periods)(const backend_call *call, const spectrum_shape *shape, bool summing,
                  const stage_arguments *arguments);
 
-  const struct vector_stages *vectors;
   const struct ragged_stages *ragged;
   int (*half_spectrum)(const backend_call *call, const struct half_spectrum_work *work);
 

@@ -1,4 +1,5 @@
 // The NUFFT operator. bind.c makes its state, execute.c runs it and report.c describes it.
+// linop.c offers it to the solver.
 #ifndef NUFFT_CORE_OPERATORS_NUFFT_TRANSFORM_H
 #define NUFFT_CORE_OPERATORS_NUFFT_TRANSFORM_H
 
@@ -20,10 +21,9 @@ typedef struct transform {
   cache_entry *half_spectrum; // the tables of half.h, for real data
   void *outer, *inner;        // the back end's point sets, as in `planned`
   kernel_design spread_only_design;
-  direct_sum_points direct; // in place of the plan and the point sets
-  ragged *ragged;           // of a ragged job, even an empty one; in place of the point sets
-  struct weighting
-      *weighting; // the one part that is replaced: see core/operators/solver/weighting.h
+  direct_sum_points direct;      // in place of the plan and the point sets
+  ragged *ragged;                // of a ragged job, even an empty one; in place of the point sets
+  struct linop_weights *weights; // the one part that is replaced: see linop/weights.h
 } transform;
 
 // False if it is a direct sum, or empty.
@@ -35,9 +35,8 @@ static inline bool transform_has_grid(const transform *transform) {
 int transform_prepare(const backend_call *call, const transform *transform,
                       const nufft_problem *problem);
 
-// A spectrum from the cache that leaves its modes uncorrected.
-int transform_acquire_plain(const backend_call *call, const spectrum_shape *shape,
-                            cache_entry **plan);
+// The relative error that the planner predicts.
+double transform_error(const transform *transform);
 
 // Cuts a stack into slices of `stages` steps, if each vector takes `bytes_each` of the workspace.
 // Readies the plan's FFTs for them, if there is a plan, and gives their scratch size.

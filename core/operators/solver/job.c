@@ -64,7 +64,7 @@ static int infer(job *job, job_inference *given, error_record *error) {
 // A parameter that the action would ignore must be 0.
 static int check_relevance(const job *job, error_record *error) {
   static const unsigned takers[SOLVER_JOB_END] = {
-      [SOLVER_JOB_WEIGHTED] = 1 << SOLVER_WEIGH | 1 << SOLVER_SOLVE,
+      [SOLVER_JOB_WEIGHTED] = 1 << SOLVER_WEIGH | 1 << SOLVER_NORMAL | 1 << SOLVER_SOLVE,
       [SOLVER_JOB_COILS] = 1 << SOLVER_SOLVE,
       [SOLVER_JOB_ITERATIONS] = 1 << SOLVER_SOLVE | 1 << SOLVER_DENSITY,
       [SOLVER_JOB_TIKHONOV] = 1 << SOLVER_SOLVE,

@@ -3,12 +3,13 @@
 //
 //   action    inputs                  outputs
 //   weigh     [weights]                           the state keeps them as W; none means ones
-//   normal    f                       g           g = A^H W A f
+//   normal    [weights], f            g           g = A^H W A f
 //   solve     [weights], [maps], c    f, report   least squares, by conjugate gradients
 //   density                           weights     density compensation
 //
 // weights is one real vector of the range, maps is `coils` vectors of the domain, and report is
-// float64 [SOLVER_REPORT_COUNT]. A solve's f has one vector for every `coils` of c.
+// float64 [SOLVER_REPORT_COUNT]. A solve's f has one vector for every `coils` of c. Weights that
+// normal or solve is given are for that job alone, in place of the state's.
 #ifndef NUFFT_CORE_OPERATORS_SOLVER_JOB_H
 #define NUFFT_CORE_OPERATORS_SOLVER_JOB_H
 

@@ -1,7 +1,7 @@
 // The kernel round core/operators/nufft/ragged_point.h. Each thread takes one point, and finds its
 // set by bisection. Scattered loads and atomic additions bound it.
+#include "core/cuda/linop/vectors.h"
 #include "core/cuda/nufft/gridding/ragged.h"
-#include "core/cuda/nufft/vectors.h"
 #include "core/cuda/runtime/common.cuh"
 
 namespace {

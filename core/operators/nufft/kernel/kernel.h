@@ -3,11 +3,7 @@
 #ifndef NUFFT_CORE_OPERATORS_NUFFT_KERNEL_KERNEL_H
 #define NUFFT_CORE_OPERATORS_NUFFT_KERNEL_KERNEL_H
 
-#ifdef __CUDACC__
-#define NUFFT_SHARED static inline __host__ __device__
-#else
-#define NUFFT_SHARED static inline
-#endif
+#include "core/base/host_device.h"
 
 enum {
   KERNEL_MIN_WIDTH = 3,
