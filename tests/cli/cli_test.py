@@ -357,6 +357,9 @@ class Files(CommandTest):
         self.assert_refused(f"{self.TYPE1} -o out.npy", "subtract any large offset")
         self.save("x", np.array([[0, 0]] * 39 + [[1e16, 0]]))
         self.assert_refused(f"{self.TYPE1} -o out.npy", "x.npy[39, 0] is 1e+16, too far")
+        self.assert_refused(
+            "type3 -p x.npy --targets x.npy c.npy -o out.npy", "x.npy[..., 0] reach"
+        )
 
     def test_numbers_too_large_for_single_precision(self):
         line = f"{self.TYPE1} --precision single -o out.npy"

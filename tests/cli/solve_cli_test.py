@@ -72,7 +72,7 @@ class Solve(CommandTest):
         spread = abs(self.matrix @ self.matrix.conj().T) ** 2 @ weights.ravel()
         self.assert_within(spread, np.full(300, 20), 0.02)
         self.assertEqual(weights.shape, (10, 30))
-        for option, w in [("", 1)]:
+        for option, w in ("", 1), (" --weights w.npy", weights), (" --density", weights):
             exact = (f @ self.matrix.T * np.ravel(w)) @ self.matrix.conj()
             self.assert_gives(f"normal -p x.npy f.npy{option}", exact.reshape(3, 5, 4))
 
@@ -87,7 +87,7 @@ class Solve(CommandTest):
             (f"{self.SOLVE} --maps s.npy", "3 coils, but there are maps for 2", 1),
             (
                 "solve -p x.npy -m 5,4 one.npy --maps s.npy",
-                "s.npy has 2 coils, but the 1 vectors",
+                "s.npy, of shape (2, 5, 4), has 2 coils",
                 1,
             ),
             (f"{self.SOLVE} --weights w.npy --density", "cannot be used together", 2),

@@ -87,6 +87,8 @@ nufft_array *cli_job_array(cli_job *job, const char *name) {
 bool cli_job_blame(const cli_input *input, int64_t index, const char *reason) {
   npy_shape place = input->view.shape;
   const char *scaled = input->deferred && strcmp(input->name, "weights") ? " times --scale" : "";
+  if (index < 0 && input->column >= 0 && input->view.kind != 'c')
+    return console_fail("%s[..., %d]%s %s", input->path, input->column, scaled, reason);
   if (index < 0) return console_fail("%s%s %s", input->path, scaled, reason);
   for (int axis = place.rank - 1; axis >= 0; index /= input->view.shape.sizes[axis--])
     place.sizes[axis] = index % input->view.shape.sizes[axis];
