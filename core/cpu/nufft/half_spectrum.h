@@ -1,4 +1,4 @@
-// The `half` stage of nufft_stages on the CPU. Any thread may call it.
+// The `half_spectrum` stage of nufft_stages on the CPU. Any thread may call it.
 #ifndef NUFFT_CORE_CPU_NUFFT_HALF_SPECTRUM_H
 #define NUFFT_CORE_CPU_NUFFT_HALF_SPECTRUM_H
 

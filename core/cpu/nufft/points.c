@@ -120,7 +120,7 @@ static bool sort_segment(cpu_points *points, sorting *job) {
         next += count;
       }
   }
-  if (!run_pass(job, points->routines->place)) return false;
+  if (!run_pass(job, points->routines->scatter)) return false;
   chunks_append(points, job->segment.begin, cursors + (job->pieces - 1) * job->pitch);
   return true;
 }

@@ -16,7 +16,7 @@ typedef struct cpu_routines {
   // Adds one to each point's tile. False if a coordinate is invalid.
   bool (*count)(const struct point_run *run);
   // Writes each point's record at its tile's cursor, and advances that. False as for `count`.
-  bool (*place)(const struct point_run *run);
+  bool (*scatter)(const struct point_run *run);
 
   // Into the work's buffers; `commit` then adds one buffer to a grid. `carry` may be NULL.
   void (*spread)(const struct chunk_work *work);

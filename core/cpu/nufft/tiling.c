@@ -14,11 +14,11 @@ static const int SHIFTS[2][3][3] = {{{10}, {5, 5}, {5, 4, 4}}, {{11}, {6, 5}, {5
 
 cpu_tiling tiling_make(const points_shape *shape) {
   int64_t complex_bytes = stage_complex_bytes(shape->single);
-  bool whole = shape->dim == 1 && shape->cells[0] * complex_bytes <= CACHED_BYTES;
+  bool one_tile = shape->dim == 1 && shape->cells[0] * complex_bytes <= CACHED_BYTES;
 
   cpu_tiling tiling = {.count = 1, .buffer_cells = 1};
   for (int axis = 0; axis < 3; axis++) {
-    tiling.shift[axis] = whole ? 30 : SHIFTS[shape->single][shape->dim - 1][axis];
+    tiling.shift[axis] = one_tile ? 30 : SHIFTS[shape->single][shape->dim - 1][axis];
     int64_t side = smaller((int64_t)1 << tiling.shift[axis], shape->cells[axis]);
     int64_t unit = axis == 0 ? ROW_CELLS : 1;
     tiling.halo[axis] =

@@ -41,7 +41,7 @@ static double tile_clocks(const points_shape *shape, const tiling_choice *choice
   if (dim == 3) {
     int planes = tiles_planes(dim, shape->single, (width + 1) / 2);
     reach = (width + planes) / 2.0;
-    // A group is cut short where it outruns the window of planes, and costs as a whole one.
+    // A group is cut short where it outruns the plane ring, and costs as a whole one.
     points += 8.7 * choice->visits / (planes - width + 1);
   }
   return points * (cost->point + cost->reach * reach) + choice->visits * cost->visit;
@@ -62,13 +62,13 @@ static double points_bytes(const cuda_device *device, const points_shape *shape,
   double count = (double)shape->count, value_bytes = (double)stage_value_bytes(shape);
   double cell_bytes = (double)stage_complex_bytes(shape->single);
   double each = 8 + cell_bytes * shape->dim / 2 + (choice->gathered ? 2 * value_bytes : 0);
-  if (choice->windows == 1 && count * value_bytes >= device->cache_bytes / 2.0) {
+  if (choice->sort_windows == 1 && count * value_bytes >= device->cache_bytes / 2.0) {
     each += 25; // what a value that is not in L2 wastes of a burst
   } else {
     // The larger a window, the more of its results leave L2 with their sectors half written.
-    double window_share = count / choice->windows * value_bytes / device->cache_bytes;
+    double cache_share = count / choice->sort_windows * value_bytes / device->cache_bytes;
     each += value_bytes *
-            (0.25 + (shape->interpolating && choice->windows > 1 ? 22 * window_share : 0));
+            (0.25 + (shape->interpolating && choice->sort_windows > 1 ? 22 * cache_share : 0));
   }
   double tile_cells = TILE_CELLS * (shape->dim == 1 ? TILE_BINS_1D : TILE_CELLS);
   double reached = fmin(cell_bytes * (double)stage_volume(shape->cells) * shape->filled,
@@ -157,25 +157,25 @@ static double scattered_seconds(const cuda_device *device, const ragged_shape *s
          seconds_for(device, true, 0, passes * ragged_grid_bytes(points));
 }
 
-// Each stretch of a grid looks at all its set's points, and those of one set may share a warp.
-static double stretched_seconds(const cuda_device *device, const ragged_shape *shape) {
+// Each segment of a grid looks at all its set's points, and those of one set may share a warp.
+static double segmented_seconds(const cuda_device *device, const ragged_shape *shape) {
   const points_shape *points = &shape->points;
   if (points->dim > 1 || (shape->carried && !points->single)) return INFINITY;
-  double stretches = ceil(2.0 * (double)points->cells[0] / STRETCH_REALS);
-  double clocks = fmax((double)points->count * (12 + 1.5 * stretches),
+  double segments = ceil(2.0 * (double)points->cells[0] / RAGGED_SEGMENT_REALS);
+  double clocks = fmax((double)points->count * (12 + 1.5 * segments),
                        40.0 * (double)shape->largest * device->multiprocessors);
   return seconds_for(device, points->single, clocks, ragged_grid_bytes(points));
 }
 
-bool cuda_ragged_is_stretched(const cuda_device *device, const ragged_shape *shape) {
+bool cuda_ragged_spreads_by_segments(const cuda_device *device, const ragged_shape *shape) {
   ragged_shape spreading = *shape;
   spreading.points.interpolating = false;
-  return stretched_seconds(device, &spreading) < scattered_seconds(device, &spreading);
+  return segmented_seconds(device, &spreading) < scattered_seconds(device, &spreading);
 }
 
 double cuda_ragged_cost(const void *device, const ragged_shape *shape) {
   double seconds = scattered_seconds(device, shape);
-  return shape->points.interpolating ? seconds : fmin(seconds, stretched_seconds(device, shape));
+  return shape->points.interpolating ? seconds : fmin(seconds, segmented_seconds(device, shape));
 }
 
 // Each sort ends with a wait.

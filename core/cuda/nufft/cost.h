@@ -14,8 +14,8 @@ double cuda_cheapest_tiling(const cuda_device *device, const points_shape *shape
 double cuda_points_cost(const void *device, const points_shape *shape);
 double cuda_spectrum_cost(const void *device, const spectrum_shape *shape, int64_t vectors);
 
-// Whether small sets are spread quicker by stretches.
-bool cuda_ragged_is_stretched(const cuda_device *device, const ragged_shape *shape);
+// Whether small sets are spread quicker by segments.
+bool cuda_ragged_spreads_by_segments(const cuda_device *device, const ragged_shape *shape);
 double cuda_ragged_cost(const void *device, const ragged_shape *shape);
 double cuda_sorting_cost(const void *device, const points_shape *shape);
 

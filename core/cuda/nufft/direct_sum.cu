@@ -15,17 +15,17 @@ template <class T, int DIM> struct Side : direct_sum_side {
   uint32_t modes[3];
   bool fft_order, real, halved;
 
-  __device__ void locate(uint32_t index, double (&place)[DIM]) const {
+  __device__ void locate(uint32_t index, double (&coordinates)[DIM]) const {
 #pragma unroll
     for (int axis = 0; axis < DIM; axis++) {
       if (axes[0]) {
-        place[axis] = static_cast<const T *>(axes[axis])[index];
+        coordinates[axis] = static_cast<const T *>(axes[axis])[index];
         continue;
       }
       bool half = axis == 0 && halved;
       uint32_t entries = half ? modes[0] / 2 + 1 : modes[axis];
       uint32_t rest = axis + 1 < DIM ? index / entries : 0, entry = index - rest * entries;
-      place[axis] = half ? (int32_t)entry : stage_mode(entry, entries, fft_order);
+      coordinates[axis] = half ? (int32_t)entry : stage_mode(entry, entries, fft_order);
       index = rest;
     }
   }
@@ -56,23 +56,24 @@ __global__ void __launch_bounds__(THREADS)
   int64_t vector = number / outputs.count;
   bool exists = vector < arguments.vectors;
 
-  double place[DIM];
+  double coordinates[DIM];
   fold_map to_turns[DIM];
-  outputs.locate(number - vector * outputs.count, place);
+  outputs.locate(number - vector * outputs.count, coordinates);
 #pragma unroll
   for (int axis = 0; axis < DIM; axis++)
-    to_turns[axis] = {0, fold_turns_per_radian(arguments.sign * place[axis])};
+    to_turns[axis] = {0, fold_turns_per_radian(arguments.sign * coordinates[axis])};
   await_earlier_kernels();
 
   Complex<double> total = {};
 #pragma unroll 2
   for (uint32_t index = member; exists && index < inputs.count; index += team) {
-    inputs.locate(index, place);
+    inputs.locate(index, coordinates);
     double turns = 0;
 #pragma unroll
-    for (int axis = 0; axis < DIM; axis++) turns += fold_part_turn(&to_turns[axis], place[axis]);
+    for (int axis = 0; axis < DIM; axis++)
+      turns += fold_part_turn(&to_turns[axis], coordinates[axis]);
     Complex<double> phase,
-        value = inputs.load(arguments.input, vector * inputs.count + index, place[0]);
+        value = inputs.load(arguments.input, vector * inputs.count + index, coordinates[0]);
     sincospi(2 * turns, &phase.im, &phase.re);
     total = total + value * phase;
   }

@@ -1,4 +1,4 @@
-// One point on the GPU: its key and places (see tiles.h), its kernel weights and its factor.
+// One point on the GPU: its key and cell offsets (see tiles.h), its kernel weights and its factor.
 #pragma once
 
 #include "core/cuda/nufft/tiles.h"
@@ -17,15 +17,15 @@ template <class T> __device__ CellOffset<T> pack_cell_offset(int cell, double fr
   return CellOffset<T>(cell) * ONE + min(CellOffset<T>(__double2ull_rn(fraction * ONE)), ONE - 1);
 }
 
-template <class T> __device__ int packed_cell(CellOffset<T> place) {
-  return place >> FRACTION_BITS<T>;
+template <class T> __device__ int packed_cell(CellOffset<T> cell_offset) {
+  return cell_offset >> FRACTION_BITS<T>;
 }
 
 // 1 - 2 fraction. Flipping the top bit centres the fraction, so that rounding treats both ends of
 // the cell alike.
-template <class T> __device__ T packed_offset(CellOffset<T> place) {
+template <class T> __device__ T packed_offset(CellOffset<T> cell_offset) {
   constexpr CellOffset<T> TOP = CellOffset<T>(1) << (8 * sizeof(T) - 1);
-  return T(std::make_signed_t<CellOffset<T>>((place << CELL_OFFSET_CELL_BITS) ^ TOP)) *
+  return T(std::make_signed_t<CellOffset<T>>((cell_offset << CELL_OFFSET_CELL_BITS) ^ TOP)) *
          (-1 / T(TOP));
 }
 
@@ -34,7 +34,7 @@ __device__ inline int key_plane(const tiling &tiling, uint32_t key) {
 }
 
 // In 1D or 2D.
-__device__ inline uint32_t key_without_window(const tiling &tiling, uint32_t key) {
+__device__ inline uint32_t key_without_sort_window(const tiling &tiling, uint32_t key) {
   return key & ((1U << (tiling.x_bits + tiling.y_bits)) - 1);
 }
 
@@ -59,7 +59,7 @@ template <int DIM> __device__ int3 key_origin(const tiling &tiling, uint32_t key
   return origin;
 }
 
-// The first cell of a point's window.
+// The first cell of a point's kernel.
 template <class T, int DIM>
 __device__ int3 first_cell(const tiling &tiling, uint32_t key,
                            const CellOffsets<T, DIM> &cell_offsets) {
@@ -71,8 +71,8 @@ __device__ int3 first_cell(const tiling &tiling, uint32_t key,
   return first;
 }
 
-// The polynomials of kernel.h, for widths 2 PAIRS and 2 PAIRS - 1. As a kernel parameter, their
-// coefficients are operands in constant memory.
+// The polynomials of kernel.h, for widths 2 PAIRS and 2 PAIRS - 1. They are evaluated by Horner's
+// rule. As a kernel parameter, their coefficients are operands in constant memory.
 template <class T, int PAIRS> struct Weights {
   struct Term {
     T even, odd;

@@ -14,7 +14,8 @@ typedef struct cuda_points {
   tiling_choice choice;
   const nufft_kernel *kernel;
   bool interpolating; // the direction that the order suits, and that the report describes
-  // The arrays' rank and detour, which only one direction needs. Each is made once, under the lock.
+  // The arrays' rank and second order, which only one direction needs. Each is made once, under the
+  // lock.
   uint32_t *_Atomic rank, *_Atomic second_order;
   pthread_mutex_t preparing;
 } cuda_points;
@@ -38,7 +39,7 @@ static void list_arrays(cuda_points *points, allocation list[ARRAYS]) {
 // first one's. Returns how many allocations there are.
 static int list_allocations(cuda_points *points, allocation list[ARRAYS]) {
   list_arrays(points, list);
-  if (!points->choice.tallied) return ARRAYS;
+  if (!points->choice.counting_sort) return ARRAYS;
   for (int i = 1; i < ARRAYS; i++) list[0].bytes = backend_align(list[0].bytes) + list[i].bytes;
   return 1;
 }
@@ -71,7 +72,8 @@ int cuda_points_measure(const backend_call *call, const points_shape *shape,
 // finding the quicker method would take longer than it can save.
 static bool is_pointwise(const cuda_device *device, points_shape shape,
                          const tiling_choice *choice) {
-  if (shape.interpolating || (choice->tallied && choice->visits < 4096)) return choice->pointwise;
+  if (shape.interpolating || (choice->counting_sort && choice->visits < 4096))
+    return choice->pointwise;
   tiling_choice backwards;
   shape.interpolating = true;
   cuda_cheapest_tiling(device, &shape, &backwards);
@@ -113,13 +115,13 @@ int cuda_points_create(const backend_call *call, const points_layout *layout,
 int cuda_points_prepare(const backend_call *call, void *opened, bool interpolating) {
   cuda_points *points = opened;
   const tiling_choice *choice = &points->choice;
-  bool detoured = choice->detoured && interpolating != points->interpolating;
-  uint32_t *_Atomic *index = detoured ? &points->second_order : &points->rank;
-  if (*index || !(detoured || (interpolating && choice->gathered))) return NUFFT_OK;
+  bool second = choice->has_second_order && interpolating != points->interpolating;
+  uint32_t *_Atomic *index = second ? &points->second_order : &points->rank;
+  if (*index || !(second || (interpolating && choice->gathered))) return NUFFT_OK;
   pthread_mutex_lock(&points->preparing);
   uint32_t *made = *index;
   int status = made ? NUFFT_OK
-               : detoured
+               : second
                    ? sorting_second_order(call, &points->arrays, choice->second_order_shift, &made)
                    : sorting_rank(call, &points->arrays, &made);
   if (status)
@@ -145,10 +147,11 @@ const char *cuda_points_method(const void *opened) {
   const cuda_points *points = opened;
   const tiling_choice *choice = &points->choice;
   if (points->interpolating && choice->pointwise)
-    return choice->windows > 1 ? "a thread a point, in windows" : "a thread a point";
+    return choice->sort_windows > 1 ? "a thread a point, in windows" : "a thread a point";
   if (!points->interpolating && choice->wide)
-    return choice->windows > 1 ? "tiles in windows, summed in double" : "tiles, summed in double";
-  return choice->windows > 1 ? "tiles in windows" : "tiles";
+    return choice->sort_windows > 1 ? "tiles in windows, summed in double"
+                                    : "tiles, summed in double";
+  return choice->sort_windows > 1 ? "tiles in windows" : "tiles";
 }
 
 int64_t cuda_points_scratch(const void *opened, int64_t vectors) {

@@ -1,5 +1,5 @@
 // The CUDA back end's table of NUFFT stages, and its spectra: the pruned FFT where its lines fit in
-// shared memory, else cuFFT with a separate correction.
+// shared memory, else the cuFFT fallback with a separate deconvolution.
 #include "core/cuda/nufft/cost.h"
 #include "core/cuda/nufft/direct_sum.h"
 #include "core/cuda/nufft/fft/cufft_fallback.h"
@@ -18,7 +18,7 @@ enum { CUFFT_FALLBACK_BYTES = 1 << 20 };
 
 typedef struct spectrum {
   spectrum_shape shape;
-  void *tables; // the corrections, then the pruned FFT's
+  void *tables; // the deconvolution tables, then the pruned FFT's
   int64_t table_bytes;
   void *deconvolution[3];
   pruned_fft pruned;
@@ -58,7 +58,7 @@ static int fill_tables(const backend_call *call, spectrum *spectrum, const nufft
   for (int axis = 0; axis < shape->dim && !status; table += deconvolution_bytes(shape, axis++)) {
     spectrum->deconvolution[axis] = table;
     status = cuda_check(call, deconvolve_fill(shape, axis, &kernel->transform, table, call->stream),
-                        "filling the corrections");
+                        "filling the deconvolution tables");
   }
   if (!status && !spectrum->fallback) status = pruned_fill(call, shape, &spectrum->pruned, table);
   return status
@@ -104,7 +104,7 @@ static int deconvolve(const backend_call *call, const spectrum *spectrum, bool a
   return cuda_check(call,
                     deconvolve_modes(&spectrum->shape, spectrum->deconvolution, analysing,
                                      arguments, call->stream),
-                    "deconvolution_work the modes");
+                    "deconvolving the modes");
 }
 
 static int analyse(const backend_call *call, void *opened, const stage_arguments *arguments) {
@@ -145,18 +145,18 @@ static int half_spectrum(const backend_call *call, const half_spectrum_work *wor
   return cuda_check(call, half_spectrum_launch(work, cuda_queue_of(call)), "pairing the modes");
 }
 
-static int sum_directly(const backend_call *call, const direct_sum_shape *shape,
-                        const direct_sum_arguments *arguments) {
+static int run_direct_sum(const backend_call *call, const direct_sum_shape *shape,
+                          const direct_sum_arguments *arguments) {
   const cuda_device *device = call->device;
   return cuda_check(call,
                     direct_sum(shape, arguments, device->multiprocessors, cuda_queue_of(call)),
-                    "summing directly");
+                    "running the direct sum");
 }
 
 static int run_ragged(const backend_call *call, const ragged_work *work, bool spreading) {
   if (!spreading) return cuda_check(call, ragged_interpolate(work, call->stream), "interpolating");
-  bool stretched = cuda_ragged_is_stretched(call->device, &work->shape);
-  return cuda_check(call, (stretched ? ragged_spread_1d : ragged_spread)(work, call->stream),
+  bool segmented = cuda_ragged_spreads_by_segments(call->device, &work->shape);
+  return cuda_check(call, (segmented ? ragged_spread_1d : ragged_spread)(work, call->stream),
                     "spreading");
 }
 
@@ -191,4 +191,4 @@ const nufft_stages cuda_nufft_stages = {
     .ragged = &cuda_ragged_stages,
     .half_spectrum = half_spectrum,
     .direct_sum_cost = cuda_direct_sum_cost,
-    .sum_directly = sum_directly};
+    .run_direct_sum = run_direct_sum};

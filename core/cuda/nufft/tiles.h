@@ -1,13 +1,14 @@
 // How points are binned into tiles, and the launchers of the kernels that work on them.
 //
-// A tile is 16 x 16 cells. The points whose windows fit inside it form its bin, which is about
+// A tile is 16 x 16 cells. The points whose kernels fit inside it form its bin, which is about
 // 17 - width cells across. In 3D the tiles of a column are its planes. In 1D a tile is four bins
 // in a row, of 16 cells each. For real data all these count the real cells of the packed grid.
 //
-// Each point has a key that names its bin, and one place per axis. From the low bits up, a key
-// holds: its first plane within a slab, its bin's x and y, its slab, and its window (a run of the
-// caller's points, short enough for their values to stay in L2). A place is a word as wide as a
-// real. Its top bits hold the first cell within the tile, and the rest is the offset in that cell.
+// Each point has a key that names its bin, and one cell offset per axis. From the low bits up, a
+// key holds: its first plane within a slab, its bin's x and y, its slab, and its sort window (a run
+// of the caller's points, short enough for their values to stay in L2). A cell offset is a word as
+// wide as a real. Its top bits hold the first cell within the tile, and the rest is the offset in
+// that cell.
 #ifndef NUFFT_CORE_CUDA_NUFFT_TILES_H
 #define NUFFT_CORE_CUDA_NUFFT_TILES_H
 
@@ -41,7 +42,7 @@ enum {
   (tiles_warps(dim, single, false) * tiles_slots(dim, single, pairs))
 #define tiles_stack(dim, single) ((dim) != 2 ? 1 : (single) ? 4 : 2)
 
-// After a radix sort, piles of up to this many points are not measured.
+// After a radix sort, up to this many points may share a key without being counted.
 enum { TILE_FEW_PER_KEY = 256 };
 
 typedef struct tiling {
@@ -53,7 +54,7 @@ typedef struct tiling {
   int32_t bin[2];
   int plane_bits, x_bits, y_bits, slab_bits;
   uint32_t plane_mask;
-  int sort_window_shift; // a point's window is its index shifted down by this
+  int sort_window_shift; // a point's sort window is its index shifted down by this
 } tiling;
 
 typedef struct tile_points {
@@ -64,9 +65,9 @@ typedef struct tile_points {
   // The inverse of `order`, or NULL. With it, interpolated values go to the scratch in sorted order
   // and are then gathered, which is quicker than scattering many.
   uint32_t *rank;
-  // In 1D or 2D, or NULL: the positions in the order that windows of another length would give.
-  // Points of one bin and both windows stay neighbours, so the other direction can follow it at
-  // little cost.
+  // In 1D or 2D, or NULL: the positions in the order that sort windows of another length would
+  // give. Points of one bin and both sort windows stay neighbours, so the other direction can
+  // follow it at little cost.
   uint32_t *second_order;
   void *factors; // type 3, in the caller's order: `factor_reals` reals a point, 0 to 2
   int factor_reals;
@@ -91,7 +92,7 @@ typedef struct point_stats {
   unsigned long long not_fault; // ~(axis << 32 | index), of the first invalid coordinate
   unsigned long long negated_lowest[3], highest[3]; // in tiles_ordered_bits's encoding
   uint32_t most_per_key;                            // the most points that share a key
-  uint32_t stragglers;                              // the points that share theirs with no other
+  uint32_t lone_points;                             // the points that share theirs with no other
   uint32_t in_order; // after a radix sort, the points that still follow the same point
 } point_stats;
 
@@ -110,7 +111,7 @@ typedef struct tile_coordinates {
   const void *axes[3];
 } tile_coordinates;
 
-// ---- sort.cu ----
+// ---- sort/radix_sort.cu ----
 
 cudaError_t tiles_measure(const points_shape *shape, tile_coordinates coordinates,
                           point_stats *stats, cudaStream_t stream);
@@ -126,29 +127,29 @@ cudaError_t tiles_fold(const tile_points *points, const points_layout *layout,
 cudaError_t tiles_sort(uint32_t *keys[2], uint32_t *order[2], uint32_t count, int bits,
                        void *scratch, size_t *scratch_bytes, cudaStream_t stream);
 
-// Gathers the places into sorted order, and fills the findings about their layout.
+// Gathers the cell offsets into sorted order, and fills the statistics of their layout.
 cudaError_t tiles_arrange(const tile_points *points, const void *unsorted_cell_offsets,
                           point_stats *stats, cudaStream_t stream);
 
-// Fills `rank`, one stretch in each of `rounds` passes over `order`.
+// Fills `rank`, one segment in each of `rounds` passes over `order`.
 cudaError_t tiles_invert(const tile_points *points, int rounds, uint32_t *rank,
                          cudaStream_t stream);
 
-// Lists the positions, and the keys that they would have with other windows.
+// Lists the positions, and the keys that they would have with other sort windows.
 cudaError_t tiles_change_sort_window(const tile_points *points, int sort_window_shift,
                                      uint32_t *keys, uint32_t *positions, cudaStream_t stream);
 
-// ---- tally.cu ----
+// ---- sort/counting_sort.cu ----
 
 enum { COUNTING_SORT_MAX_BLOCKS = 512 };
 
-// Folds, sorts and publishes its findings, in one launch. The scratch has a word for
+// Folds, sorts and publishes the point statistics, in one launch. The scratch has a word for
 // each key and each block, and need not be cleared.
 cudaError_t tiles_counting_sort(const tile_points *points, const points_layout *layout,
                                 tile_coordinates coordinates, int key_bits, uint32_t *scratch,
                                 point_stats_slot slot, int multiprocessors, cudaStream_t stream);
 
-// ---- gridding.cu ----
+// ---- gridding/gridding.cu ----
 
 // Fills the grid. Single precision is first summed as doubles in the scratch if `wide`.
 cudaError_t tiles_spread(const tile_points *points, const nufft_kernel *kernel,

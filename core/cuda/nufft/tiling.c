@@ -3,8 +3,8 @@
 // Longer chunks gain nothing, and would let one block's sum grow long.
 enum { LONGEST_CHUNK = 4096 };
 
-// A shift that leaves every point in the first window.
-enum { NO_WINDOWS = 31 };
+// A shift that leaves every point in the first sort window.
+enum { ONE_SORT_WINDOW = 31 };
 
 static int bits_for(double count) { return count > 1 ? ilogb(ceil(count) - 1) + 1 : 0; }
 
@@ -21,7 +21,7 @@ static double count_bins(const tiling *tiles, int axis) {
               (tiles->bin[axis] * (tiles->dim == 1 ? TILE_BINS_1D : 1)));
 }
 
-// Returns the bits of a key, without its window.
+// Returns the bits of a key, without its sort window.
 static int lay_out_keys(const cuda_device *device, const points_shape *shape, tiling *tiles) {
   const int64_t *cells = shape->cells;
   bool packs_y = stage_packing(shape, 1) == 2;
@@ -56,14 +56,14 @@ static double reachable_tiles(const points_shape *shape, const tiling *tiles) {
   return fmax(1, shape->filled * count_bins(tiles, 0) * count_bins(tiles, 1) * planes);
 }
 
-static double count_windows(const tiling *tiles, int shift) {
+static double count_sort_windows(const tiling *tiles, int shift) {
   return ceil(ldexp(tiles->count, -shift));
 }
 
-// Each window visits every tile or, where points are sparse, each point its own.
+// Each sort window visits every tile or, where points are sparse, each point its own.
 static double count_visits(const points_shape *shape, const tiling *tiles, int shift) {
   double touches = (double)shape->count * (shape->dim == 3 ? shape->width : 1);
-  double reachable = reachable_tiles(shape, tiles) * count_windows(tiles, shift);
+  double reachable = reachable_tiles(shape, tiles) * count_sort_windows(tiles, shift);
   return reachable * -expm1(-touches / reachable);
 }
 
@@ -75,35 +75,35 @@ static bool sorts_by_counting(const cuda_device *device, const points_shape *sha
 
 static double points_worth_a_visit(const points_shape *shape) { return shape->dim == 1 ? 32 : 160; }
 
-// Values are reached in sorted order several times faster from L2 than from memory. Sorting window
-// by window keeps them there, but visits each tile once a window, so it suits dense points. In 3D
-// the tensor cores hide the wait, and windows gain nothing.
-static int window_for_spreading(const cuda_device *device, const points_shape *shape,
-                                const tiling *tiles) {
-  if (shape->dim == 3) return NO_WINDOWS;
+// Values are reached in sorted order several times faster from L2 than from memory. Sort windows
+// keep them there, but each visits every tile, so they suit dense points. In 3D the tensor cores
+// hide the wait, and sort windows gain nothing.
+static int sort_window_for_spreading(const cuda_device *device, const points_shape *shape,
+                                     const tiling *tiles) {
+  if (shape->dim == 3) return ONE_SORT_WINDOW;
   double cached = device->cache_bytes / (double)stage_value_bytes(shape);
   double least = points_worth_a_visit(shape) * reachable_tiles(shape, tiles);
   int shift = bits_for(fmax(least, cached / 8));
   return ldexp(1, shift) < cached / 1.4 && ldexp(1, shift) < (double)shape->count ? shift
-                                                                                  : NO_WINDOWS;
+                                                                                  : ONE_SORT_WINDOW;
 }
 
-// Scattering results beats gathering them in a second pass only in far smaller windows, where each
-// sector is complete before it can leave the cache.
+// Scattering results beats gathering them in a second pass only in far smaller sort windows, where
+// each sector is complete before it can leave the cache.
 static const double scattered_share = 1 / 20.0;
 
-static int window_for_results(const cuda_device *device, const points_shape *shape,
-                              const tiling_choice *choice) {
+static int sort_window_for_results(const cuda_device *device, const points_shape *shape,
+                                   const tiling_choice *choice) {
   const tiling *tiles = &choice->tiling;
   double cached = device->cache_bytes / (double)stage_value_bytes(shape);
   if ((shape->dim == 3 && !choice->pointwise) ||
       (double)shape->count <= cached / (shape->dim == 1 ? 16 : 8))
-    return NO_WINDOWS;
+    return ONE_SORT_WINDOW;
   // Without tiles, points only need their neighbours to share cache lines.
   double least = (shape->dim == 1 ? 0.6 * shape->filled * tiles->cells[0]
                                   : 64 * reachable_tiles(shape, tiles));
   int shift = bits_for(fmax(least, cached / 64));
-  return ldexp(1, shift) <= cached * scattered_share ? shift : NO_WINDOWS;
+  return ldexp(1, shift) <= cached * scattered_share ? shift : ONE_SORT_WINDOW;
 }
 
 // In 3D, the tensor cores' work hides the scattering unless there is little of it.
@@ -132,14 +132,14 @@ static double one_wave(const cuda_device *device, const points_shape *shape, con
   return (double)shape->count * (double)stacks / resident_blocks(device, tiles);
 }
 
-static uint32_t whole_chunk(const tiling *tiles, double chunk) {
+static uint32_t round_chunk(const tiling *tiles, double chunk) {
   double batch = batch_points(tiles);
   return (uint32_t)(chunk < batch ? TILE_GROUP * ceil(chunk / TILE_GROUP)
                                   : batch * round(chunk / batch));
 }
 
 // Several waves of blocks even out their times, and longer chunks flush less often. A chunk of
-// sparse points is kept to a short stretch of the grid, so that the blocks in flight share L2.
+// sparse points is kept to a small part of the grid, so that the blocks in flight share L2.
 static uint32_t choose_chunk(const cuda_device *device, const points_shape *shape,
                              const tiling_choice *choice, bool interpolating,
                              const point_stats *found) {
@@ -148,23 +148,25 @@ static uint32_t choose_chunk(const cuda_device *device, const points_shape *shap
   double wave = one_wave(device, shape, tiles), per_visit = count / choice->visits;
   double shortest = fmin(wave, batch * (shape->dim == 2 ? 2 : 1));
   double longest = batch * (shape->dim == 3 ? 16 : 8);
-  // The blocks in flight must not scatter their results over too many windows.
-  if (shape->dim < 3 && interpolating && choice->windows > 1 && !choice->gathered) longest /= 2;
+  // The blocks in flight must not scatter their results over too many sort windows.
+  if (shape->dim < 3 && interpolating && choice->sort_windows > 1 && !choice->gathered)
+    longest /= 2;
   double chunk = fmin(fmax(wave / 4, shortest), longest);
-  double stretch = per_visit * (shape->dim < 3 ? 16 : 48);
+  double local = per_visit * (shape->dim < 3 ? 16 : 48);
   if (shape->dim == 3 && !interpolating) {
-    // Each chunk adds a whole window of planes at its end, so spreading wants the longest that
+    // Each chunk adds a whole plane ring at its end, so spreading wants the longest that
     // fits.
     double grid_bytes = (double)(stage_volume(shape->cells) * stage_complex_bytes(shape->single));
     double fitting =
         count * device->cache_bytes / 5 / (grid_bytes * resident_blocks(device, tiles));
-    stretch = fmin(fmax(fitting, stretch), 256 * per_visit);
+    local = fmin(fmax(fitting, local), 256 * per_visit);
   }
-  uint32_t whole = whole_chunk(tiles, fmin(chunk, stretch));
-  // A chunk of stragglers takes over ten times as long as one of dense points, and must still be a
+  uint32_t rounded = round_chunk(tiles, fmin(chunk, local));
+  // A chunk of lone points takes over ten times as long as one of dense points, and must still be a
   // small part of the whole.
   double bearable = fmax(wave / 20, batch);
-  return found->stragglers > whole && bearable < whole ? whole_chunk(tiles, bearable) : whole;
+  return found->lone_points > rounded && bearable < rounded ? round_chunk(tiles, bearable)
+                                                            : rounded;
 }
 
 bool tiling_choose(const cuda_device *device, const points_shape *shape, bool pointwise,
@@ -174,33 +176,33 @@ bool tiling_choose(const cuda_device *device, const points_shape *shape, bool po
   int bin_bits = lay_out_keys(device, shape, tiles);
   if (bin_bits > 32 || shape->cells[0] * shape->cells[1] > UINT32_MAX) return false;
 
-  int shift = shape->interpolating ? window_for_results(device, shape, choice)
-                                   : window_for_spreading(device, shape, tiles);
-  if (bin_bits + bits_for(count_windows(tiles, shift)) > 32) shift = NO_WINDOWS;
+  int shift = shape->interpolating ? sort_window_for_results(device, shape, choice)
+                                   : sort_window_for_spreading(device, shape, tiles);
+  if (bin_bits + bits_for(count_sort_windows(tiles, shift)) > 32) shift = ONE_SORT_WINDOW;
   tiles->sort_window_shift = shift;
-  choice->windows = count_windows(tiles, shift);
-  choice->key_bits = bin_bits + bits_for(choice->windows);
+  choice->sort_windows = count_sort_windows(tiles, shift);
+  choice->key_bits = bin_bits + bits_for(choice->sort_windows);
   choice->visits = count_visits(shape, tiles, shift);
   choice->gathered = shape->interpolating && gathers(device, shape, choice);
-  choice->tallied = sorts_by_counting(device, shape, choice->key_bits);
+  choice->counting_sort = sorts_by_counting(device, shape, choice->key_bits);
   return true;
 }
 
-// Dense points want smaller windows for interpolating than for spreading.
+// Dense points want smaller sort windows for interpolating than for spreading.
 static void choose_second_order(const cuda_device *device, const points_shape *shape,
                                 tiling_choice *choice) {
   const tiling *tiles = &choice->tiling;
-  if (shape->dim == 3 || choice->tallied) return;
-  int shift = shape->interpolating ? window_for_spreading(device, shape, tiles)
-                                   : window_for_results(device, shape, choice);
+  if (shape->dim == 3 || choice->counting_sort) return;
+  int shift = shape->interpolating ? sort_window_for_spreading(device, shape, tiles)
+                                   : sort_window_for_results(device, shape, choice);
   bool poor = shape->interpolating
                   ? shift > tiles->sort_window_shift &&
                         tiles->count < 2 * points_worth_a_visit(shape) * choice->visits
                   : shift < tiles->sort_window_shift;
-  choice->detoured =
-      poor && tiles->x_bits + tiles->y_bits + bits_for(count_windows(tiles, shift)) < 32;
+  choice->has_second_order =
+      poor && tiles->x_bits + tiles->y_bits + bits_for(count_sort_windows(tiles, shift)) < 32;
   choice->second_order_shift = shift;
-  if (!choice->detoured) return;
+  if (!choice->has_second_order) return;
   choice->gathered = false;
   if (shape->interpolating) choice->visits = count_visits(shape, tiles, shift);
 }
@@ -208,14 +210,14 @@ static void choose_second_order(const cuda_device *device, const points_shape *s
 // A cell is added to once a group within a block, and then once by each block that reaches it.
 static double most_additions(const tiling_choice *choice, double most_per_key) {
   const tiling *tiles = &choice->tiling;
-  double columns = choice->windows, count = tiles->count, chunk = choice->spreading_chunk;
+  double columns = choice->sort_windows, count = tiles->count, chunk = choice->spreading_chunk;
   for (int axis = 0; axis < tiles->dim && axis < 2; axis++)
     columns *= ceil((tiles->width - 1.0) / tiles->bin[axis]) + 1;
   // Planes that wrap round a thin grid meet the same cells again.
   double rounds = tiles->dim == 3 ? ceil((double)tiles->width / tiles->unpacked[2]) : 1;
   double in_column = tiles->dim == 3 ? most_per_key * tiles->width : most_per_key;
-  // A detour joins the piles of many windows.
-  bool joined = choice->detoured && choice->second_order_shift > tiles->sort_window_shift;
+  // The second order joins the points that share a bin in many sort windows.
+  bool joined = choice->has_second_order && choice->second_order_shift > tiles->sort_window_shift;
   return (joined ? chunk : fmin(in_column, chunk)) / TILE_GROUP +
          rounds * fmin(count, fmin(columns * in_column, count) / chunk + columns);
 }
@@ -224,7 +226,7 @@ void tiling_allow_for_layout(const cuda_device *device, const points_shape *shap
                              const point_stats *found, tiling_choice *choice) {
   const tiling *tiles = &choice->tiling;
   double most_per_key =
-      choice->tallied ? found->most_per_key : fmax(found->most_per_key, TILE_FEW_PER_KEY);
+      choice->counting_sort ? found->most_per_key : fmax(found->most_per_key, TILE_FEW_PER_KEY);
   // Points that come along a track, as a scanner's do, scatter their results in whole sectors.
   bool tracked = found->in_order > tiles->count / 2;
   choice->gathered = !tracked && gathers(device, shape, choice);

@@ -9,12 +9,12 @@
 typedef struct tiling_choice {
   tiling tiling;
   int key_bits;
-  double windows;
-  double visits;  // of the points to a tile or, in 3D, to a plane; predicted for even points
-  bool tallied;   // sorted by counting, in one launch
-  bool pointwise; // see tile_points
-  bool gathered;  // interpolated values return to the caller's order in a pass of their own
-  bool detoured;  // the other direction follows a detour, with these windows
+  double sort_windows;
+  double visits;         // of the points to a tile or, in 3D, to a plane; predicted for even points
+  bool counting_sort;    // in one launch; else a radix sort
+  bool pointwise;        // see tile_points
+  bool gathered;         // interpolated values return to the caller's order in a pass of their own
+  bool has_second_order; // the other direction takes the points in an order with these sort windows
   int second_order_shift;
   bool wide;                       // single precision is spread onto a grid of doubles
   uint32_t chunk, spreading_chunk; // for each direction, once the points are sorted

@@ -82,7 +82,7 @@ static int choose_periodic(const planner *planner, transform *transform, error_r
 }
 
 // An axis whose only mode is 0 adds nothing to any phase, so its coordinates are only checked.
-// The halved axis of real data stays the first.
+// The first axis of a half spectrum stays the first.
 static int bind_periodic(const backend_call *call, const job *job, nufft_problem *problem,
                          const planner *planner, transform *transform) {
   coordinate_set points = {0}, unused = {0};
@@ -103,12 +103,12 @@ static int bind_periodic(const backend_call *call, const job *job, nufft_problem
     status = measure(call, problem, problem->points, &unused, &(points_bounds){0});
   if (status) return status;
   points_layout layout = geometry_periodic(&transform->choice.best);
-  if (!transform->choice.direct && !transform->ragged)
+  if (!transform->choice.direct_sum && !transform->ragged)
     return create_points(call, &layout, &points, &transform->outer);
   points_bounds bounds;
   direct_sum_shape shape = direct_sum_shape_of(problem);
   if (!transform->ragged)
-    status = direct_sum_create(call, &shape, points.data, NULL, &transform->direct);
+    status = direct_sum_create(call, &shape, points.data, NULL, &transform->direct_sum);
   if (!status) status = measure(call, problem, problem->points, &points, &bounds);
   // Past a limit, folding finds the point at fault.
   if (!status && !within_limits(&layout, &bounds))
@@ -135,9 +135,9 @@ static int bind_scaled(const backend_call *call, const job *job, planner *planne
                               call->error);
   if (!status) status = planner_choose(planner, &transform->choice, call->error);
   if (status) return status;
-  if (transform->choice.direct) {
+  if (transform->choice.direct_sum) {
     direct_sum_shape shape = direct_sum_shape_of(problem);
-    status = direct_sum_create(call, &shape, sources.data, targets.data, &transform->direct);
+    status = direct_sum_create(call, &shape, sources.data, targets.data, &transform->direct_sum);
     return status ? status : call->engine->backend->stream_wait(call);
   }
   points_layout inner, outer;
@@ -180,7 +180,7 @@ void transform_unbind(const backend_call *call, void *state) {
   if (transform->outer) stages->points_destroy(call, transform->outer);
   if (transform->plan) cache_release(call->engine->cache, call, transform->plan);
   if (transform->half_spectrum) cache_release(call->engine->cache, call, transform->half_spectrum);
-  direct_sum_destroy(call, &transform->direct);
+  direct_sum_destroy(call, &transform->direct_sum);
   ragged_destroy(call, transform->ragged);
   free(transform);
 }

@@ -17,37 +17,36 @@ static int64_t axis_bytes(const direct_sum_shape *shape, const direct_sum_side *
   return side->count * stage_complex_bytes(shape->single) / 2;
 }
 
-// Copies one side's axes to `*place`, and moves that past them.
+// Copies one side's axes to `*next`, and moves that past them.
 static int copy_side(const backend_call *call, const direct_sum_shape *shape,
-                     const void *const coordinates[3], direct_sum_side *side, char **place) {
+                     const void *const coordinates[3], direct_sum_side *side, char **next) {
   int status = NUFFT_OK;
   for (int axis = 0; axis < shape->dim && !status; axis++) {
-    side->axes[axis] = *place;
-    status = call->engine->backend->copy(call, *place, coordinates[axis], axis_bytes(shape, side));
-    *place += axis_bytes(shape, side);
+    side->axes[axis] = *next;
+    status = call->engine->backend->copy(call, *next, coordinates[axis], axis_bytes(shape, side));
+    *next += axis_bytes(shape, side);
   }
   return status;
 }
 
 int direct_sum_create(const backend_call *call, const direct_sum_shape *shape,
                       const void *const points[3], const void *const targets[3],
-                      direct_sum_points *direct) {
+                      direct_sum_points *sum) {
   int64_t target_bytes = targets ? axis_bytes(shape, &shape->frequencies) : 0;
-  *direct = (direct_sum_points){
+  *sum = (direct_sum_points){
       .shape = *shape, .bytes = shape->dim * (axis_bytes(shape, &shape->points) + target_bytes)};
-  int status = call->allocate(call, direct->bytes, (void **)&direct->memory);
-  char *place = direct->memory;
-  if (!status) status = copy_side(call, shape, points, &direct->shape.points, &place);
-  if (!status && targets)
-    status = copy_side(call, shape, targets, &direct->shape.frequencies, &place);
+  int status = call->allocate(call, sum->bytes, (void **)&sum->memory);
+  char *next = sum->memory;
+  if (!status) status = copy_side(call, shape, points, &sum->shape.points, &next);
+  if (!status && targets) status = copy_side(call, shape, targets, &sum->shape.frequencies, &next);
   return status;
 }
 
-void direct_sum_destroy(const backend_call *call, const direct_sum_points *direct) {
-  call->release(call, direct->memory, direct->bytes);
+void direct_sum_destroy(const backend_call *call, const direct_sum_points *sum) {
+  call->release(call, sum->memory, sum->bytes);
 }
 
-int direct_sum_run(const backend_call *call, const direct_sum_points *direct,
+int direct_sum_run(const backend_call *call, const direct_sum_points *sum,
                    const nufft_problem *problem, const void *input, void *output) {
   direct_sum_arguments arguments = {.vectors = problem->vectors,
                                     .sign = problem->adjoint ? -problem->sign : problem->sign,
@@ -55,5 +54,5 @@ int direct_sum_run(const backend_call *call, const direct_sum_points *direct,
                                     .to_points = (problem->type == 2) != problem->adjoint,
                                     .input = input,
                                     .output = output};
-  return call->engine->backend->nufft->sum_directly(call, &direct->shape, &arguments);
+  return call->engine->backend->nufft->run_direct_sum(call, &sum->shape, &arguments);
 }

@@ -115,8 +115,8 @@ static int run_widened(const backend_call *call, const void *points, bool spread
 }
 
 // The FFT stage for real data, by way of the packed grid's modes.
-static int run_halved(const backend_call *call, const transform *transform, bool analysing,
-                      void *packed, const stage_arguments *arguments) {
+static int run_half_spectrum(const backend_call *call, const transform *transform, bool analysing,
+                             void *packed, const stage_arguments *arguments) {
   const nufft_stages *stages = call->engine->backend->nufft;
   stage_arguments fft = *arguments;
   fft.values = packed;
@@ -133,8 +133,8 @@ int transform_step(const backend_call *call, const void *state, const job *job,
   const backend *backend = call->engine->backend;
   const job_array *input = job_input(job), *output = job_output(job);
   nufft_problem problem = nufft_job_problem(job);
-  if (transform->direct.memory)
-    return direct_sum_run(call, &transform->direct, &problem, input->data, output->data);
+  if (transform->direct_sum.memory)
+    return direct_sum_run(call, &transform->direct_sum, &problem, input->data, output->data);
   if (!transform_has_grid(transform))
     return output->bytes ? backend->clear(call, output->data, output->bytes) : NUFFT_OK;
 
@@ -160,7 +160,7 @@ int transform_step(const backend_call *call, const void *state, const job *job,
   if (stage == 1 && problem.spread_only)
     return stages->periods(call, &transform->choice.best.spectrum, inwards, &arguments);
   if (stage == 1 && problem.real)
-    return run_halved(call, transform, inwards, inner_grid, &arguments);
+    return run_half_spectrum(call, transform, inwards, inner_grid, &arguments);
   if (stage == 1) {
     if (transform->inner) arguments.values = inner_grid;
     return (inwards ? stages->analyse : stages->synthesise)(call, transform->plan->value,

@@ -1,6 +1,6 @@
-// From a coordinate to its place on the grid, and to its type 3 factor. Products are kept as sums
-// of two doubles, which is what holds the tolerance for large grids and far points. Compiles for
-// the host and for the GPU; never build it with fast-math.
+// From a coordinate to its position on the grid, and to its type 3 factor. Products are kept in
+// double-double arithmetic, as sums of two doubles, which is what holds the tolerance for large
+// grids and far points. Compiles for the host and for the GPU; never build it with fast-math.
 #ifndef NUFFT_CORE_OPERATORS_NUFFT_FOLD_H
 #define NUFFT_CORE_OPERATORS_NUFFT_FOLD_H
 
@@ -17,14 +17,14 @@
 #define FOLD_PRODUCT(a, b) ((a) * (b))
 #endif
 
-typedef struct fold_pair {
+typedef struct double_double {
   double high, low;
-} fold_pair;
+} double_double;
 
 // The map (x - centre) * scale.
 typedef struct fold_map {
   double centre;
-  fold_pair scale;
+  double_double scale;
 } fold_map;
 
 typedef struct fold_axis {
@@ -40,38 +40,38 @@ typedef struct fold_position {
   double fraction;
 } fold_position;
 
-NUFFT_SHARED fold_pair fold_add(double a, double b) {
+NUFFT_SHARED double_double fold_add(double a, double b) {
   double sum = a + b, part = sum - a;
-  fold_pair exact = {sum, (a - (sum - part)) + (b - part)};
+  double_double exact = {sum, (a - (sum - part)) + (b - part)};
   return exact;
 }
 
-NUFFT_SHARED fold_pair fold_apply(const fold_map *map, double x) {
-  fold_pair shifted = fold_add(x, -map->centre);
+NUFFT_SHARED double_double fold_apply(const fold_map *map, double x) {
+  double_double shifted = fold_add(x, -map->centre);
   double high = FOLD_PRODUCT(shifted.high, map->scale.high);
   double low = fma(shifted.high, map->scale.high, -high) +
                fma(shifted.high, map->scale.low, shifted.low * map->scale.high);
-  fold_pair product = {high, low};
+  double_double product = {high, low};
   return product;
 }
 
-NUFFT_SHARED fold_pair fold_turns_per_radian(double times) {
+NUFFT_SHARED double_double fold_turns_per_radian(double times) {
   fold_map one_over_two_pi = {0, {0x1.45f306dc9c883p-3, -0x1.6b01ec5417056p-57}};
   return fold_apply(&one_over_two_pi, times);
 }
 
 // What the map gives beyond a whole number, in [-1/2, 1/2].
 NUFFT_SHARED double fold_part_turn(const fold_map *to_turns, double x) {
-  fold_pair turns = fold_apply(to_turns, x);
+  double_double turns = fold_apply(to_turns, x);
   double part = (turns.high - rint(turns.high)) + turns.low;
   return part - rint(part);
 }
 
 // `x` must be valid.
 NUFFT_SHARED fold_position fold_coordinate(const fold_axis *axis, int width, double x) {
-  fold_pair place = fold_apply(&axis->to_cells, x);
-  double whole = floor(place.high), carry = floor(place.low + 0.5);
-  double fraction = (place.high - whole) + (place.low - carry) - 0.5 * (width & 1);
+  double_double position = fold_apply(&axis->to_cells, x);
+  double whole = floor(position.high), carry = floor(position.low + 0.5);
+  double fraction = (position.high - whole) + (position.low - carry) - 0.5 * (width & 1);
   double spill = floor(fraction);
   // The first reduction makes the cell small enough to add to exactly. The second takes half a
   // cell in hand, so that a rounded quotient cannot fall on the wrong side.

@@ -4,13 +4,13 @@
 
 #include <float.h>
 
-static fold_pair multiply(fold_pair pair, double factor) {
+static double_double multiply(double_double pair, double factor) {
   return fold_apply(&(fold_map){0, pair}, factor);
 }
 
-static fold_pair divide(fold_pair pair, double divisor) {
+static double_double divide(double_double pair, double divisor) {
   double high = pair.high / divisor;
-  return (fold_pair){high, (fma(-high, divisor, pair.high) + pair.low) / divisor};
+  return (double_double){high, (fma(-high, divisor, pair.high) + pair.low) / divisor};
 }
 
 static points_layout start_layout(const planned_points *points) {
@@ -79,7 +79,7 @@ void geometry_scaled(const planned *plan, const geometry_boxes *boxes, points_la
     // sources within half a cell of the centre. The bounds keep it and its inverse finite.
     double density = boxes->targets.radius[axis] / (2 * M_PI * sources->kernel->transform.band);
     density = fmax(density, 0.5 / fmax(boxes->sources.radius[axis], 1e-290));
-    fold_pair frequency = divide(fold_turns_per_radian(1), density);
+    double_double frequency = divide(fold_turns_per_radian(1), density);
     sources->axes[axis].to_cells = (fold_map){source_centre, {density, 0}};
     targets->axes[axis].to_cells =
         (fold_map){target_centre, multiply(frequency, targets->axes[axis].cells)};

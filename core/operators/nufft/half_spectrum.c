@@ -17,7 +17,7 @@ typedef struct half_spectrum_tables {
 } half_spectrum_tables;
 
 // With each mode, its mirror.
-void half_keep_modes(spectrum_shape *shape) {
+void half_spectrum_keep_modes(spectrum_shape *shape) {
   for (int axis = 0; axis < shape->dim; axis++)
     shape->modes[axis] =
         smaller(round_up(shape->modes[axis] | 1, axis == 0 ? ROW_MODES : 1), shape->cells[axis]);
@@ -58,7 +58,7 @@ static int create_tables(const backend_call *call, const void *recipe, void **va
   const planned *plan = recipe;
   half_spectrum_tables *tables = malloc(sizeof *tables);
   if (!tables) return error_no_host_memory(call->error);
-  *tables = (half_spectrum_tables){.work = {.operation = HALF_TABULATE,
+  *tables = (half_spectrum_tables){.work = {.operation = HALF_SPECTRUM_TABULATE,
                                             .dim = plan->spectrum.dim,
                                             .single = plan->spectrum.single,
                                             .rows = plan->spectrum.dim,
@@ -90,7 +90,7 @@ int half_spectrum_acquire(const backend_call *call, const planned *plan, cache_e
 int half_spectrum_run(const backend_call *call, const cache_entry *tables, bool analysing,
                       void *packed, const stage_arguments *arguments) {
   half_spectrum_work work = ((const half_spectrum_tables *)tables->value)->work;
-  work.operation = analysing ? HALF_ANALYSE : HALF_SYNTHESISE;
+  work.operation = analysing ? HALF_SPECTRUM_ANALYSE : HALF_SPECTRUM_SYNTHESISE;
   work.fft_order = arguments->fft_order;
   work.sign = arguments->sign;
   work.packed = packed;

@@ -106,7 +106,7 @@ static void consider(search *search, planned *candidate, const double modes[3], 
     spectrum->modes[axis] = candidate->modes[axis] = (int64_t)modes[axis];
     spectrum->cells[axis] = (int64_t)cells[axis];
   }
-  if (problem->real) half_keep_modes(spectrum);
+  if (problem->real) half_spectrum_keep_modes(spectrum);
   points_shape *outer = &candidate->outer.shape;
   *outer = planner_shape_points(planner, candidate, candidate->outer.design, spectrum->cells);
   candidate->seconds = planner->stages->spectrum_cost(planner->device, spectrum, problem->vectors);
@@ -163,8 +163,8 @@ static void search_inner(search *search) {
   }
 }
 
-// Type 3 corrects twice, so in single precision its rounding can demand many times the cells that
-// double precision does. This second search can only pay where the FFT takes a good while.
+// Type 3 deconvolves twice, so in single precision its rounding can demand many times the cells
+// that double precision does. This second search can only pay where the FFT takes a good while.
 static void search_widened(search *narrow) {
   planner planner = *narrow->planner;
   nufft_problem problem = *planner.problem;
@@ -202,7 +202,7 @@ int planner_choose(const planner *planner, planner_choice *choice, error_record 
     search_outer(&search, &(planned){0},
                  (double[3]){(double)modes[0], (double)modes[1], (double)modes[2]});
   }
-  choice->direct = choice->direct_sum_seconds < choice->best.seconds;
+  choice->direct_sum = choice->direct_sum_seconds < choice->best.seconds;
   if (choice->candidates > 0) return NUFFT_OK;
   const char *cause = problem->type == 3 ? "the ranges of the points and targets" : "the modes";
   if (search.least_bytes > (double)planner->memory_limit)

@@ -40,7 +40,7 @@ typedef struct planned {
 typedef struct planner_choice {
   planned best, runner_up; // the runner-up's time is infinite if there is none
   int candidates;
-  bool direct; // a direct sum is quicker than `best`
+  bool direct_sum; // a direct sum is quicker than `best`
   double direct_sum_seconds;
 } planner_choice;
 

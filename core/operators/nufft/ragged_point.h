@@ -111,13 +111,13 @@ typedef struct ragged_reach {
 
 NUFFT_SHARED ragged_reach ragged_find_reach(const ragged_work *work, int axis, int64_t point) {
   const points_shape *shape = &work->shape.points;
-  fold_position place =
+  fold_position position =
       fold_coordinate(&work->axes[axis], shape->width,
                       vector_load_real(shape->single, work->coordinates[axis], point));
-  ragged_reach reach = {place.first, (int32_t)stage_unpacked_cells(shape, axis),
+  ragged_reach reach = {position.first, (int32_t)stage_unpacked_cells(shape, axis),
                         stage_packing(shape, axis) - 1,
                         2 * (axis > 0 ? shape->cells[0] : 1) * (axis > 1 ? shape->cells[1] : 1),
-                        1 - 2 * place.fraction};
+                        1 - 2 * position.fraction};
   return reach;
 }
 
@@ -128,7 +128,7 @@ NUFFT_SHARED int64_t ragged_position(ragged_reach reach, int step) {
   return (cell >> reach.packed) * reach.stride + (cell & reach.packed);
 }
 
-// The weights of cell `pair`, and of its mirror.
+// The weights of cell `pair`, and of its mirror, by Horner's rule.
 typedef struct ragged_pair {
   double own, mirror;
 } ragged_pair;
@@ -146,7 +146,7 @@ NUFFT_SHARED ragged_pair ragged_weigh(const nufft_kernel *kernel, double u, int 
 // An axis before the last, whose cells are met again and again.
 typedef struct ragged_side {
   int width;
-  int64_t places[KERNEL_MAX_WIDTH];
+  int64_t positions[KERNEL_MAX_WIDTH];
   double weights[KERNEL_MAX_WIDTH];
 } ragged_side;
 
@@ -158,8 +158,8 @@ NUFFT_SHARED void ragged_find_side(const ragged_work *work, int axis, int64_t po
     ragged_pair pair = ragged_weigh(&work->kernel, reach.offset, own);
     side->weights[own] = pair.own;
     side->weights[mirror] = pair.mirror;
-    side->places[own] = ragged_position(reach, own);
-    side->places[mirror] = ragged_position(reach, mirror);
+    side->positions[own] = ragged_position(reach, own);
+    side->positions[mirror] = ragged_position(reach, mirror);
   }
 }
 
@@ -170,13 +170,14 @@ NUFFT_SHARED vector_value ragged_load(const points_shape *shape, const void *arr
 }
 
 NUFFT_SHARED void ragged_meet(const points_shape *shape, bool spreading, ragged_grid grid,
-                              int64_t place, double weight, vector_value *value) {
+                              int64_t position, double weight, vector_value *value) {
   if (spreading) {
-    ragged_add(shape->single, grid, place, FOLD_PRODUCT(weight, value->re));
-    if (!shape->real) ragged_add(shape->single, grid, place + 1, FOLD_PRODUCT(weight, value->im));
+    ragged_add(shape->single, grid, position, FOLD_PRODUCT(weight, value->re));
+    if (!shape->real)
+      ragged_add(shape->single, grid, position + 1, FOLD_PRODUCT(weight, value->im));
     return;
   }
-  vector_value term = ragged_load(shape, grid.cells, place);
+  vector_value term = ragged_load(shape, grid.cells, position);
   value->re += weight * term.re;
   value->im += weight * term.im;
 }
@@ -195,12 +196,12 @@ NUFFT_SHARED void ragged_point(const ragged_work *work, int dim, bool spreading,
   for (int own = 0, mirror = shape->width - 1; own <= mirror; own++, mirror--) {
     ragged_pair pair = ragged_weigh(&work->kernel, last.offset, own);
     for (int end = 0; end < (own < mirror ? 2 : 1); end++) {
-      int64_t place = ragged_position(last, end ? mirror : own);
+      int64_t position = ragged_position(last, end ? mirror : own);
       double weight = end ? pair.mirror : pair.own;
       for (int j = 0; j < (dim > 2 ? y.width : 1); j++)
         for (int i = 0; i < (dim > 1 ? x.width : 1); i++)
           ragged_meet(shape, spreading, grid,
-                      place + (dim > 2 ? y.places[j] : 0) + (dim > 1 ? x.places[i] : 0),
+                      position + (dim > 2 ? y.positions[j] : 0) + (dim > 1 ? x.positions[i] : 0),
                       weight * (dim > 2 ? y.weights[j] : 1) * (dim > 1 ? x.weights[i] : 1), &value);
     }
   }

@@ -21,8 +21,8 @@ static plan_text describe(const planned *plan) {
 }
 
 double transform_error(const transform *transform) {
-  if (!transform->direct.memory) return transform->choice.best.accuracy.error;
-  return transform->direct.shape.single ? 0x1p-24 : 0x1p-50;
+  if (!transform->direct_sum.memory) return transform->choice.best.accuracy.error;
+  return transform->direct_sum.shape.single ? 0x1p-24 : 0x1p-50;
 }
 
 static void report_direct_sum(const transform *transform, nufft_core_report *report) {
@@ -40,7 +40,7 @@ void transform_report(const nufft_core_engine *engine, const void *state,
                       nufft_core_report *report) {
   const nufft_stages *stages = engine->backend->nufft;
   const transform *transform = state;
-  if (transform->direct.memory) {
+  if (transform->direct_sum.memory) {
     report_direct_sum(transform, report);
     return;
   }

@@ -27,8 +27,8 @@ typedef struct points_shape {
   int64_t cells[3];
   int64_t vectors; // a hint
   double filled;   // the share of the grid that the points can reach
-  // Rounding may build up over this many successive additions into one cell. Past it, as where
-  // points pile up, spreading must sum in stages or in a wider type.
+  // Rounding may build up over this many successive additions into one cell. Past it, as in a dense
+  // cluster of points, spreading must sum in stages or in a wider type.
   double max_additions;
 } points_shape;
 
@@ -40,7 +40,7 @@ typedef struct points_layout {
   fold_factor factor;
 } points_layout;
 
-// The FFT between a grid and its low modes, with the correction for the kernel.
+// The FFT between a grid and its low modes, with the deconvolution that undoes the kernel.
 typedef struct spectrum_shape {
   int dim;
   bool single;
@@ -158,8 +158,8 @@ typedef struct nufft_stages {
 
   // The whole transform with no grid. A back end that never gains by that leaves both NULL.
   double (*direct_sum_cost)(const void *device, const direct_sum_shape *shape, int64_t vectors);
-  int (*sum_directly)(const backend_call *call, const direct_sum_shape *shape,
-                      const direct_sum_arguments *arguments);
+  int (*run_direct_sum)(const backend_call *call, const direct_sum_shape *shape,
+                        const direct_sum_arguments *arguments);
 } nufft_stages;
 
 NUFFT_SHARED int64_t stage_volume(const int64_t sizes[3]) { return sizes[0] * sizes[1] * sizes[2]; }
@@ -203,7 +203,7 @@ NUFFT_SHARED int32_t stage_mode_index(int32_t mode, int32_t modes, bool fft_orde
   return mode < 0 ? mode + modes : mode;
 }
 
-// How many modes of the whole spectrum an entry of a halved axis stands for.
+// How many modes of the whole spectrum an entry of a half spectrum's first axis stands for.
 NUFFT_SHARED int stage_multiplicity(int32_t mode, int32_t modes) {
   return mode == 0 || mode == modes - mode ? 1 : 2;
 }

@@ -18,10 +18,10 @@ typedef struct transform {
   planner_choice choice;
   int axes[3];       // the caller's axis for each of the plan's, which leaves out axes of one mode
   cache_entry *plan; // its value is the back end's spectrum; NULL in spread-only mode
-  cache_entry *half_spectrum; // the tables of half.h, for real data
+  cache_entry *half_spectrum; // the tables of half_spectrum.h, for real data
   void *outer, *inner;        // the back end's point sets, as in `planned`
   kernel_design spread_only_design;
-  direct_sum_points direct;      // in place of the plan and the point sets
+  direct_sum_points direct_sum;  // in place of the plan and the point sets
   ragged *ragged;                // of a ragged job, even an empty one; in place of the point sets
   struct linop_weights *weights; // the one part that is replaced: see linop/weights.h
 } transform;

@@ -1,5 +1,5 @@
 // One block of an FFT pass. FFTW only ever sees contiguous lines in cache, where its unmeasured
-// plans are good; the copies on either side transpose, prune and correct.
+// plans are good; the copies on either side transpose, prune and deconvolve.
 #include "core/cpu/nufft/generic/variant.h"
 
 enum { PREFETCH_ROWS = 12 };
@@ -14,7 +14,7 @@ typedef struct strip {
   int64_t stride, count;
 } strip;
 
-// Transforms each line into the place before it, which is free by then.
+// Transforms each line into the slot before it, which is free by then.
 static strip transform_lines(const fft_axis *axis, strip lines) {
   for (int64_t i = 0; i < lines.count; i++)
     run_fft(axis, lines.data + i * lines.stride, lines.data + (i - 1) * lines.stride);

@@ -60,13 +60,13 @@ SPECIALISED bool fold_batch(const point_run *run, int64_t begin, point_batch *re
     uint32_t kept = axis < layout->shape.dim - 1 ? UINT32_MAX : 0;
     uint32_t tiles = tiling->tiles[axis] & kept, stride = tiling->stride[axis];
     for (int i = 0; i < count; i++) {
-      fold_position place = fold_coordinate(&fold, width, batch->x[axis][i]);
-      int32_t first = place.first >> packed;
+      fold_position position = fold_coordinate(&fold, width, batch->x[axis][i]);
+      int32_t first = position.first >> packed;
       batch->tile[i] = batch->tile[i] * tiles + (first >> shift);
       if (!placing) continue;
       batch->start[i] = (batch->start[i] & kept) + (first & ((1 << shift) - 1)) * stride +
-                        ((uint32_t)(place.first & packed) << 31);
-      batch->tail[axis][i] = (real)(1 - 2 * place.fraction);
+                        ((uint32_t)(position.first & packed) << 31);
+      batch->tail[axis][i] = (real)(1 - 2 * position.fraction);
     }
   }
   return true;
@@ -145,7 +145,7 @@ SPECIALISED void write_records(const point_run *run, int64_t begin, const point_
   }
 }
 
-bool VARIANT(place)(const point_run *run) {
+bool VARIANT(scatter)(const point_run *run) {
   const cpu_points *points = run->points;
   int reals = points->layout.shape.dim + 2 * points->factored;
   point_batch batch = {0};

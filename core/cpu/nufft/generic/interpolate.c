@@ -8,11 +8,11 @@ SPECIALISED complex_pair add_quad(quad cells) {
 }
 
 SPECIALISED complex_pair add_cells(vector cells) {
-  quad half;
+  quad folded;
   for (int lane = 0; lane < QUAD_LANES; lane++)
-    half[lane] =
+    folded[lane] =
         VECTOR_BYTES == 16 ? cells[lane] : cells[lane] + cells[(lane + QUAD_LANES) % LANES];
-  return add_quad(half);
+  return add_quad(folded);
 }
 
 // One point, and the constants that shape its loops.
@@ -74,16 +74,16 @@ SPECIALISED void interpolate_points(const chunk_work *work, const point_block *b
   }
 }
 
-SPECIALISED void interpolate_line(const chunk_work *work, const point_block *block,
-                                  const real *buffer, real *results, int width) {
+SPECIALISED void interpolate_real_1d(const chunk_work *work, const point_block *block,
+                                     const real *buffer, real *results, int width) {
   for (int point = 0; point < block->count; point++) {
     const real *weights = NULL;
     const quad *cells =
         (const quad *)buffer +
-        line_start(block, width, point, block_record(work->points, block, point), &weights);
+        real_1d_start(block, width, point, block_record(work->points, block, point), &weights);
     quad total = {0};
     UNROLL(9)
-    for (int64_t k = 0; k < line_quads(width); k++)
+    for (int64_t k = 0; k < real_1d_quads(width); k++)
       total += cells[k] * quad_load(weights + k * QUAD_LANES);
     pair_store(results + 2 * (int64_t)point, add_quad(total));
   }
@@ -93,7 +93,7 @@ SPECIALISED void interpolate_width(const chunk_work *work, const point_block *bl
                                    const real *buffer, real *results, bool packed, int width) {
   int dim = work->points->layout.shape.dim;
   if (dim == 1 && packed)
-    interpolate_line(work, block, buffer, results, width);
+    interpolate_real_1d(work, block, buffer, results, width);
   else if (dim == 1)
     interpolate_points(work, block, buffer, results, 1, false, width);
   else if (dim == 2)

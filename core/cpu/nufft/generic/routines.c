@@ -3,7 +3,7 @@
 const cpu_routines VARIANT(routines) = {
     .bound = VARIANT(bound),
     .count = VARIANT(count),
-    .place = VARIANT(place),
+    .scatter = VARIANT(scatter),
     .spread = VARIANT(spread),
     .commit = VARIANT(commit),
     .interpolate = VARIANT(interpolate),

@@ -55,14 +55,15 @@ SPECIALISED void spread_points(const chunk_work *work, const point_block *block,
   }
 }
 
-SPECIALISED void spread_line(const chunk_work *work, const point_block *block, real *buffer,
-                             const real *strengths, int width, int64_t errors) {
+SPECIALISED void spread_real_1d(const chunk_work *work, const point_block *block, real *buffer,
+                                const real *strengths, int width, int64_t errors) {
   for (int point = 0; point < block->count; point++) {
     const real *weights = NULL;
-    quad *cells = (quad *)buffer + line_start(block, width, point,
-                                              block_record(work->points, block, point), &weights);
+    quad *cells =
+        (quad *)buffer +
+        real_1d_start(block, width, point, block_record(work->points, block, point), &weights);
     UNROLL(9)
-    for (int64_t k = 0; k < line_quads(width); k++) {
+    for (int64_t k = 0; k < real_1d_quads(width); k++) {
       quad term = quad_load(weights + k * QUAD_LANES) * strengths[2 * (int64_t)point];
       if (errors) ADD_COMPENSATED(quad, cells[k], cells[errors * (LANES / QUAD_LANES) + k], term);
       if (!errors) cells[k] += term;
@@ -76,7 +77,7 @@ SPECIALISED void spread_width(const chunk_work *work, const point_block *block, 
   int64_t errors = work->vectors * work->points->tiling.buffer_cells / VECTOR_CELLS;
   if (errors == 0) __builtin_unreachable();
   if (packed && dim == 1)
-    spread_line(work, block, buffer, strengths, width, work->chunk->crowded ? errors : 0);
+    spread_real_1d(work, block, buffer, strengths, width, work->chunk->crowded ? errors : 0);
   else if (work->chunk->crowded)
     spread_points(work, block, buffer, strengths, dim, packed, width, errors);
   else if (dim == 1)

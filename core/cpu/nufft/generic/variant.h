@@ -104,7 +104,7 @@ SPECIALISED complex_pair pair_multiply(complex_pair a, complex_pair b) {
 bool VARIANT(bound)(const void *coordinates, int64_t begin, int64_t end, double limit,
                     double *lowest, double *highest);
 bool VARIANT(count)(const point_run *run);
-bool VARIANT(place)(const point_run *run);
+bool VARIANT(scatter)(const point_run *run);
 void VARIANT(spread)(const chunk_work *work);
 void VARIANT(commit)(const chunk_work *work, int index, void *carry);
 void VARIANT(interpolate)(const chunk_work *work);

@@ -1,5 +1,6 @@
-// Evaluates the kernel's polynomials with one point in each lane, so that no lane is wasted at any
-// width. The first axis, and a packed one, are then transposed into one row per point.
+// Evaluates the kernel's polynomials by Horner's rule, with one point in each lane, so that no lane
+// is wasted at any width. The first axis, and a packed one, are then transposed into one row per
+// point.
 #include "core/cpu/nufft/generic/weights.h"
 
 // Two vectors of points share each load of a coefficient.

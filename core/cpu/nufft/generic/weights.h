@@ -77,11 +77,11 @@ SPECIALISED vector row_weights(const real *weights, int width, int point, uint32
 }
 
 // A packed 1D grid is a plain row of reals, which is taken in aligned quads.
-SPECIALISED int64_t line_quads(int width) { return (width + 2 * QUAD_LANES - 2) / QUAD_LANES; }
+SPECIALISED int64_t real_1d_quads(int width) { return (width + 2 * QUAD_LANES - 2) / QUAD_LANES; }
 
-// Returns the place in the buffer of a point's first quad, and gives its weights.
-SPECIALISED int64_t line_start(const point_block *block, int width, int point,
-                               const point_record *record, const real **weights) {
+// Returns the position in the buffer of a point's first quad, and gives its weights.
+SPECIALISED int64_t real_1d_start(const point_block *block, int width, int point,
+                                  const point_record *record, const real **weights) {
   uint32_t first = 2 * record_cell(*record) + record_odd(*record);
   *weights = packed_weights(block->weights, width, 1, point, (int)(first % QUAD_LANES));
   return first / QUAD_LANES;

@@ -1,6 +1,6 @@
-// A whole grid's FFT in place, by cuFFT. A handle is tied to one batch size, so a stack runs as
-// batches of powers of two. Handles own no work area, and are leased only while a call enqueues.
-// Thread-safe.
+// The cuFFT fallback, for grids with an axis too long for the pruned FFT: an unpruned FFT in place.
+// A handle is tied to one batch size, so a stack runs as batches of powers of two. Handles own no
+// work area, and are leased only while a call enqueues. Thread-safe.
 #ifndef NUFFT_CORE_CUDA_NUFFT_FFT_CUFFT_FALLBACK_H
 #define NUFFT_CORE_CUDA_NUFFT_FFT_CUFFT_FALLBACK_H
 

@@ -1,4 +1,4 @@
-// The kernels of correct.h. Each takes one output a thread, and is bound by memory.
+// The kernels of deconvolve.h. Each takes one output a thread, and is bound by memory.
 #include "core/cuda/nufft/fft/deconvolve.h"
 #include "core/cuda/runtime/common.cuh"
 
@@ -27,21 +27,21 @@ __global__ void deconvolve(const __grid_constant__ Axes<T> axes, uint32_t blocks
   int32_t x = (blockIdx.x - row * blocks) * blockDim.x + threadIdx.x;
   if (x >= to[0]) return;
   int64_t source = 0, stride = 1;
-  T correction = 1;
+  T deconvolution = 1;
   bool held = true;
   for (int axis = 0; axis < axes.dim; axis++) {
     int32_t index = axis ? rest % to[axis] : x, cells = axes.cells[axis];
     if (axis) rest /= to[axis];
     int32_t mode = stage_mode(index, to[axis], fft_order || !ANALYSING);
-    int32_t place =
+    int32_t found =
         ANALYSING ? mode + (mode < 0 ? cells : 0) : stage_mode_index(mode, from[axis], fft_order);
-    held = held && place >= 0;
-    if (held) correction *= axes.tables[axis][abs(mode)];
-    source += place * stride;
+    held = held && found >= 0;
+    if (held) deconvolution *= axes.tables[axis][abs(mode)];
+    source += found * stride;
     stride *= from[axis];
   }
   output[(int64_t)row * to[0] + x] =
-      held ? input[source + rest * stride] * correction : Complex<T>{};
+      held ? input[source + rest * stride] * deconvolution : Complex<T>{};
 }
 
 } // namespace

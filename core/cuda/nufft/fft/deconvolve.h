@@ -1,4 +1,5 @@
-// The correction for the kernel: its tables, and its own pass for grids that cuFFT transforms.
+// Deconvolution, which divides each mode by the kernel's Fourier transform: its tables, and its own
+// pass for the cuFFT fallback.
 #ifndef NUFFT_CORE_CUDA_NUFFT_FFT_DECONVOLVE_H
 #define NUFFT_CORE_CUDA_NUFFT_FFT_DECONVOLVE_H
 

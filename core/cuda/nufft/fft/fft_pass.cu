@@ -1,4 +1,4 @@
-// One pass of the pruned FFT (see lines.h). A block takes a few neighbouring lines and decimates
+// One pass of the pruned FFT (see fft_pass.h). A block takes a few neighbouring lines and decimates
 // them in frequency, in place in shared memory, one butterfly a thread. The first stage reads
 // global memory and the last writes it, both in natural order, so a pass is bound by that traffic.
 //
@@ -27,7 +27,7 @@ struct Stage {
 };
 
 struct Pass : fft_pass {
-  Stage stage[LINE_MAX_STAGES];
+  Stage stage[FFT_MAX_STAGES];
   Divisor parts;
   int pitch, line_bits;
   uint32_t rotation; // from a mode's index in increasing order to that in the array
@@ -45,11 +45,11 @@ struct Line {
 // One line of an array.
 template <class T> struct Span {
   const Pass &pass;
-  const line_array &array;
+  const fft_line_array &array;
   Complex<T> *start;
   int first_cell, cell_step; // offset, and reversed for the sign +, so as to count modes upwards
 
-  __device__ Span(const Pass &pass, const line_array &array, Line line, int sign)
+  __device__ Span(const Pass &pass, const fft_line_array &array, Line line, int sign)
       : pass(pass), array(array),
         start(settled(static_cast<Complex<T> *>(array.data) + line.outer * array.outer +
                       line.inner * array.inner)),
@@ -66,7 +66,7 @@ template <class T> struct Span {
   __device__ Complex<T> *mode(uint32_t rank) const {
     return at(wrap(rank + pass.rotation, pass.modes));
   }
-  __device__ T correction(uint32_t rank) const {
+  __device__ T deconvolution(uint32_t rank) const {
     return __ldg(static_cast<const T *>(pass.deconvolution) +
                  (uint32_t)abs((int)rank - pass.modes / 2));
   }
@@ -84,7 +84,7 @@ template <class T> struct Span {
     }
 #pragma unroll
     for (int j = 0; j < RADIX; j++)
-      v[j] = v[j] * correction(min(rank(first + j * stride), pass.modes - 1));
+      v[j] = v[j] * deconvolution(min(rank(first + j * stride), pass.modes - 1));
   }
 
   template <int RADIX> __device__ void write(Complex<T> (&v)[RADIX], int first, int stride) const {
@@ -95,7 +95,7 @@ template <class T> struct Span {
     }
 #pragma unroll
     for (int j = 0; j < RADIX; j++)
-      v[j] = v[j] * correction(min(rank(first + j * stride), pass.modes - 1));
+      v[j] = v[j] * deconvolution(min(rank(first + j * stride), pass.modes - 1));
 #pragma unroll
     for (int j = 0; j < RADIX; j++) {
       uint32_t index = rank(first + j * stride);
@@ -146,9 +146,9 @@ __device__ void run_butterflies(const Pass &pass, const Stage &stage, Line line,
     }
     Complex<T> v[RADIX], *cells = shared + (position << pass.line_bits);
     const Complex<T> *twiddles = static_cast<const Complex<T> *>(pass.plan.twiddles) +
-                                 (uint32_t)(stage.twiddles + line_twiddle_index(RADIX, turn, 1));
+                                 (uint32_t)(stage.twiddles + fft_twiddle_index(RADIX, turn, 1));
     auto twiddled = [&](int j, Complex<T> value) {
-      return j ? value * load_constant(twiddles + line_twiddle_index(RADIX, 0, j)) : value;
+      return j ? value * load_constant(twiddles + fft_twiddle_index(RADIX, 0, j)) : value;
     };
     if (first && WAY == Way::OUT) {
       Span<T>(pass, pass.input, line, pass.sign).read(v, index, butterflies);
@@ -192,7 +192,7 @@ __device__ void run_stage(const Pass &pass, const Stage &stage, bool exists, Lin
 #endif
 
 template <class T, int LARGEST, bool CONVOLVING>
-__global__ void __maxnreg__(line_registers(sizeof(T) == 4, LARGEST))
+__global__ void __maxnreg__(fft_pass_registers(sizeof(T) == 4, LARGEST))
     transform(const __grid_constant__ Pass pass) {
   extern __shared__ uint4 shared[];
   int member = threadIdx.x & (pass.lines - 1), last = pass.plan.stages - 1;
@@ -202,7 +202,7 @@ __global__ void __maxnreg__(line_registers(sizeof(T) == 4, LARGEST))
   Line line(pass, number);
   await_earlier_kernels();
   if (last == 0) {
-    if constexpr (LARGEST == LINE_SMALL_RADIX && !CONVOLVING)
+    if constexpr (LARGEST == FFT_SMALL_RADIX && !CONVOLVING)
       run_stage<T, LARGEST, true, true>(pass, pass.stage[0], exists, line, cells);
     return;
   }
@@ -220,9 +220,9 @@ __global__ void __maxnreg__(line_registers(sizeof(T) == 4, LARGEST))
   }
 }
 
-template <class T, bool CONVOLVING> auto kernel_for(const line_plan &plan) {
-  return plan.radices[0] <= LINE_SMALL_RADIX ? transform<T, LINE_SMALL_RADIX, CONVOLVING>
-                                             : transform<T, LINE_MAX_RADIX, CONVOLVING>;
+template <class T, bool CONVOLVING> auto kernel_for(const fft_line_plan &plan) {
+  return plan.radices[0] <= FFT_SMALL_RADIX ? transform<T, FFT_SMALL_RADIX, CONVOLVING>
+                                            : transform<T, FFT_MAX_RADIX, CONVOLVING>;
 }
 
 template <class T>
@@ -238,11 +238,11 @@ __global__ void fill_joins(int butterflies, int rows, uint32_t lines, double cel
 
 } // namespace
 
-cudaError_t fft_pass_fill_joins(const line_plan *plan, bool single, uint32_t lines, void *joins,
+cudaError_t fft_pass_fill_joins(const fft_line_plan *plan, bool single, uint32_t lines, void *joins,
                                 cudaStream_t stream) {
   return with_precision(single, [&](auto real) {
     using T = decltype(real);
-    int rows = line_join_rows(plan);
+    int rows = fft_join_rows(plan);
     return launch_items(fill_joins<T>, (int64_t)rows * lines, {stream},
                         plan->length / plan->radices[plan->stages - 1], rows, lines,
                         (double)plan->length * lines, static_cast<Complex<T> *>(joins));
@@ -252,21 +252,21 @@ cudaError_t fft_pass_fill_joins(const line_plan *plan, bool single, uint32_t lin
 cudaError_t fft_pass_launch(const fft_pass *given, cuda_queue queue) {
   if (given->kernel && given->plan.stages == 1) return cudaErrorInvalidValue;
   Pass pass = {*given};
-  const line_plan &plan = pass.plan;
+  const fft_line_plan &plan = pass.plan;
   pass.parts = Divisor(plan.radices[0]);
-  pass.pitch = line_pitch(&plan);
+  pass.pitch = fft_line_pitch(&plan);
   pass.line_bits = __builtin_ctz(pass.lines);
   pass.rotation = pass.fft_order ? pass.modes - pass.modes / 2 : 0;
   for (int number = 0, stride = plan.length, twiddles = 0; number < plan.stages; number++) {
     int radix = plan.radices[number];
     stride /= radix;
     pass.stage[number] = {radix, plan.length / radix, Divisor(stride), twiddles};
-    twiddles += line_twiddle_count(radix, stride);
+    twiddles += fft_twiddle_count(radix, stride);
   }
   return with_precision(pass.single, [&](auto real) {
     using T = decltype(real);
     auto kernel = pass.kernel ? kernel_for<T, true>(plan) : kernel_for<T, false>(plan);
-    size_t bytes = line_shared_bytes(&plan, pass.single) * pass.lines;
+    size_t bytes = fft_line_shared_bytes(&plan, pass.single) * pass.lines;
     cudaError_t result =
         bytes > 48 << 10 ? allow_shared_bytes(kernel, pass.shared_limit) : cudaSuccess;
     if (result) return result;

@@ -1,5 +1,5 @@
 // One pass of the pruned FFT: a DFT of many lines, each of which fits in shared memory. Reading or
-// writing an array of modes, it also pads or crops them and corrects them for the kernel.
+// writing an array of modes, it also pads or crops them and deconvolves them.
 #ifndef NUFFT_CORE_CUDA_NUFFT_FFT_FFT_PASS_H
 #define NUFFT_CORE_CUDA_NUFFT_FFT_FFT_PASS_H
 
@@ -11,36 +11,36 @@ extern "C" {
 #endif
 
 enum {
-  LINE_MAX_LENGTH = 16384,
-  LINE_MAX_STAGES = 4,
-  LINE_MAX_RADIX = 16,
-  LINE_SMALL_RADIX = 10, // up to this, a kernel with fewer registers serves
-  LINE_MAX_THREADS = 1024,
+  FFT_MAX_LENGTH = 16384,
+  FFT_MAX_STAGES = 4,
+  FFT_MAX_RADIX = 16,
+  FFT_SMALL_RADIX = 10, // up to this, a kernel with fewer registers serves
+  FFT_MAX_THREADS = 1024,
 };
 
 // A length and its radices, largest first. The tables are on the device.
-typedef struct line_plan {
+typedef struct fft_line_plan {
   int32_t length;
-  int stages, radices[LINE_MAX_STAGES];
-  const void *twiddles;  // complex, for each stage but the last; see line_twiddle_index
+  int stages, radices[FFT_MAX_STAGES];
+  const void *twiddles;  // complex, for each stage but the last; see fft_twiddle_index
   const int32_t *finals; // where each of the last stage's butterflies starts in a line
-} line_plan;
+} fft_line_plan;
 
 // Line (o, i) has its value at position p at  o outer + i inner + p step.  In an array of modes,
 // p is replaced by the index of the mode in cell  i cell_inner + p cell_step  of the spectrum.
-typedef struct line_array {
+typedef struct fft_line_array {
   void *data;
   int64_t outer;
   uint32_t inner, step;
   int32_t cell_inner, cell_step; // cell_step is 0 for an array of cells
-} line_array;
+} fft_line_array;
 
 typedef struct fft_pass {
-  line_plan plan;
+  fft_line_plan plan;
   bool single;
   int64_t outer;
   uint32_t inner;
-  line_array input, output;
+  fft_line_array input, output;
 
   // The axis, for arrays of modes. The DFT's own sign is -; the sign + reverses the modes.
   int32_t cells, modes;
@@ -64,34 +64,34 @@ typedef struct fft_pass {
 
 // After the first stage a line is `radices[0]` separate parts. An odd pitch puts them in different
 // banks.
-NUFFT_SHARED int32_t line_pitch(const line_plan *plan) {
+NUFFT_SHARED int32_t fft_line_pitch(const fft_line_plan *plan) {
   return plan->length / plan->radices[0] | 1;
 }
 
-NUFFT_SHARED int64_t line_shared_bytes(const line_plan *plan, bool single) {
-  return (int64_t)line_pitch(plan) * plan->radices[0] * stage_complex_bytes(single);
+NUFFT_SHARED int64_t fft_line_shared_bytes(const fft_line_plan *plan, bool single) {
+  return (int64_t)fft_line_pitch(plan) * plan->radices[0] * stage_complex_bytes(single);
 }
 
 // What a thread of the kernel for this largest radix may use.
-#define line_registers(single, radix)                                                              \
-  ((radix) > LINE_SMALL_RADIX ? ((single) ? 80 : 128) : (single) ? 56 : 96)
+#define fft_pass_registers(single, radix)                                                          \
+  ((radix) > FFT_SMALL_RADIX ? ((single) ? 80 : 128) : (single) ? 56 : 96)
 
 // A stage's twiddles come in blocks of 32 butterflies, so that a thread's are a fixed step apart.
-NUFFT_SHARED int32_t line_twiddle_index(int radix, int32_t turn, int output) {
+NUFFT_SHARED int32_t fft_twiddle_index(int radix, int32_t turn, int output) {
   return (turn / 32 * (radix - 1) + output - 1) * 32 + turn % 32;
 }
 
-NUFFT_SHARED int32_t line_twiddle_count(int radix, int32_t stride) {
+NUFFT_SHARED int32_t fft_twiddle_count(int radix, int32_t stride) {
   return (stride + 31) / 32 * 32 * (radix - 1);
 }
 
 // The joins have a row for each of the last stage's butterflies, and one for each of its outputs.
-NUFFT_SHARED int32_t line_join_rows(const line_plan *plan) {
+NUFFT_SHARED int32_t fft_join_rows(const fft_line_plan *plan) {
   int radix = plan->radices[plan->stages - 1];
   return plan->length / radix + radix;
 }
 
-cudaError_t fft_pass_fill_joins(const line_plan *plan, bool single, uint32_t lines, void *joins,
+cudaError_t fft_pass_fill_joins(const fft_line_plan *plan, bool single, uint32_t lines, void *joins,
                                 cudaStream_t stream);
 
 cudaError_t fft_pass_launch(const fft_pass *pass, cuda_queue queue);

@@ -10,7 +10,7 @@ enum { SECTOR_BYTES = 32 };
 enum { LONE_CELLS = 8192 };
 
 static bool fits(const cuda_device *device, int64_t length, int64_t row_bytes) {
-  return length <= LINE_MAX_LENGTH && (length + LINE_MAX_RADIX) * row_bytes <= device->shared_bytes;
+  return length <= FFT_MAX_LENGTH && (length + FFT_MAX_RADIX) * row_bytes <= device->shared_bytes;
 }
 
 // The most even split of a long 1D grid: each of its prime factors goes to the shorter side.
@@ -57,24 +57,24 @@ int64_t pruned_plan(const cuda_device *device, const spectrum_shape *shape, prun
   int64_t lengths[3] = {0}, bytes = 0;
   fft->passes = pruned_lengths(device, shape, lengths);
   for (int pass = 0; pass < fft->passes && pass < 3; pass++) {
-    fft->lines[pass] = radices_choose((int32_t)lengths[pass],
+    fft->plans[pass] = radices_choose((int32_t)lengths[pass],
                                       stage_volume(shape->cells) < 4096 * device->multiprocessors);
-    bytes += radices_table_bytes(&fft->lines[pass], shape->single);
+    bytes += radices_table_bytes(&fft->plans[pass], shape->single);
   }
   if (!joined(shape, fft)) return bytes;
   if (!pruned_joins(device, shape, INT32_MAX)) {
     fft->unjoined = radices_choose((int32_t)shape->cells[0], false);
     bytes += radices_table_bytes(&fft->unjoined, shape->single);
   }
-  return bytes + line_join_rows(&fft->lines[0]) * lengths[1] * stage_complex_bytes(shape->single);
+  return bytes + fft_join_rows(&fft->plans[0]) * lengths[1] * stage_complex_bytes(shape->single);
 }
 
 int pruned_fill(const backend_call *call, const spectrum_shape *shape, pruned_fft *fft,
                 void *memory) {
   int status = NUFFT_OK;
   for (int pass = 0; pass < fft->passes && !status; pass++) {
-    status = radices_fill(call, &fft->lines[pass], shape->single, memory);
-    memory = (char *)memory + radices_table_bytes(&fft->lines[pass], shape->single);
+    status = radices_fill(call, &fft->plans[pass], shape->single, memory);
+    memory = (char *)memory + radices_table_bytes(&fft->plans[pass], shape->single);
   }
   if (!status && fft->unjoined.length) {
     status = radices_fill(call, &fft->unjoined, shape->single, memory);
@@ -83,7 +83,7 @@ int pruned_fill(const backend_call *call, const spectrum_shape *shape, pruned_ff
   if (status || !joined(shape, fft)) return status;
   fft->joins = memory;
   return cuda_check(call,
-                    fft_pass_fill_joins(&fft->lines[0], shape->single, fft->lines[1].length, memory,
+                    fft_pass_fill_joins(&fft->plans[0], shape->single, fft->plans[1].length, memory,
                                         call->stream),
                     "filling the FFT's tables");
 }
@@ -95,7 +95,7 @@ int64_t pruned_scratch_bytes(const spectrum_shape *shape, const pruned_fft *fft,
   return vectors * values * stage_complex_bytes(shape->single);
 }
 
-static int whole_warps(int threads) { return (threads + 31) / 32 * 32; }
+static int round_to_warps(int threads) { return (threads + 31) / 32 * 32; }
 
 // A block that reads along its lines is best at a warp or two, nearly full. One that reads across
 // them wants rows of whole cache lines, unless each row must also read the joins' table.
@@ -104,7 +104,7 @@ static bool wants_more_lines(const fft_pass *pass) {
   // A convolution is bound by its arithmetic, which needs full warps in every stage.
   if (pass->kernel) return pass->lines < 8 && threads < 192;
   if (pass->inner == 1)
-    return pass->lines < 8 && threads < 96 && threads < 0.8 * whole_warps(threads);
+    return pass->lines < 8 && threads < 96 && threads < 0.8 * round_to_warps(threads);
   return threads < 96 || pass->lines * stage_complex_bytes(pass->single) < (pass->joins ? 64 : 256);
 }
 
@@ -115,7 +115,7 @@ static int choose_lines(const cuda_device *device, fft_pass pass) {
   for (int more = 2 * pass.lines; more <= 128 && wants_more_lines(&pass); more *= 2) {
     int room = device->shared_bytes / (more * value_bytes <= 128 ? 1 : 4) - 1024;
     if (total / more < device->multiprocessors * 3 / 4 ||
-        more * line_shared_bytes(&pass.plan, pass.single) > room)
+        more * fft_line_shared_bytes(&pass.plan, pass.single) > room)
       break;
     pass.lines = more;
   }
@@ -126,23 +126,23 @@ static int choose_lines(const cuda_device *device, fft_pass pass) {
 // fit, whose loads overlap this one's arithmetic. If the device has room, enough for the last
 // stage.
 static int choose_threads(const cuda_device *device, const fft_pass *pass) {
-  const line_plan *plan = &pass->plan;
+  const fft_line_plan *plan = &pass->plan;
   int64_t blocks = (pass->outer * pass->inner + pass->lines - 1) / pass->lines;
   int items = plan->length / plan->radices[plan->stages - 1] * pass->lines;
   if (blocks * items > 512L * device->multiprocessors)
     items = plan->length / plan->radices[0] * pass->lines;
 
   if (pass->kernel && pass->lines > 1)
-    return whole_warps(plan->length / plan->radices[0] * pass->lines / 2);
+    return round_to_warps(plan->length / plan->radices[0] * pass->lines / 2);
 
   int resident = pass->inner > 1 ? 3 : 2;
-  int64_t block_bytes = pass->lines * line_shared_bytes(plan, pass->single) + 1024;
+  int64_t block_bytes = pass->lines * fft_line_shared_bytes(plan, pass->single) + 1024;
   while (resident > 1 && (resident * block_bytes > device->shared_bytes ||
                           blocks <= (resident - 1L) * device->multiprocessors))
     resident--;
-  int registers = line_registers(pass->single, plan->radices[0]);
+  int registers = fft_pass_registers(pass->single, plan->radices[0]);
   // A block's warps are dealt out to four schedulers, each with a quarter of the registers.
-  int launchable = (int)smaller(16384 / registers / 32 * 32 * 4, LINE_MAX_THREADS);
+  int launchable = (int)smaller(16384 / registers / 32 * 32 * 4, FFT_MAX_THREADS);
   int most = (int)smaller(65536 / resident / registers / 32 * 32, launchable);
   // The later stages of so long a line have many more butterflies than its first.
   if (plan->length > LONE_CELLS) return most;
@@ -157,9 +157,9 @@ static void aim_at_axis(const spectrum_shape *shape, int axis, bool analysing,
   stops[shape->dim] = arguments->values;
   uint32_t inner = pass->inner = (uint32_t)inner_lines(shape, axis);
   pass->outer = arguments->vectors * outer_lines(shape, axis);
-  line_array cells = {stops[axis], shape->cells[axis] * inner, .inner = 1, .step = inner};
-  line_array modes = {stops[axis + 1], shape->modes[axis] * inner, .inner = 1, .step = inner,
-                      .cell_step = 1};
+  fft_line_array cells = {stops[axis], shape->cells[axis] * inner, .inner = 1, .step = inner};
+  fft_line_array modes = {stops[axis + 1], shape->modes[axis] * inner, .inner = 1, .step = inner,
+                          .cell_step = 1};
   pass->input = analysing ? cells : modes;
   pass->output = analysing ? modes : cells;
 }
@@ -168,17 +168,18 @@ static void aim_at_axis(const spectrum_shape *shape, int axis, bool analysing,
 static void aim_at_matrix(const spectrum_shape *shape, const pruned_fft *fft, bool second,
                           bool analysing, const stage_arguments *arguments, fft_pass *pass) {
   int64_t cells = shape->cells[0];
-  int32_t lines = fft->lines[!second].length;
+  int32_t lines = fft->plans[!second].length;
   pass->inner = lines;
   pass->outer = arguments->vectors;
   pass->joins = second ? NULL : fft->joins;
-  line_array end = {arguments->grid, cells, .inner = 1, .step = lines};
+  fft_line_array end = {arguments->grid, cells, .inner = 1, .step = lines};
   if (second == analysing)
-    end = (line_array){arguments->values, shape->modes[0], .step = 1, .cell_inner = 1,
-                       .cell_step = lines};
+    end = (fft_line_array){arguments->values, shape->modes[0], .step = 1, .cell_inner = 1,
+                           .cell_step = lines};
   void *middle = analysing ? arguments->grid : arguments->scratch;
-  pass->input = second ? (line_array){middle, cells, .inner = pass->plan.length, .step = 1} : end;
-  pass->output = second ? end : (line_array){middle, cells, .inner = 1, .step = lines};
+  pass->input =
+      second ? (fft_line_array){middle, cells, .inner = pass->plan.length, .step = 1} : end;
+  pass->output = second ? end : (fft_line_array){middle, cells, .inner = 1, .step = lines};
 }
 
 // What one call's passes share.
@@ -189,7 +190,7 @@ typedef struct running {
   void *const *deconvolution;
 } running;
 
-static fft_pass start_pass(running job, line_plan plan, int axis,
+static fft_pass start_pass(running job, fft_line_plan plan, int axis,
                            const stage_arguments *arguments) {
   return (fft_pass){.plan = plan,
                     .single = job.shape->single,
@@ -203,7 +204,7 @@ static fft_pass start_pass(running job, line_plan plan, int axis,
 
 static fft_pass pass_along(running job, int axis, bool analysing,
                            const stage_arguments *arguments) {
-  line_plan plan = joined(job.shape, job.fft) ? job.fft->unjoined : job.fft->lines[axis];
+  fft_line_plan plan = joined(job.shape, job.fft) ? job.fft->unjoined : job.fft->plans[axis];
   fft_pass pass = start_pass(job, plan, axis, arguments);
   aim_at_axis(job.shape, axis, analysing, arguments, &pass);
   return pass;
@@ -232,7 +233,7 @@ int pruned_run(const backend_call *call, const spectrum_shape *shape, const prun
     return run_axes(job, 0, analysing, arguments);
   int status = NUFFT_OK;
   for (int number = 0; number < 2 && !status; number++) {
-    fft_pass pass = start_pass(job, fft->lines[number], 0, arguments);
+    fft_pass pass = start_pass(job, fft->plans[number], 0, arguments);
     aim_at_matrix(shape, fft, number == 1, analysing, arguments, &pass);
     status = run_pass(call, pass);
   }

@@ -1,7 +1,7 @@
-// The pruned FFT: one pass of lines.h for each axis, over only the lines that hold wanted modes.
-// It moves about half the bytes of a whole FFT and a separate correction, and compiles nothing. A
-// long 1D grid is taken as a matrix, in two joined passes, unless it fits in shared memory and a
-// stack of them has a line for each multiprocessor.
+// The pruned FFT: one FFT pass (fft_pass.h) for each axis, over only the lines that hold wanted
+// modes. It moves about half the bytes of the cuFFT fallback with its separate deconvolution, and
+// compiles nothing. A long 1D grid is taken as a matrix, in two joined passes, unless it fits in
+// shared memory and a stack of them has a line for each multiprocessor.
 #ifndef NUFFT_CORE_CUDA_NUFFT_FFT_PRUNED_H
 #define NUFFT_CORE_CUDA_NUFFT_FFT_PRUNED_H
 
@@ -10,9 +10,9 @@
 
 typedef struct pruned_fft {
   int passes;
-  line_plan lines[3];
+  fft_line_plan plans[3];
   void *joins;
-  line_plan unjoined; // for such a stack; of length 0 if there is none
+  fft_line_plan unjoined; // for such a stack; of length 0 if there is none
 } pruned_fft;
 
 // The length of each pass's lines. Returns the number of passes, or 0 if a line is too long.

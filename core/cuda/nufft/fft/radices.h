@@ -4,14 +4,14 @@
 
 #include "core/cuda/nufft/fft/fft_pass.h"
 
-// The fewest stages, evenly sized, with no tables yet. The length is from 2 to LINE_MAX_LENGTH, and
+// The fewest stages, evenly sized, with no tables yet. The length is from 2 to FFT_MAX_LENGTH, and
 // has no factor above 5.
 // `hurried` prefers small radices, whose threads finish sooner on a device that is not full.
-line_plan radices_choose(int32_t length, bool hurried);
+fft_line_plan radices_choose(int32_t length, bool hurried);
 
-int64_t radices_table_bytes(const line_plan *plan, bool single);
+int64_t radices_table_bytes(const fft_line_plan *plan, bool single);
 
 // Copies the tables to `memory` on the device, and points the plan at them.
-int radices_fill(const backend_call *call, line_plan *plan, bool single, void *memory);
+int radices_fill(const backend_call *call, fft_line_plan *plan, bool single, void *memory);
 
 #endif

@@ -2,14 +2,15 @@
 //
 // The block stages a batch of points in shared memory, one a thread. Each of its warps then takes
 // the batch in groups of 16, and makes one pass on the tensor cores for each tile that a group
-// touches. In 3D a window of planes slides up the column with the points, and the warps own its
-// planes in rotation. In 1D and 2D a block is one warp, with one plane for each of its vectors.
+// touches. In 3D the block keeps a plane ring: a few consecutive planes, which slide up the column
+// with the points and which the warps own in rotation. In 1D and 2D a block is one warp, with one
+// plane for each of its vectors.
 //
 // For real data, a slot in 3D holds the two planes that the packed grid interleaves, and a plane in
 // 2D has half the rows.
 //
 // Weights are staged as table[row][point], between rows of zeros. A reader shifts them to their
-// place in the tile by its choice of row, so the zeros are written only once.
+// position in the tile by its choice of row, so the zeros are written only once.
 #pragma once
 
 #include "core/cuda/nufft/gridding/mma.cuh"
@@ -37,13 +38,13 @@ struct Form {
   }
 };
 
-// The points of one group that share a column and fit the window.
+// The points of one group that share a column and fit the plane ring.
 struct Pass {
   int group;                  // the group's first point in the batch
   int begin, end;             // within the group
   int first_plane, end_plane; // that they touch
 
-  __device__ bool whole() const { return end - begin == GROUP; }
+  __device__ bool full() const { return end - begin == GROUP; }
   __device__ bool holds(int member) const {
     return (unsigned)(member - begin) < (unsigned)(end - begin);
   }
@@ -68,8 +69,8 @@ template <class F> struct Cursor {
     return (highest - (highest - (slot * F::WARPS + threadIdx.x / 32)) % HELD) * F::LAYERS;
   }
 
-  // Slides the window up to a key, and calls retire(slot, whether the column ends) for each slot
-  // whose plane it leaves. With `finished`, that is all of them.
+  // Slides the plane ring up to a key, and calls retire(slot, whether the column ends) for each
+  // slot whose plane it leaves. With `finished`, that is all of them.
   template <class Retire> __device__ void move_to(uint32_t to, bool finished, Retire retire) {
     bool leaving = F::DIM < 3 || finished || (to ^ key) > tiles.plane_mask;
     int lowest = leaving ? INT32_MAX : key_plane(tiles, to) & -F::LAYERS;
@@ -143,7 +144,7 @@ template <class F, int SKEW> struct Batch {
       first[(axis * TILE_CELLS + i) * STRIDE] = weight;
       last[(axis * TILE_CELLS - i) * STRIDE] = mirror;
     });
-    keys[column] = F::IN_SECOND_ORDER ? key_without_window(tiles, point.key) : point.key;
+    keys[column] = F::IN_SECOND_ORDER ? key_without_sort_window(tiles, point.key) : point.key;
     int x = packed_cell<T>(point.cell_offsets.axis[0]),
         y = packed_cell<T>(point.cell_offsets.axis[DIM > 1]);
     shifts[column] = DIM == 1 ? (255 - x % TILE_CELLS) | x / TILE_CELLS << 8
@@ -229,8 +230,8 @@ cudaError_t with_shares(const tile_points &points, int64_t vectors, Use use) {
                  (int64_t)cells[0] * cells[1] * cells[2]};
   int64_t stacks = vectors / STACK, rest = vectors % STACK;
 
-  return with_constant<0, (DIM < 3)>(points.second_order != nullptr, [&](auto detoured) {
-    constexpr bool SECOND_ORDER = decltype(detoured)::value;
+  return with_constant<0, (DIM < 3)>(points.second_order != nullptr, [&](auto second_order) {
+    constexpr bool SECOND_ORDER = decltype(second_order)::value;
     cudaError_t result = cudaSuccess;
     if (stacks)
       result = use(Form<T, DIM, PAIRS, REAL, STACK, SECOND_ORDER>(), share, share.chunks * stacks);

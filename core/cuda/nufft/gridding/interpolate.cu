@@ -18,7 +18,7 @@ template <class F> struct Shared : Batch<F, F::SINGLE ? 8 : 4> {
   Complex<typename F::T> partial[F::VECTORS][F::WARPS][F::POINTS];
 };
 
-// Where results go: to their place in sorted order if `sorted`, else finished, to the caller's.
+// Where results go: to their position in sorted order if `sorted`, else finished, to the caller's.
 template <class T, bool REAL> struct Results {
   using V = Value<T, REAL>;
   V *values;
@@ -42,9 +42,9 @@ template <bool REAL, class T> __device__ Value<T, REAL> value_of(Complex<T> part
     return parts;
 }
 
-// This warp's planes of the window. Lane 4 g + t supplies one part of cells t, t + 4, ... in every
-// fourth row, and gets the sums of rows t, t + 4, ... for points g and g + 8. Of real planes it
-// supplies every eighth row, and gets rows 2 t and 2 t + 1 in each eight, as the two parts.
+// This warp's part of the plane ring. Lane 4 g + t supplies one part of cells t, t + 4, ... in
+// every fourth row, and gets the sums of rows t, t + 4, ... for points g and g + 8. Of real planes
+// it supplies every eighth row, and gets rows 2 t and 2 t + 1 in each eight, as the two parts.
 template <class F> struct PlaneRing {
   using T = typename F::T;
   using Block = Shared<F>;
@@ -56,7 +56,7 @@ template <class F> struct PlaneRing {
   int g = threadIdx.x % 32 / 4, t = threadIdx.x % 4;
   Operand cells[F::VECTORS][F::SLOTS][LAYERS][STEPS][STRIPS];
   T scales[F::VECTORS][F::SLOTS];
-  int loaded_end = 0; // the window's planes below this are in registers
+  int loaded_end = 0; // the ring's planes below this are in registers
 
   __device__ void load(const Pass &pass, const Complex<T> *grid, int64_t grid_cells) {
     if (pass.end_plane <= loaded_end) return;
@@ -131,7 +131,7 @@ template <class F> struct PlaneRing {
 
 #pragma unroll
     for (int vector = 0; vector < F::VECTORS; vector++) {
-      T lines[STRIPS][4] = {};
+      T rows[STRIPS][4] = {};
 #pragma unroll
       for (int i = 0; i < STEPS * F::SLOTS; i++) {
         int step = i / F::SLOTS, slot = i % F::SLOTS;
@@ -152,20 +152,20 @@ template <class F> struct PlaneRing {
             depth[row] = DIM == 3 ? block.weight(zs[row], cursor.planes[slot] + layer, 8 * row) : 1;
           const Operand(&plane)[STRIPS] = cells[vector][slot][layer][step];
           if constexpr (DEPTH_FIRST)
-            Mma<T>::add(lines, product<T>(along[0][step], {depth[0], depth[0]}),
+            Mma<T>::add(rows, product<T>(along[0][step], {depth[0], depth[0]}),
                         product<T>(along[1][step], {depth[1], depth[1]}), plane);
           else if constexpr (DIM == 3)
-            Mma<T>::add_scaled(lines, plain[0][step], plain[1][step], plane,
+            Mma<T>::add_scaled(rows, plain[0][step], plain[1][step], plane,
                                depth[0] * scales[vector][slot], depth[1] * scales[vector][slot]);
           else
-            Mma<T>::add(lines, plain[0][step], plain[1][step], plane);
+            Mma<T>::add(rows, plain[0][step], plain[1][step], plane);
         }
       }
       T totals[2][2];
 #pragma unroll
       for (int i = 0; i < 4 * STRIPS; i++) {
         int strip = i / 4, row = i / 2 % 2, y = F::REAL ? 8 * strip + i % 2 : 4 * strip;
-        T term = lines[strip][i % 4] * block.weight(ys[row], TILE_CELLS + y, 8 * row);
+        T term = rows[strip][i % 4] * block.weight(ys[row], TILE_CELLS + y, 8 * row);
         totals[row][i % 2] = strip ? totals[row][i % 2] + term : term;
       }
       results[vector] = reduce(totals) * (DIM < 3 && F::SINGLE ? scales[vector][0] : 1);
@@ -247,8 +247,8 @@ cudaError_t launch_points(Kernel kernel, const tile_points &points, int64_t vect
 template <class T, int PAIRS> struct RowWeights {
   T weights[PAIRS], mirrors[PAIRS];
 
-  __device__ RowWeights(const Weights<T, PAIRS> &kernel, CellOffset<T> place) {
-    kernel.evaluate({place}, [&](int, int i, T weight, T mirror) {
+  __device__ RowWeights(const Weights<T, PAIRS> &kernel, CellOffset<T> cell_offset) {
+    kernel.evaluate({cell_offset}, [&](int, int i, T weight, T mirror) {
       weights[i] = weight;
       mirrors[i] = mirror;
     });
@@ -271,11 +271,11 @@ template <class T, int PAIRS, bool PACKED> struct CrossWeights {
   alignas(PACKED ? 2 * sizeof(T) : sizeof(T)) T weights[2 * PAIRS + 2 * PACKED];
 
   __device__ CrossWeights(const Weights<T, PAIRS> &kernel, int width, int start,
-                          CellOffset<T> place)
+                          CellOffset<T> cell_offset)
       : first(start >> PACKED), count(PACKED ? (start % 2 + width + 1) / 2 : width) {
     T *own = weights + (PACKED ? start % 2 : 0);
     if (PACKED) weights[0] = own[width] = 0;
-    kernel.evaluate({place}, [&](int, int i, T weight, T mirror) {
+    kernel.evaluate({cell_offset}, [&](int, int i, T weight, T mirror) {
       own[i] = weight;
       own[width - 1 - i] = mirror;
     });

@@ -11,8 +11,8 @@
 
 template <class T> struct Mma;
 
-// Each float is split into two halves, which keep 22 bits, and three of their four products are
-// summed. Every card from sm_75 runs that at twice the rate of TF32. Halves have little range, so
+// Each float is split into two FP16 numbers, which keep 22 bits, and three of their four products
+// are summed. Every card from sm_75 runs that at twice the rate of TF32. FP16 has little range, so
 // operands are scaled to at most 2^14: weights by GAIN, and data by a Scale.
 template <> struct Mma<float> {
   static constexpr int VALUES = 4, DEPTH = 16, GAIN_BITS = 7;
@@ -57,8 +57,8 @@ template <> struct Mma<float> {
     }
   };
 
-  static __device__ void add_halves(float (&c)[4], const unsigned (&top)[2],
-                                    const unsigned (&bottom)[2], const unsigned (&b)[2]) {
+  static __device__ void add_fp16(float (&c)[4], const unsigned (&top)[2],
+                                  const unsigned (&bottom)[2], const unsigned (&b)[2]) {
 #if __CUDA_ARCH__ >= 800
     asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
         "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
@@ -82,8 +82,8 @@ template <> struct Mma<float> {
     for (int term = 0; term < 3; term++)
 #pragma unroll
       for (int n = 0; n < N; n++)
-        add_halves(c[n], term == 0 ? top.low : top.high, term == 0 ? bottom.low : bottom.high,
-                   term == 1 ? b[n].low : b[n].high);
+        add_fp16(c[n], term == 0 ? top.low : top.high, term == 0 ? bottom.low : bottom.high,
+                 term == 1 ? b[n].low : b[n].high);
   }
 
   // Tensor cores round sums towards zero, which drifts over a long run. So each product starts

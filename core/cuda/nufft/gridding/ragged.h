@@ -15,11 +15,11 @@ extern "C" {
 cudaError_t ragged_spread(const ragged_work *work, cudaStream_t stream);
 cudaError_t ragged_interpolate(const ragged_work *work, cudaStream_t stream);
 
-// ---- stretches.cu ----
+// ---- ragged_1d.cu ----
 
-enum { STRETCH_REALS = 4096 };
+enum { RAGGED_SEGMENT_REALS = 4096 };
 
-// In 1D, with a block for each stretch of each grid. Double precision must not be `carried`.
+// In 1D, with a block for each segment of each grid. Double precision must not be `carried`.
 cudaError_t ragged_spread_1d(const ragged_work *work, cudaStream_t stream);
 
 #ifdef __cplusplus

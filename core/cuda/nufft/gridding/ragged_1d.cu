@@ -1,4 +1,4 @@
-// Spreads the small sets of a 1D ragged batch with no atomic sums. A block sums one stretch of
+// Spreads the small sets of a 1D ragged batch with no atomic sums. A block sums one segment of
 // one set's grid in shared memory, in double precision, and each of its warps owns a part of that.
 //
 // The block folds all the set's points, a batch at a time, and keeps those that reach it. Each warp
@@ -9,11 +9,11 @@
 
 namespace {
 
-constexpr int PART_REALS = STRETCH_REALS / (ITEM_THREADS / 32), BATCH = 5 * ITEM_THREADS / 2;
+constexpr int PART_REALS = RAGGED_SEGMENT_REALS / (ITEM_THREADS / 32), BATCH = 5 * ITEM_THREADS / 2;
 
 template <class T> struct Shared {
   static constexpr int TERMS = sizeof(T) == 4 ? KERNEL_MAX_WIDTH_SINGLE / 2 + 1 : KERNEL_MAX_TERMS;
-  double sums[STRETCH_REALS];
+  double sums[RAGGED_SEGMENT_REALS];
   T terms[2][TERMS][KERNEL_MAX_PAIRS]; // even, then odd
   T offsets[BATCH], values[BATCH][2];
   int32_t firsts[BATCH];
@@ -29,7 +29,7 @@ struct Span {
   }
 };
 
-// The polynomial of one cell of the kernel (see kernel.h), in registers.
+// The polynomial of one cell of the kernel (see kernel.h), in registers, for Horner's rule.
 template <class T> struct CellWeight {
   static constexpr int TERMS = Shared<T>::TERMS;
   T even[TERMS], odd[TERMS];
@@ -62,10 +62,10 @@ template <class T> struct CellWeight {
   }
 };
 
-// Keeps the points that reach the stretch. All of a thread's loads come first, so that they are in
+// Keeps the points that reach the segment. All of a thread's loads come first, so that they are in
 // flight together.
 template <class T, int PARTS>
-__device__ void stage_points(Shared<T> &block, const ragged_work &work, Span stretch, int64_t base,
+__device__ void stage_points(Shared<T> &block, const ragged_work &work, Span segment, int64_t base,
                              int count) {
   constexpr int TURNS = (BATCH + ITEM_THREADS - 1) / ITEM_THREADS;
   T x[TURNS], values[TURNS][PARTS];
@@ -80,11 +80,11 @@ __device__ void stage_points(Shared<T> &block, const ragged_work &work, Span str
 #pragma unroll
   for (int turn = 0; turn < TURNS; turn++) {
     if (turn * ITEM_THREADS + threadIdx.x >= count) break;
-    fold_position place = fold_coordinate(&work.axes[0], work.kernel.width, x[turn]);
-    if (!stretch.meets(place.first, work.kernel.width)) continue;
+    fold_position position = fold_coordinate(&work.axes[0], work.kernel.width, x[turn]);
+    if (!segment.meets(position.first, work.kernel.width)) continue;
     int point = atomicAdd(&block.staged, 1);
-    block.firsts[point] = place.first;
-    block.offsets[point] = T(1 - 2 * place.fraction);
+    block.firsts[point] = position.first;
+    block.offsets[point] = T(1 - 2 * position.fraction);
 #pragma unroll
     for (int i = 0; i < PARTS; i++) block.values[point][i] = values[turn][i];
   }
@@ -92,19 +92,19 @@ __device__ void stage_points(Shared<T> &block, const ragged_work &work, Span str
 
 template <class T, int PARTS>
 __global__ void __launch_bounds__(ITEM_THREADS, 4)
-    spread(const __grid_constant__ ragged_work work, uint32_t stretches) {
+    spread(const __grid_constant__ ragged_work work, uint32_t segments) {
   extern __shared__ uint4 shared[];
   auto &block = *reinterpret_cast<Shared<T> *>(shared);
-  uint32_t set = blockIdx.x / stretches;
+  uint32_t set = blockIdx.x / segments;
   if (ragged_skips(&work, set)) return;
   const int64_t begin = work.offsets[set], end = work.offsets[set + 1];
   const int width = work.kernel.width, lane = threadIdx.x % 32, warp = threadIdx.x / 32;
   const int cell = lane / PARTS, part = lane % PARTS;
   const auto cells = (uint32_t)stage_unpacked_cells(&work.shape.points, 0);
   constexpr uint32_t OWNED = PART_REALS / PARTS;
-  const Span stretch = {(blockIdx.x - set * stretches) * (STRETCH_REALS / PARTS),
-                        STRETCH_REALS / PARTS, cells};
-  const uint32_t start = stretch.start + warp * OWNED;
+  const Span segment = {(blockIdx.x - set * segments) * (RAGGED_SEGMENT_REALS / PARTS),
+                        RAGGED_SEGMENT_REALS / PARTS, cells};
+  const uint32_t start = segment.start + warp * OWNED;
   double *sums = block.sums + warp * PART_REALS;
 #pragma unroll
   for (int i = 0; i < PART_REALS; i += 32) sums[i + lane] = 0;
@@ -114,7 +114,7 @@ __global__ void __launch_bounds__(ITEM_THREADS, 4)
     if (base > begin) __syncthreads();
     if (threadIdx.x == 0) block.staged = 0;
     __syncthreads();
-    stage_points<T, PARTS>(block, work, stretch, base, (int)min(end - base, (int64_t)BATCH));
+    stage_points<T, PARTS>(block, work, segment, base, (int)min(end - base, (int64_t)BATCH));
     __syncthreads();
     CellWeight<T> weight(block, width, cell);
     for (int group = 0, staged = block.staged; group < staged && start < cells; group += 32) {
@@ -143,13 +143,13 @@ __global__ void __launch_bounds__(ITEM_THREADS, 4)
 
 cudaError_t ragged_spread_1d(const ragged_work *work, cudaStream_t stream) {
   const points_shape &shape = work->shape.points;
-  int64_t stretches = blocks_for(2 * shape.cells[0], STRETCH_REALS);
+  int64_t segments = blocks_for(2 * shape.cells[0], RAGGED_SEGMENT_REALS);
   return with_precision(shape.single, [&](auto real) {
     using T = decltype(real);
     auto kernel = shape.real ? spread<T, 1> : spread<T, 2>;
     cudaError_t result = allow_shared_bytes(kernel, sizeof(Shared<T>));
     return result ? result
-                  : launch(kernel, work->sets * stretches, ITEM_THREADS, sizeof(Shared<T>),
-                           {stream}, *work, (uint32_t)stretches);
+                  : launch(kernel, work->sets * segments, ITEM_THREADS, sizeof(Shared<T>), {stream},
+                           *work, (uint32_t)segments);
   });
 }

@@ -34,7 +34,7 @@ template <class T> struct Lane {
   __device__ int part() const { return SINGLE ? g % 2 : g / 2 % 2; }
 };
 
-template <int DIM> __device__ uint32_t cell_offset(const tiling &tiles, int2 origin, int x, int y) {
+template <int DIM> __device__ uint32_t cell_index(const tiling &tiles, int2 origin, int x, int y) {
   if (DIM == 1) return wrap(origin.x + y * tiles.bin[0] + x, tiles.unpacked[0]);
   return wrap(origin.y + y, tiles.cells[1]) * tiles.cells[0] + wrap(origin.x + x, tiles.cells[0]);
 }
@@ -61,7 +61,7 @@ __device__ void add_plane(const float (&sums)[STRIPS][4], Grid grid, int64_t sta
       const float(&s)[4] = sums[strip];
       if (__float_as_uint(s[0]) | __float_as_uint(s[1]) | __float_as_uint(s[2]) |
           __float_as_uint(s[3]))
-        add(cell_offset<DIM>(tiles, origin, 2 * lane.g, 4 * strip + lane.t) / 2,
+        add(cell_index<DIM>(tiles, origin, 2 * lane.g, 4 * strip + lane.t) / 2,
             lane.g < 4 ? float4{s[0], s[1], s[2], s[3]} : float4{s[2], s[3], s[0], s[1]});
     }
   };
@@ -94,7 +94,7 @@ __device__ void add_plane(const double (&sums)[STRIPS][4], Grid grid, int64_t st
 #pragma unroll
     for (int i = 0; i < 4; i++) {
       int x = lane.g + 8 * (i / 2), y = 4 * strip + lane.t / 2 + 2 * (i % 2);
-      atomicAdd(parts[cell_offset<DIM>(tiles, origin, x, y)], s[i]);
+      atomicAdd(parts[cell_index<DIM>(tiles, origin, x, y)], s[i]);
     }
   }
 }
@@ -109,7 +109,7 @@ __device__ void add_reals(const T (&sums)[4], Grid grid, int64_t start, const ti
     Lane<T> column = {2 * lane.t + i % 2};
     if (column.part() || sums[i] == 0) continue;
     int64_t cell =
-        2 * start + cell_offset<1>(tiles, origin, i < 2 ? lane.top() : lane.bottom(), column.y());
+        2 * start + cell_index<1>(tiles, origin, i < 2 ? lane.top() : lane.bottom(), column.y());
     if (grid.wide_pairs)
       atomicAdd(static_cast<double *>(grid.cells) + cell % 4 * grid.wide_pairs + cell / 4, sums[i]);
     else
@@ -117,7 +117,7 @@ __device__ void add_reals(const T (&sums)[4], Grid grid, int64_t start, const ti
   }
 }
 
-// This warp's planes of the window.
+// This warp's part of the plane ring.
 template <class F> struct PlaneRing {
   using T = typename F::T;
   using Block = Shared<F>;
@@ -159,7 +159,7 @@ template <class F> struct PlaneRing {
             &block.strengths[vector][column + 4 * j])[F::REAL ? 0 : lane.part()];
       if (DIM == 1 && shifts[j] >> 8 != lane.y()) strengths[0][j] = 0;
     }
-    if (!pass.whole()) {
+    if (!pass.full()) {
 #pragma unroll
       for (int j = 0; j < VALUES; j++) {
         if (pass.holds(first + lane.t + 4 * j)) continue;
@@ -237,7 +237,7 @@ __global__ void __launch_bounds__(F::POINTS, F::resident(72))
   Chunk chunk(points, share, F::VECTORS);
   values += (int64_t)chunk.vector * tiles.count;
 
-  // Each link of the chain from a detour to a strength is fetched a batch before the next.
+  // Each link of the chain from the second order to a strength is fetched a batch before the next.
   auto locate = [&](uint32_t base) {
     return position_at<F::IN_SECOND_ORDER>(points, chunk.point(base));
   };

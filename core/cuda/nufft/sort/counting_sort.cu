@@ -1,6 +1,6 @@
 // Setting few points: a counting sort in one cooperative launch, since launches would otherwise
 // take most of the time. Its four phases clear the counts, count the keys, turn the counts into
-// starts, and place the points. It is bound by the latency of memory and of the barriers between
+// starts, and scatter the points. It is bound by the latency of memory and of the barriers between
 // them.
 #include "core/cuda/nufft/sort/folded.cuh"
 
@@ -20,7 +20,8 @@ struct Counts {
   uint32_t keys;
   int segment_bits;
 
-  // Returns the count before this point. Equal keys in a warp share an atomic, for piles' sake.
+  // Returns the count before this point. Equal keys in a warp share an atomic, which helps in
+  // clusters.
   __device__ uint32_t add(uint32_t key) const {
     unsigned active = __activemask(), peers = __match_any_sync(active, key),
              lane = threadIdx.x % 32;
@@ -32,17 +33,17 @@ struct Counts {
   // Replaces each count of this block's segment by the sum of those before it there.
   __device__ void accumulate(Scan::TempStorage &scratch, point_stats *stats) const {
     uint32_t first = blockIdx.x << segment_bits, end = min(first + (1U << segment_bits), keys);
-    uint32_t total = 0, most_per_key = 0, stragglers = 0;
+    uint32_t total = 0, most_per_key = 0, lone_points = 0;
     for (uint32_t base = first; base < end; base += THREADS) {
       uint32_t key = base + threadIdx.x, count = key < end ? words[key] : 0, start, sum;
       Scan(scratch).ExclusiveSum(count, start, sum);
       if (key < end) words[key] = total + start;
       total += sum;
       most_per_key = max(most_per_key, count);
-      stragglers += __syncthreads_count(count == 1);
+      lone_points += __syncthreads_count(count == 1);
     }
     if (threadIdx.x == 0) totals[blockIdx.x] = total;
-    if (threadIdx.x == 0 && stragglers) atomicAdd(&stats->stragglers, stragglers);
+    if (threadIdx.x == 0 && lone_points) atomicAdd(&stats->lone_points, lone_points);
     for (int apart = 16; apart; apart /= 2)
       most_per_key = max(most_per_key, __shfl_xor_sync(ALL_LANES, most_per_key, apart));
     if (threadIdx.x % 32 == 0 && most_per_key) atomicMax(&stats->most_per_key, most_per_key);

@@ -1,4 +1,4 @@
-// From a coordinate to its key and places (see tiles.h), for both ways of sorting.
+// From a coordinate to its key and cell offsets (see tiles.h), for both ways of sorting.
 #pragma once
 
 #include "core/cuda/nufft/point.cuh"
@@ -38,15 +38,15 @@ template <class T, int DIM> struct Folded {
         invalid_axis = axis;
         x[axis] = 0;
       }
-      fold_position place = fold_coordinate(&layout.axes[axis], tiles.width, x[axis]);
+      fold_position position = fold_coordinate(&layout.axes[axis], tiles.width, x[axis]);
       uint32_t bin = axis < 2 ? tiles.bin[axis % 2] : 1;
-      fields[axis] = (uint32_t)place.first / bin;
-      int cell = place.first - fields[axis] * bin;
+      fields[axis] = (uint32_t)position.first / bin;
+      int cell = position.first - fields[axis] * bin;
       if (DIM == 1) {
         cell += fields[0] % TILE_BINS_1D * TILE_CELLS;
         fields[0] /= TILE_BINS_1D;
       }
-      cell_offsets.axis[axis] = pack_cell_offset<T>(cell, place.fraction);
+      cell_offsets.axis[axis] = pack_cell_offset<T>(cell, position.fraction);
     }
     key = index >> tiles.sort_window_shift;
     key = key << tiles.slab_bits | fields[2] >> tiles.plane_bits;

@@ -1,5 +1,5 @@
 // Setting many points: measure their range, fold them, and radix sort them. Every kernel is bound
-// by memory, the gather of places most of all.
+// by memory, the gather of cell offsets most of all.
 #include "core/cuda/nufft/sort/folded.cuh"
 
 #include <cub/device/device_radix_sort.cuh>
@@ -79,16 +79,16 @@ __global__ void arrange(const __grid_constant__ tile_points points,
     if (first) measure_most_per_key(points.keys, index, count, stats);
     alone = first && (index + 1 == count || points.keys[index + 1] != key);
   }
-  int stragglers = __syncthreads_count(alone), in_order = __syncthreads_count(follows);
-  if (threadIdx.x == 0 && stragglers) atomicAdd(&stats->stragglers, stragglers);
+  int lone_points = __syncthreads_count(alone), in_order = __syncthreads_count(follows);
+  if (threadIdx.x == 0 && lone_points) atomicAdd(&stats->lone_points, lone_points);
   if (threadIdx.x == 0 && in_order) atomicAdd(&stats->in_order, in_order);
 }
 
 constexpr int INVERTED_PER_THREAD = 8;
 
-// Each round of `blocks` blocks reads the whole order, and fills one stretch of the ranks.
+// Each round of `blocks` blocks reads the whole order, and fills one segment of the ranks.
 __global__ void invert(const uint32_t *__restrict__ order, uint32_t count, uint32_t blocks,
-                       uint32_t stretch, uint32_t *rank) {
+                       uint32_t segment, uint32_t *rank) {
   uint32_t round = blockIdx.x / blocks, sources[INVERTED_PER_THREAD];
   uint32_t first = (blockIdx.x - round * blocks) * ITEM_THREADS * INVERTED_PER_THREAD + threadIdx.x;
 #pragma unroll
@@ -96,17 +96,17 @@ __global__ void invert(const uint32_t *__restrict__ order, uint32_t count, uint3
     sources[i] = __ldcs(order + min(first + i * ITEM_THREADS, count - 1));
 #pragma unroll
   for (int i = 0; i < INVERTED_PER_THREAD; i++)
-    if (sources[i] - round * stretch < stretch)
+    if (sources[i] - round * segment < segment)
       rank[sources[i]] = min(first + i * ITEM_THREADS, count - 1);
 }
 
-__global__ void rewindow(const __grid_constant__ tile_points points, int sort_window_shift,
-                         uint32_t *keys, uint32_t *positions) {
+__global__ void change_sort_window(const __grid_constant__ tile_points points,
+                                   int sort_window_shift, uint32_t *keys, uint32_t *positions) {
   int64_t position = item_index();
   if (position >= points.tiling.count) return;
   const tiling &tiles = points.tiling;
   keys[position] = points.order[position] >> sort_window_shift << (tiles.x_bits + tiles.y_bits) |
-                   key_without_window(tiles, points.keys[position]);
+                   key_without_sort_window(tiles, points.keys[position]);
   positions[position] = position;
 }
 
@@ -165,6 +165,6 @@ cudaError_t tiles_invert(const tile_points *points, int rounds, uint32_t *rank,
 
 cudaError_t tiles_change_sort_window(const tile_points *points, int sort_window_shift,
                                      uint32_t *keys, uint32_t *positions, cudaStream_t stream) {
-  return launch_items(rewindow, points->tiling.count, {stream}, *points, sort_window_shift, keys,
-                      positions);
+  return launch_items(change_sort_window, points->tiling.count, {stream}, *points,
+                      sort_window_shift, keys, positions);
 }

@@ -34,7 +34,7 @@ static int sort_pairs(const backend_call *call, const tiling *tiles, int bits, u
   return status;
 }
 
-// Runs once the sort's buffers are free, so that the two copies of the places are the peak.
+// Runs once the sort's buffers are free, so that the two copies of the cell offsets are the peak.
 static int arrange(const sorting *job) {
   const backend_call *call = job->call;
   tile_points *points = job->points;
@@ -79,8 +79,9 @@ static int sort_by_counting(const sorting *job) {
 int sorting_run(const backend_call *call, const tiling_choice *choice, const points_layout *layout,
                 tile_coordinates coordinates, tile_points *points, point_stats *found) {
   sorting job = {call, choice, layout, coordinates, points, point_stats_borrow(call)};
-  int status = choice->tallied ? sort_by_counting(&job) : sort_by_radix(&job);
-  cudaError_t collected = point_stats_collect(call, job.slot, choice->tallied && !status, found);
+  int status = choice->counting_sort ? sort_by_counting(&job) : sort_by_radix(&job);
+  cudaError_t collected =
+      point_stats_collect(call, job.slot, choice->counting_sort && !status, found);
   return status ? status : cuda_check(call, collected, "checking the points");
 }
 
@@ -99,8 +100,8 @@ int sorting_second_order(const backend_call *call, const tile_points *points, in
                          uint32_t **second_order) {
   const tiling *tiles = &points->tiling;
   int64_t bytes = tiles_index_bytes(tiles);
-  uint32_t *keys = NULL, last_window = (tiles->count - 1) >> sort_window_shift;
-  int bits = tiles->x_bits + tiles->y_bits + (last_window ? ilogb(last_window) + 1 : 0);
+  uint32_t *keys = NULL, last_sort_window = (tiles->count - 1) >> sort_window_shift;
+  int bits = tiles->x_bits + tiles->y_bits + (last_sort_window ? ilogb(last_sort_window) + 1 : 0);
   int status = call->allocate(call, bytes, (void **)&keys);
   if (!status) status = call->allocate(call, bytes, (void **)second_order);
   if (!status)

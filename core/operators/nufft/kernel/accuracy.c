@@ -9,7 +9,7 @@ static const double planned_share = 0.86, summing_share = 0.3;
 // Of the bound of 10 tol on any single output: aliasing and rounding together, then long sums.
 static const double planned_peak = 6, summing_peak = 4;
 
-// Rounding errors, in units of roundoff: those of spreading and the FFT, which the correction
+// Rounding errors, in units of roundoff: those of spreading and the FFT, which the deconvolution
 // amplifies, and those that stay relative to the output. One output in a large array can be
 // `rounding_crest` times worse than their root mean square.
 static const double grid_rounding = 5, output_rounding = 3, rounding_crest = 3;
@@ -63,7 +63,7 @@ accuracy accuracy_of_modes(const nufft_problem *problem, const kernel_design *de
 }
 
 // All the sources and targets may sit in the corners of their boxes, so nothing averages out. The
-// first correction also amplifies the second stage's errors.
+// first deconvolution also amplifies the second stage's errors.
 accuracy accuracy_of_pair(const nufft_problem *problem, const kernel_design *sources,
                           const kernel_design *targets) {
   // Alone, the first kernel is charged for a second one of half its error.

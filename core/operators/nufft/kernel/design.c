@@ -52,7 +52,7 @@ static void powers_from_series(int count, const long double *series, long double
     }
 }
 
-// How far cell `index` of a point's window lies from the point.
+// How far cell `index` of a point's kernel lies from the point.
 static double cell_distance(int width, int index) { return index + (1 - width) / 2.0; }
 
 void design_fit(nufft_kernel *kernel, design_outline *outline, const void *context) {

@@ -15,9 +15,9 @@ typedef struct kernel_design {
   nufft_kernel kernel;
   // The relative error of one point's contribution to one mode.
   double error_rms, error_mean, error_peak;
-  // How much the correction amplifies rounding errors that are independent from cell to cell.
+  // How much the deconvolution amplifies rounding errors that are independent from cell to cell.
   double noise_rms, noise_peak;
-  // The correction at the band's edge over that at its centre.
+  // The deconvolution at the band's edge over that at its centre.
   double contrast;
 } kernel_design;
 

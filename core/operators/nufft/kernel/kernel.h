@@ -1,5 +1,6 @@
 // The spreading kernel: a prolate spheroidal function of `width` cells, with a peak of 1, held as
-// one polynomial per cell. The inline functions compile for the host and for the GPU.
+// one polynomial per cell, which Horner's rule evaluates. The inline functions compile for the host
+// and for the GPU.
 #ifndef NUFFT_CORE_OPERATORS_NUFFT_KERNEL_KERNEL_H
 #define NUFFT_CORE_OPERATORS_NUFFT_KERNEL_KERNEL_H
 
