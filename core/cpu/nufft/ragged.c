@@ -30,12 +30,11 @@ static double sorting_cost(const void *device, const points_shape *shape) {
 
 static inline __attribute__((always_inline, flatten)) void run_set(const ragged_work *work,
                                                                    bool spreading, int64_t set) {
-  ragged_grid grid = ragged_grid_of(work, set);
   int dim = work->shape.points.dim;
   for (int64_t point = work->offsets[set]; point < work->offsets[set + 1]; point++) {
-    if (dim == 1) ragged_point(work, 1, spreading, grid, point);
-    if (dim == 2) ragged_point(work, 2, spreading, grid, point);
-    if (dim == 3) ragged_point(work, 3, spreading, grid, point);
+    if (dim == 1) ragged_point(work, 1, spreading, set, point);
+    if (dim == 2) ragged_point(work, 2, spreading, set, point);
+    if (dim == 3) ragged_point(work, 3, spreading, set, point);
   }
 }
 

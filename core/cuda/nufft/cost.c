@@ -2,7 +2,7 @@
 // size of a stack, which belongs to the call, never changes the choice of plan.
 #include "core/cuda/nufft/cost.h"
 
-#include "core/cuda/nufft/fft/pruned.h"
+#include "core/cuda/nufft/fft/pass_lengths.h"
 #include "core/cuda/nufft/tiling.h"
 
 // What one more small kernel adds to a stream.
@@ -167,7 +167,7 @@ static double segmented_seconds(const cuda_device *device, const ragged_shape *s
   return seconds_for(device, points->single, clocks, ragged_grid_bytes(points));
 }
 
-bool cuda_ragged_spreads_by_segments(const cuda_device *device, const ragged_shape *shape) {
+bool cuda_ragged_spreads_by_segments(const void *device, const ragged_shape *shape) {
   ragged_shape spreading = *shape;
   spreading.points.interpolating = false;
   return segmented_seconds(device, &spreading) < scattered_seconds(device, &spreading);

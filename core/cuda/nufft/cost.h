@@ -15,7 +15,7 @@ double cuda_points_cost(const void *device, const points_shape *shape);
 double cuda_spectrum_cost(const void *device, const spectrum_shape *shape, int64_t vectors);
 
 // Whether small sets are spread quicker by segments.
-bool cuda_ragged_spreads_by_segments(const cuda_device *device, const ragged_shape *shape);
+bool cuda_ragged_spreads_by_segments(const void *device, const ragged_shape *shape);
 double cuda_ragged_cost(const void *device, const ragged_shape *shape);
 double cuda_sorting_cost(const void *device, const points_shape *shape);
 

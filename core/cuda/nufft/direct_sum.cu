@@ -13,7 +13,10 @@ constexpr int THREADS = 512;
 // The points, the targets or the modes.
 template <class T, int DIM> struct Side : direct_sum_side {
   uint32_t modes[3];
-  bool fft_order, real, halved;
+  bool fft_order, real_data;
+
+  __device__ bool is_real() const { return real_data && axes[0]; }
+  __device__ bool is_half_spectrum() const { return real_data && !axes[0]; }
 
   __device__ void locate(uint32_t index, double (&coordinates)[DIM]) const {
 #pragma unroll
@@ -22,7 +25,7 @@ template <class T, int DIM> struct Side : direct_sum_side {
         coordinates[axis] = static_cast<const T *>(axes[axis])[index];
         continue;
       }
-      bool half = axis == 0 && halved;
+      bool half = axis == 0 && real_data;
       uint32_t entries = half ? modes[0] / 2 + 1 : modes[axis];
       uint32_t rest = axis + 1 < DIM ? index / entries : 0, entry = index - rest * entries;
       coordinates[axis] = half ? (int32_t)entry : stage_mode(entry, entries, fft_order);
@@ -32,14 +35,14 @@ template <class T, int DIM> struct Side : direct_sum_side {
 
   // An entry of a half spectrum stands for its mirror too.
   __device__ Complex<double> load(const void *array, int64_t index, double first_axis) const {
-    if (real) return {static_cast<const T *>(array)[index], 0};
+    if (is_real()) return {static_cast<const T *>(array)[index], 0};
     Complex<T> value = static_cast<const Complex<T> *>(array)[index];
-    double times = halved ? stage_multiplicity((int32_t)first_axis, modes[0]) : 1;
+    double times = is_half_spectrum() ? stage_multiplicity((int32_t)first_axis, modes[0]) : 1;
     return {times * value.re, times * value.im};
   }
 
   __device__ void store(void *array, int64_t index, Complex<double> value) const {
-    if (real)
+    if (is_real())
       static_cast<T *>(array)[index] = T(value.re);
     else
       static_cast<Complex<T> *>(array)[index] = {T(value.re), T(value.im)};
@@ -104,11 +107,7 @@ cudaError_t direct_sum(const direct_sum_shape *shape, const direct_sum_arguments
       using T = decltype(real);
       constexpr int DIM = decltype(dim)::value;
       auto side = [&](const direct_sum_side &given) {
-        Side<T, DIM> made = {given,
-                             {},
-                             arguments->fft_order,
-                             shape->real && given.axes[0],
-                             shape->real && !given.axes[0]};
+        Side<T, DIM> made = {given, {}, arguments->fft_order, shape->real};
         std::copy_n(shape->modes, DIM, made.modes);
         return made;
       };

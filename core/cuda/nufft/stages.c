@@ -160,8 +160,10 @@ static int run_ragged(const backend_call *call, const ragged_work *work, bool sp
                     "spreading");
 }
 
-static const ragged_stages cuda_ragged_stages = {
-    .cost = cuda_ragged_cost, .sorting_cost = cuda_sorting_cost, .run = run_ragged};
+static const ragged_stages cuda_ragged_stages = {.cost = cuda_ragged_cost,
+                                                 .sorting_cost = cuda_sorting_cost,
+                                                 .spares_carries = cuda_ragged_spreads_by_segments,
+                                                 .run = run_ragged};
 
 const nufft_stages cuda_nufft_stages = {
     // A tile wraps round the grid once at most, except through its planes.

@@ -166,6 +166,10 @@ int ragged_take_points(const backend_call *call, const points_layout *layout,
   const points_shape *shape = &layout->shape;
   batch->layout = *layout;
   divide_sets(backend->nufft, call->device, batch, shape, &batch->small);
+  const ragged_stages *stages = backend->nufft->ragged;
+  batch->has_carries =
+      batch->small.carried &&
+      !(stages->spares_carries && stages->spares_carries(call->device, &batch->small));
   int status = call->allocate(call, offset_bytes(batch), &batch->resident_offsets);
   if (!status)
     status = backend->copy(call, batch->resident_offsets, batch->offsets, offset_bytes(batch));
@@ -191,7 +195,7 @@ int ragged_prepare(const backend_call *call, const ragged *batch, bool interpola
 
 int64_t ragged_scratch(const nufft_stages *stages, const ragged *batch, int64_t vectors) {
   int64_t cells = vectors * stage_volume(batch->layout.shape.cells);
-  int64_t bytes = batch->small.carried ? cells * stage_complex_bytes(false) : 0;
+  int64_t bytes = batch->has_carries ? cells * stage_complex_bytes(false) : 0;
   for (int64_t set = 0; batch->sorted && set < batch->sets; set++)
     if (batch->sorted[set]) bytes = larger(bytes, stages->points_scratch(batch->sorted[set], 1));
   return bytes;
@@ -208,7 +212,7 @@ int ragged_run(const backend_call *call, const ragged *batch, int64_t first, boo
       .sets = arguments->vectors,
       .begin = batch->offsets[first],
       .end = batch->offsets[first + arguments->vectors],
-      .grids = {arguments->grid, spreading && batch->small.carried ? arguments->scratch : NULL}};
+      .grids = {arguments->grid, spreading && batch->has_carries ? arguments->scratch : NULL}};
   for (int axis = 0; axis < 3; axis++) {
     work.axes[axis] = batch->layout.axes[axis];
     work.coordinates[axis] = batch->points.shape.points.axes[axis];

@@ -24,6 +24,7 @@ typedef struct ragged {
   // Set by ragged_take_points.
   points_layout layout;
   ragged_shape small;
+  bool has_carries; // spreading the small sets takes them from the scratch
   void *resident_offsets;
   direct_sum_points points; // all of them, if a small set has any
   void **sorted;            // each set's point set, or NULL; itself NULL if all are small

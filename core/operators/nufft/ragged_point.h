@@ -17,7 +17,7 @@ typedef struct ragged_shape {
 // One grid, or a stack of them.
 typedef struct ragged_grid {
   void *cells;
-  // If `carried`, a complex double for each cell. It takes the sums in single precision, and their
+  // NULL, or a complex double for each cell. It takes the sums in single precision, and their
   // rounding errors in double. VECTOR_CARRY then finishes the grid.
   double *carries;
 } ragged_grid;
@@ -38,6 +38,9 @@ typedef struct ragged_stages {
   // Predicted seconds: for the small sets, and what sorting one set adds to its points_cost.
   double (*cost)(const void *device, const ragged_shape *shape);
   double (*sorting_cost)(const void *device, const points_shape *shape);
+  // Whether these sets are spread by a kernel that sums in double precision on its own, and so
+  // takes no carries. NULL if none does.
+  bool (*spares_carries)(const void *device, const ragged_shape *shape);
   // Spreading writes every cell of the small sets' grids. Allocates nothing, and does not wait.
   int (*run)(const backend_call *call, const ragged_work *work, bool spreading);
 } ragged_stages;
@@ -109,11 +112,13 @@ typedef struct ragged_reach {
   double offset;
 } ragged_reach;
 
-NUFFT_SHARED ragged_reach ragged_find_reach(const ragged_work *work, int axis, int64_t point) {
+NUFFT_SHARED double ragged_coordinate(const ragged_work *work, int axis, int64_t point) {
+  return vector_load_real(work->shape.points.single, work->coordinates[axis], point);
+}
+
+NUFFT_SHARED ragged_reach ragged_find_reach(const ragged_work *work, int axis, double coordinate) {
   const points_shape *shape = &work->shape.points;
-  fold_position position =
-      fold_coordinate(&work->axes[axis], shape->width,
-                      vector_load_real(shape->single, work->coordinates[axis], point));
+  fold_position position = fold_coordinate(&work->axes[axis], shape->width, coordinate);
   ragged_reach reach = {position.first, (int32_t)stage_unpacked_cells(shape, axis),
                         stage_packing(shape, axis) - 1,
                         2 * (axis > 0 ? shape->cells[0] : 1) * (axis > 1 ? shape->cells[1] : 1),
@@ -128,33 +133,28 @@ NUFFT_SHARED int64_t ragged_position(ragged_reach reach, int step) {
   return (cell >> reach.packed) * reach.stride + (cell & reach.packed);
 }
 
-// The weights of cell `pair`, and of its mirror, by Horner's rule.
+// The weights of cell `pair`, and of its mirror.
 typedef struct ragged_pair {
   double own, mirror;
 } ragged_pair;
 
 NUFFT_SHARED ragged_pair ragged_weigh(const nufft_kernel *kernel, double u, int pair) {
-  double even = 0, odd = 0;
-  for (int k = (kernel->width + 1) / 2; k >= 0; k--) {
-    even = even * (u * u) + kernel->even[pair][k];
-    odd = odd * (u * u) + kernel->odd[pair][k];
-  }
-  ragged_pair weights = {even + u * odd, even - u * odd};
+  ragged_pair weights;
+  weights.own = kernel_horner(kernel->even[pair], kernel->odd[pair], (kernel->width + 1) / 2 + 1, u,
+                              &weights.mirror);
   return weights;
 }
 
 // An axis before the last, whose cells are met again and again.
 typedef struct ragged_side {
-  int width;
   int64_t positions[KERNEL_MAX_WIDTH];
   double weights[KERNEL_MAX_WIDTH];
 } ragged_side;
 
 NUFFT_SHARED void ragged_find_side(const ragged_work *work, int axis, int64_t point,
                                    ragged_side *side) {
-  ragged_reach reach = ragged_find_reach(work, axis, point);
-  int width = side->width = work->kernel.width;
-  for (int own = 0, mirror = width - 1; own <= mirror; own++, mirror--) {
+  ragged_reach reach = ragged_find_reach(work, axis, ragged_coordinate(work, axis, point));
+  for (int own = 0, mirror = work->kernel.width - 1; own <= mirror; own++, mirror--) {
     ragged_pair pair = ragged_weigh(&work->kernel, reach.offset, own);
     side->weights[own] = pair.own;
     side->weights[mirror] = pair.mirror;
@@ -184,13 +184,14 @@ NUFFT_SHARED void ragged_meet(const points_shape *shape, bool spreading, ragged_
 
 // `dim` is that of the work, given apart so that it can be a constant. The last axis is weighed as
 // it goes, so 1D keeps no table, which on a GPU would be in memory.
-NUFFT_SHARED void ragged_point(const ragged_work *work, int dim, bool spreading, ragged_grid grid,
+NUFFT_SHARED void ragged_point(const ragged_work *work, int dim, bool spreading, int64_t set,
                                int64_t point) {
   const points_shape *shape = &work->shape.points;
+  ragged_grid grid = ragged_grid_of(work, set);
   ragged_side x, y;
   if (dim > 1) ragged_find_side(work, 0, point, &x);
   if (dim > 2) ragged_find_side(work, 1, point, &y);
-  ragged_reach last = ragged_find_reach(work, dim - 1, point);
+  ragged_reach last = ragged_find_reach(work, dim - 1, ragged_coordinate(work, dim - 1, point));
   vector_value value = {0, 0};
   if (spreading) value = ragged_load(shape, work->values, shape->real ? point : 2 * point);
   for (int own = 0, mirror = shape->width - 1; own <= mirror; own++, mirror--) {
@@ -198,8 +199,8 @@ NUFFT_SHARED void ragged_point(const ragged_work *work, int dim, bool spreading,
     for (int end = 0; end < (own < mirror ? 2 : 1); end++) {
       int64_t position = ragged_position(last, end ? mirror : own);
       double weight = end ? pair.mirror : pair.own;
-      for (int j = 0; j < (dim > 2 ? y.width : 1); j++)
-        for (int i = 0; i < (dim > 1 ? x.width : 1); i++)
+      for (int j = 0; j < (dim > 2 ? shape->width : 1); j++)
+        for (int i = 0; i < (dim > 1 ? shape->width : 1); i++)
           ragged_meet(shape, spreading, grid,
                       position + (dim > 2 ? y.positions[j] : 0) + (dim > 1 ? x.positions[i] : 0),
                       weight * (dim > 2 ? y.weights[j] : 1) * (dim > 1 ? x.weights[i] : 1), &value);

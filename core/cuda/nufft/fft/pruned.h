@@ -6,7 +6,7 @@
 #define NUFFT_CORE_CUDA_NUFFT_FFT_PRUNED_H
 
 #include "core/cuda/nufft/fft/fft_pass.h"
-#include "core/cuda/runtime/device.h"
+#include "core/cuda/nufft/fft/pass_lengths.h"
 
 typedef struct pruned_fft {
   int passes;
@@ -15,16 +15,10 @@ typedef struct pruned_fft {
   fft_line_plan unjoined; // for such a stack; of length 0 if there is none
 } pruned_fft;
 
-// The length of each pass's lines. Returns the number of passes, or 0 if a line is too long.
-int pruned_lengths(const cuda_device *device, const spectrum_shape *shape, int64_t lengths[3]);
-
 // Returns the size of its tables, which pruned_fill then makes at `memory`.
 int64_t pruned_plan(const cuda_device *device, const spectrum_shape *shape, pruned_fft *fft);
 int pruned_fill(const backend_call *call, const spectrum_shape *shape, pruned_fft *fft,
                 void *memory);
-
-// Whether a stack of this many grids is taken as matrices.
-bool pruned_joins(const cuda_device *device, const spectrum_shape *shape, int64_t vectors);
 
 int64_t pruned_scratch_bytes(const spectrum_shape *shape, const pruned_fft *fft, int64_t vectors);
 

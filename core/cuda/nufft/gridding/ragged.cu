@@ -14,8 +14,7 @@ template <int DIM, bool SPREADING> __global__ void each(const __grid_constant__ 
     int64_t middle = (set + past) / 2;
     (work.offsets[middle] <= point ? set : past) = middle;
   }
-  if (!ragged_skips(&work, set))
-    ragged_point(&work, DIM, SPREADING, ragged_grid_of(&work, set), point);
+  if (!ragged_skips(&work, set)) ragged_point(&work, DIM, SPREADING, set, point);
 }
 
 template <bool SPREADING> cudaError_t launch_each(const ragged_work &work, cudaStream_t stream) {

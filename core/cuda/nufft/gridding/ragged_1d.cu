@@ -29,7 +29,7 @@ struct Span {
   }
 };
 
-// The polynomial of one cell of the kernel (see kernel.h), in registers, for Horner's rule.
+// The polynomial of one cell of the kernel (see kernel.h), in registers.
 template <class T> struct CellWeight {
   static constexpr int TERMS = Shared<T>::TERMS;
   T even[TERMS], odd[TERMS];
@@ -52,13 +52,8 @@ template <class T> struct CellWeight {
   }
 
   __device__ T at(T u) const {
-    T even_sum = even[TERMS - 1], odd_sum = odd[TERMS - 1];
-#pragma unroll
-    for (int k = TERMS - 2; k >= 0; k--) {
-      even_sum = even_sum * (u * u) + even[k];
-      odd_sum = odd_sum * (u * u) + odd[k];
-    }
-    return even_sum + u * odd_sum;
+    T mirror;
+    return kernel_horner(even, odd, TERMS, u, &mirror);
   }
 };
 
@@ -80,11 +75,11 @@ __device__ void stage_points(Shared<T> &block, const ragged_work &work, Span seg
 #pragma unroll
   for (int turn = 0; turn < TURNS; turn++) {
     if (turn * ITEM_THREADS + threadIdx.x >= count) break;
-    fold_position position = fold_coordinate(&work.axes[0], work.kernel.width, x[turn]);
-    if (!segment.meets(position.first, work.kernel.width)) continue;
+    ragged_reach reach = ragged_find_reach(&work, 0, x[turn]);
+    if (!segment.meets(reach.first, work.kernel.width)) continue;
     int point = atomicAdd(&block.staged, 1);
-    block.firsts[point] = position.first;
-    block.offsets[point] = T(1 - 2 * position.fraction);
+    block.firsts[point] = reach.first;
+    block.offsets[point] = T(reach.offset);
 #pragma unroll
     for (int i = 0; i < PARTS; i++) block.values[point][i] = values[turn][i];
   }

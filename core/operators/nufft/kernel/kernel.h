@@ -36,6 +36,28 @@ typedef struct nufft_kernel {
   kernel_series transform;
 } nufft_kernel;
 
+// A GPU may work in single precision.
+#ifdef __CUDACC__
+#define KERNEL_REAL Real
+#define KERNEL_FOR_EACH_REAL template <class Real>
+#else
+#define KERNEL_REAL double
+#define KERNEL_FOR_EACH_REAL
+#endif
+
+// The weight of one cell and that of its mirror, from the first `terms` of its coefficients.
+KERNEL_FOR_EACH_REAL
+NUFFT_SHARED KERNEL_REAL kernel_horner(const KERNEL_REAL *even, const KERNEL_REAL *odd, int terms,
+                                       KERNEL_REAL u, KERNEL_REAL *mirror) {
+  KERNEL_REAL even_sum = even[terms - 1], odd_sum = odd[terms - 1];
+  for (int k = terms - 2; k >= 0; k--) {
+    even_sum = even_sum * (u * u) + even[k];
+    odd_sum = odd_sum * (u * u) + odd[k];
+  }
+  *mirror = even_sum - u * odd_sum;
+  return even_sum + u * odd_sum;
+}
+
 NUFFT_SHARED double kernel_transform(const kernel_series *series, double frequency) {
   double ratio = frequency / series->band, twice = 4 * ratio * ratio - 2;
   double last = 0, before = 0;
