@@ -2,6 +2,7 @@
 // fills private buffers, waits until the earlier phases are in the grid, and adds its own.
 #include "core/cpu/nufft/cost.h"
 #include "core/cpu/nufft/points.h"
+#include "core/cpu/nufft/scaling.h"
 #include "core/cpu/runtime/threads.h"
 
 #include <string.h>
@@ -62,6 +63,7 @@ static chunk_work work_of(const gridding *job, int64_t task, int worker) {
       .conjugate = arguments->sign < 0,
       .grid = (char *)arguments->grid + first * job->grid_bytes,
       .values = (char *)arguments->values + first * shape->count * stage_value_bytes(shape),
+      .scales = scaling_from(arguments->scales, first),
       .weights = scratch,
       .buffers = scratch + job->weights_bytes,
   };
@@ -93,7 +95,7 @@ static void spread_task(const void *context, int64_t task, int worker) {
 }
 
 int cpu_spread(const backend_call *call, const void *handle, const stage_arguments *arguments) {
-  (void)call;
+  cpu_search_scales(call, arguments->search);
   gridding job = gridding_make(handle, arguments->vectors);
   job.arguments = arguments;
   memset(arguments->scratch, 0, job.workers_at);

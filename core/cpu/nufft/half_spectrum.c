@@ -12,10 +12,11 @@ static inline __attribute__((always_inline, flatten)) void
 run_entries(half_spectrum_work work, half_spectrum_form form, int64_t begin, int64_t end) {
   for (int64_t number = begin / work.columns; number * work.columns < end; number++) {
     half_spectrum_row row = half_spectrum_find_row(&work, form, number);
+    double scaling = half_spectrum_scaling(&work, form, &row);
     int64_t start = number * work.columns;
     int32_t past = (int32_t)smaller(end - start, work.columns);
     for (int32_t column = (int32_t)larger(begin - start, 0); column < past; column++) {
-      vector_value entry = half_spectrum_entry(&work, form, &row, column);
+      vector_value entry = half_spectrum_entry(&work, form, &row, scaling, column);
       vector_store(form.single, row.output, column, entry.re, entry.im);
     }
   }

@@ -8,6 +8,13 @@ static void add_cells(void *sums, const void *terms, int64_t cells, bool single)
     ((double *)sums)[i] += ((const double *)terms)[i];
 }
 
+static void scale_cells(void *to, const void *from, int64_t cells, bool single, double factor) {
+  for (int64_t i = 0; single && i < 2 * cells; i++)
+    ((float *)to)[i] = (float)factor * ((const float *)from)[i];
+  for (int64_t i = 0; !single && i < 2 * cells; i++)
+    ((double *)to)[i] = factor * ((const double *)from)[i];
+}
+
 int cpu_periods(const backend_call *call, const spectrum_shape *shape, bool summing,
                 const stage_arguments *arguments) {
   (void)call;
@@ -20,7 +27,14 @@ int cpu_periods(const backend_call *call, const spectrum_shape *shape, bool summ
     if (summing)
       add_cells(row, grid, modes[0], shape->single);
     else
-      memcpy(grid, row, modes[0] * cell_bytes);
+      scale_cells(grid, row, modes[0], shape->single,
+                  scaling_factor(arguments->scales, shape->single,
+                                 cell / stage_volume(shape->cells), false));
+  }
+  for (int64_t vector = 0; summing && vector < arguments->vectors; vector++) {
+    char *sums = (char *)arguments->values + vector * stage_volume(modes) * cell_bytes;
+    scale_cells(sums, sums, stage_volume(modes), shape->single,
+                scaling_factor(arguments->scales, shape->single, vector, true));
   }
   return NUFFT_OK;
 }

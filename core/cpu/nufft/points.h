@@ -58,6 +58,7 @@ typedef struct chunk_work {
   int vectors, blocks;
   bool conjugate;
   void *grid, *values; // of the group's first vector
+  value_scales scales; // likewise
   void *weights;       // room for `blocks` blocks
   void *buffers;       // one per vector; twice that if the points are crowded
 } chunk_work;

@@ -1,6 +1,7 @@
 #include "core/cpu/nufft/spectrum.h"
 
 #include "core/cpu/nufft/cost.h"
+#include "core/cpu/nufft/scaling.h"
 #include "core/cpu/runtime/threads.h"
 
 #include <stdlib.h>
@@ -236,7 +237,8 @@ static int transform(const backend_call *call, const cpu_spectrum *spectrum,
         .spectrum = spectrum,
         .pass = {axis, analysing, arguments->sign > 0, arguments->fft_order,
                  sheets_of(spectrum, index), grid,
-                 index == last ? array_of(arguments->values, spectrum->shape.modes, index) : grid},
+                 index == last ? array_of(arguments->values, spectrum->shape.modes, index) : grid,
+                 index == last ? arguments->scales : (value_scales){0}},
         .blocks = blocks_of(spectrum, index, arguments->vectors),
         .blocks_per_task = divide_up(TASK_CELLS, axis->block * axis->length),
         .scratch = arguments->scratch,

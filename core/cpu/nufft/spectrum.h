@@ -43,6 +43,7 @@ typedef struct fft_pass {
   bool analysing, mirrored, fft_order;
   int64_t sheets;
   fft_array cells, modes;
+  value_scales scales; // of the modes
 } fft_pass;
 
 int cpu_spectrum_create(const backend_call *call, const spectrum_shape *shape,

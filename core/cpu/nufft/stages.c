@@ -4,6 +4,7 @@
 #include "core/cpu/nufft/periods.h"
 #include "core/cpu/nufft/points.h"
 #include "core/cpu/nufft/ragged.h"
+#include "core/cpu/nufft/scaling.h"
 #include "core/cpu/nufft/spectrum.h"
 
 // About a last-level cache, so that a slice's grids are still there when the FFT reads them.
@@ -32,6 +33,7 @@ const nufft_stages cpu_nufft_stages = {
     .points_destroy = cpu_points_destroy,
     .points_method = cpu_points_method,
     .points_scratch = cpu_points_scratch,
+    .search_scales = cpu_search_scales,
     .spread = cpu_spread,
     .interpolate = cpu_interpolate,
     .spectrum_create = cpu_spectrum_create,

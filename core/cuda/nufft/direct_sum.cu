@@ -1,6 +1,9 @@
 // The direct sum. A team of neighbouring threads shares one output's terms, and adds up its parts
 // in shared memory. Phases are exact to double precision, whatever the arrays' type, so the kernel
 // is bound by FP64 arithmetic; more often, it is so short that its launch is what counts.
+//
+// Only arrays of doubles can overflow such a sum on its way to a result that fits. An output that
+// is not finite is summed again from inputs that are scaled down.
 #include "core/cuda/nufft/direct_sum.h"
 #include "core/cuda/runtime/common.cuh"
 
@@ -34,10 +37,12 @@ template <class T, int DIM> struct Side : direct_sum_side {
   }
 
   // An entry of a half spectrum stands for its mirror too.
-  __device__ Complex<double> load(const void *array, int64_t index, double first_axis) const {
-    if (is_real()) return {static_cast<const T *>(array)[index], 0};
+  __device__ Complex<double> load(const void *array, int64_t index, double first_axis,
+                                  double scaling) const {
+    if (is_real()) return {scaling * static_cast<const T *>(array)[index], 0};
     Complex<T> value = static_cast<const Complex<T> *>(array)[index];
     double times = is_half_spectrum() ? stage_multiplicity((int32_t)first_axis, modes[0]) : 1;
+    times *= scaling;
     return {times * value.re, times * value.im};
   }
 
@@ -67,26 +72,37 @@ __global__ void __launch_bounds__(THREADS)
     to_turns[axis] = {0, fold_turns_per_radian(arguments.sign * coordinates[axis])};
   await_earlier_kernels();
 
-  Complex<double> total = {};
+  // The team's first member gets the sum.
+  auto add_terms = [&](double scaling) {
+    Complex<double> total = {};
 #pragma unroll 2
-  for (uint32_t index = member; exists && index < inputs.count; index += team) {
-    inputs.locate(index, coordinates);
-    double turns = 0;
+    for (uint32_t index = member; exists && index < inputs.count; index += team) {
+      inputs.locate(index, coordinates);
+      double turns = 0;
 #pragma unroll
-    for (int axis = 0; axis < DIM; axis++)
-      turns += fold_part_turn(&to_turns[axis], coordinates[axis]);
-    Complex<double> phase,
-        value = inputs.load(arguments.input, vector * inputs.count + index, coordinates[0]);
-    sincospi(2 * turns, &phase.im, &phase.re);
-    total = total + value * phase;
-  }
+      for (int axis = 0; axis < DIM; axis++)
+        turns += fold_part_turn(&to_turns[axis], coordinates[axis]);
+      Complex<double> phase, value = inputs.load(arguments.input, vector * inputs.count + index,
+                                                 coordinates[0], scaling);
+      sincospi(2 * turns, &phase.im, &phase.re);
+      total = total + value * phase;
+    }
+    for (int apart = team / 2; apart; apart /= 2) {
+      if (member >= apart && member < 2 * apart) parts[threadIdx.x] = total;
+      __syncthreads();
+      if (member < apart) total = total + parts[threadIdx.x + apart];
+    }
+    return total;
+  };
 
-  for (int apart = team / 2; apart; apart /= 2) {
-    if (member >= apart && member < 2 * apart) parts[threadIdx.x] = total;
-    __syncthreads();
-    if (member < apart) total = total + parts[threadIdx.x + apart];
+  Complex<double> total = add_terms(1);
+  bool stores = exists && member == 0;
+  bool overflowed = stores && !(isfinite(total.re) && isfinite(total.im));
+  if (sizeof(T) == 8 && __syncthreads_or(overflowed)) {
+    Complex<double> again = add_terms(0x1p-64) * 0x1p64;
+    if (overflowed) total = again;
   }
-  if (exists && member == 0) outputs.store(arguments.output, number, total);
+  if (stores) outputs.store(arguments.output, number, total);
 }
 
 } // namespace

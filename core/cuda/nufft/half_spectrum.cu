@@ -17,12 +17,13 @@ __global__ void __launch_bounds__(ITEM_THREADS)
   int32_t begin = (int32_t)(team - number * segments) * segment;
   int32_t end = min(begin + segment, work.columns);
   await_earlier_kernels();
+  double scaling = half_spectrum_scaling(&work, FORM, &row);
   // A few entries are read before any is written, which keeps their loads in flight together.
   for (int32_t column = begin + threadIdx.x % TEAM; column < end; column += TURNS * TEAM) {
     vector_value entries[TURNS];
 #pragma unroll
     for (int i = 0; i < TURNS; i++)
-      entries[i] = half_spectrum_entry(&work, FORM, &row, min(column + i * TEAM, end - 1));
+      entries[i] = half_spectrum_entry(&work, FORM, &row, scaling, min(column + i * TEAM, end - 1));
 #pragma unroll
     for (int i = 0; i < TURNS; i++)
       if (column + i * TEAM < end)

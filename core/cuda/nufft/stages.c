@@ -9,6 +9,7 @@
 #include "core/cuda/nufft/half_spectrum.h"
 #include "core/cuda/nufft/periods.h"
 #include "core/cuda/nufft/points.h"
+#include "core/cuda/nufft/scaling.h"
 #include "core/cuda/nufft/tiles.h"
 
 #include <stdlib.h>
@@ -99,6 +100,10 @@ static int spectrum_prepare(const backend_call *call, void *opened, int64_t vect
   return NUFFT_OK;
 }
 
+static int search_scales(const backend_call *call, const scale_search *search) {
+  return cuda_check(call, scaling_launch(search, cuda_queue_of(call)), "scaling the values");
+}
+
 static int deconvolve(const backend_call *call, const spectrum *spectrum, bool analysing,
                       const stage_arguments *arguments) {
   return cuda_check(call,
@@ -121,7 +126,8 @@ static int synthesise(const backend_call *call, void *opened, const stage_argume
   if (!spectrum->fallback)
     return pruned_run(call, &spectrum->shape, &spectrum->pruned, spectrum->deconvolution, false,
                       arguments);
-  int status = deconvolve(call, spectrum, false, arguments);
+  int status = arguments->search ? search_scales(call, arguments->search) : NUFFT_OK;
+  if (!status) status = deconvolve(call, spectrum, false, arguments);
   return status ? status : cufft_fallback_run(call, spectrum->fallback, arguments);
 }
 
@@ -179,6 +185,7 @@ const nufft_stages cuda_nufft_stages = {
     .points_method = cuda_points_method,
     .points_prepare = cuda_points_prepare,
     .points_scratch = cuda_points_scratch,
+    .search_scales = search_scales,
     .spread = cuda_spread,
     .interpolate = cuda_interpolate,
     .spectrum_create = spectrum_create,

@@ -6,9 +6,10 @@
 #include "core/operators/nufft/transform.h"
 
 // The workspace holds a slice's grids, then the FFT's modes unless they are the caller's (type 3's
-// inner grids, or those of packed reals), then a widened plan's values, then the stages' scratch.
+// inner grids, or those of packed reals), then a widened plan's values, then the marks of
+// scaling.h, then the stages' scratch.
 typedef struct workspace_map {
-  int64_t inner, values, scratch;
+  int64_t inner, values, marks, scratch;
 } workspace_map;
 
 static workspace_map map_workspace(const transform *transform, int64_t slice) {
@@ -21,6 +22,7 @@ static workspace_map map_workspace(const transform *transform, int64_t slice) {
   workspace_reserve(&map.scratch, bytes * stage_volume(shape->cells));
   map.inner = workspace_reserve(&map.scratch, own_modes ? bytes * stage_volume(shape->modes) : 0);
   map.values = workspace_reserve(&map.scratch, bytes * values);
+  map.marks = workspace_reserve(&map.scratch, slice * SCALING_MAX_PARTS);
   return map;
 }
 
@@ -84,7 +86,7 @@ int transform_schedule(const backend_call *call, const void *state, const job *j
   if (status) return status;
 
   const nufft_stages *stages = call->engine->backend->nufft;
-  int64_t each = map_workspace(transform, 1).scratch + points_scratch(stages, transform, 1);
+  int64_t each = map_workspace(transform, 1).marks + points_scratch(stages, transform, 1);
   int64_t scratch = 0;
   status = transform_slice(call, transform->plan, vectors, each, stage_count(transform), schedule,
                            &scratch);
@@ -96,6 +98,23 @@ int transform_schedule(const backend_call *call, const void *state, const job *j
 
 static void *vector_of(const job_array *array, int64_t vector) {
   return (char *)array->data + array->bytes / array->shape[0] * vector;
+}
+
+// The search of one slice's input, whose marks are at `marks`.
+static scale_search plan_search(const transform *transform, const nufft_problem *problem,
+                                const job_array *input, int64_t first, int64_t vectors,
+                                void *marks) {
+  bool reads_points = runs_inwards(problem) && problem->type != 3;
+  scale_search search = {.single = problem->single,
+                         .reals_each = problem->real && reads_points ? 1 : 2,
+                         .vectors = vectors};
+  search.length = input->bytes / element_bytes(input->element) / problem->vectors;
+  search.parts = scaling_parts(search.length);
+  search.scales = (value_scales){marks, scaling_words(search.parts)};
+  if (reads_points && transform->ragged)
+    search.offsets = (const int64_t *)transform->ragged->resident_offsets + first;
+  search.values = search.offsets ? input->data : vector_of(input, first);
+  return search;
 }
 
 // Spreads or interpolates `count` values of each vector, by way of a copy in double precision.
@@ -121,6 +140,7 @@ static int run_half_spectrum(const backend_call *call, const transform *transfor
   stage_arguments fft = *arguments;
   fft.values = packed;
   fft.fft_order = true;
+  fft.scales = (value_scales){0};
   int status = analysing ? stages->analyse(call, transform->plan->value, &fft) : NUFFT_OK;
   if (!status)
     status = half_spectrum_run(call, transform->half_spectrum, analysing, packed, arguments);
@@ -151,12 +171,25 @@ int transform_step(const backend_call *call, const void *state, const job *job,
   bool inwards = runs_inwards(&problem);
   int stage = inwards ? position : count - 1 - position;
   const job_array *end = position == 0 ? input : output;
+  const nufft_stages *stages = backend->nufft;
+
+  // The first stage scales the values, and the last undoes that. Widening leaves range enough.
+  scale_search search = plan_search(transform, &problem, input, first, arguments.vectors,
+                                    (char *)workspace + map.marks);
+  bool scaled = !transform->choice.best.widened;
+  if (scaled && (position == 0 || position == count - 1)) arguments.scales = search.scales;
+  if (scaled && position == 0) {
+    bool apart = stage == 1 ? problem.real || problem.spread_only : transform->ragged != NULL;
+    int status = apart ? stages->search_scales(call, &search) : NUFFT_OK;
+    if (status) return status;
+    if (!apart) arguments.search = &search;
+  }
+
   if (stage == 0 && transform->ragged) {
     arguments.values = end->data;
     return ragged_run(call, transform->ragged, first, inwards, &arguments);
   }
   arguments.values = vector_of(end, first);
-  const nufft_stages *stages = backend->nufft;
   if (stage == 1 && problem.spread_only)
     return stages->periods(call, &transform->choice.best.spectrum, inwards, &arguments);
   if (stage == 1 && problem.real)

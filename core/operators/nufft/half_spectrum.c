@@ -95,6 +95,7 @@ int half_spectrum_run(const backend_call *call, const cache_entry *tables, bool 
   work.sign = arguments->sign;
   work.packed = packed;
   work.values = arguments->values;
+  work.scales = arguments->scales;
   const int32_t *sizes = analysing ? work.entries : work.kept;
   work.rows = arguments->vectors * sizes[1] * sizes[2];
   work.columns = sizes[0];

@@ -36,6 +36,7 @@ typedef struct half_spectrum_work {
   void *deconvolution[3], *turns; // 1 / T and t, by |k|
   kernel_series transform;
   void *packed, *values; // Z and f
+  value_scales scales;   // of f
 } half_spectrum_work;
 
 // What `work` says, as flags that a caller can make constants.
@@ -53,6 +54,7 @@ typedef struct half_spectrum_line {
 // A row of the output. In synthesis, two lines may share it.
 typedef struct half_spectrum_row {
   half_spectrum_line lines[2];
+  int64_t vector;
   void *output;
 } half_spectrum_row;
 
@@ -114,6 +116,7 @@ NUFFT_SHARED half_spectrum_row half_spectrum_find_row(const half_spectrum_work *
   if (!form.analysing) z = z % 2 ? sizes[2] - 1 - z / 2 : z / 2;
 
   half_spectrum_row row;
+  row.vector = vector;
   int64_t first = ((vector * sizes[2] + z) * sizes[1] + y) * sizes[0];
   row.output = (char *)(form.analysing ? work->values : work->packed) +
                first * stage_complex_bytes(form.single);
@@ -127,6 +130,12 @@ NUFFT_SHARED half_spectrum_row half_spectrum_find_row(const half_spectrum_work *
   return row;
 }
 
+// What multiplies f as it is read or written.
+NUFFT_SHARED double half_spectrum_scaling(const half_spectrum_work *work, half_spectrum_form form,
+                                          const half_spectrum_row *row) {
+  return scaling_factor(work->scales, form.single, row->vector, form.analysing);
+}
+
 // scale (plain + turn turned)
 NUFFT_SHARED vector_value half_spectrum_combine(double scale, vector_value plain, vector_value turn,
                                                 vector_value turned) {
@@ -137,29 +146,33 @@ NUFFT_SHARED vector_value half_spectrum_combine(double scale, vector_value plain
 
 NUFFT_SHARED vector_value half_spectrum_analyse(const half_spectrum_work *work,
                                                 half_spectrum_form form,
-                                                const half_spectrum_line *line, int32_t k) {
+                                                const half_spectrum_line *line, double scaling,
+                                                int32_t k) {
   vector_value own = vector_load(form.single, work->packed, line->own + k);
   vector_value mirror =
       vector_load(form.single, work->packed, line->mirror + half_spectrum_kept_index(work, 0, -k));
   vector_value even = {own.re + mirror.re, own.im - mirror.im};
   vector_value odd = {mirror.re - own.re, -mirror.im - own.im};
   return half_spectrum_combine(
-      line->scale * vector_load_real(form.single, work->deconvolution[0], k), even,
+      scaling * line->scale * vector_load_real(form.single, work->deconvolution[0], k), even,
       form.flat ? half_spectrum_turn(work, form, k) : line->turn, odd);
 }
 
 // Loads without a branch, so that a GPU can have several in flight.
 NUFFT_SHARED vector_value half_spectrum_load(const half_spectrum_work *work,
-                                             half_spectrum_form form, int64_t start,
-                                             int32_t index) {
+                                             half_spectrum_form form, int64_t start, int32_t index,
+                                             double scaling) {
   vector_value value = vector_load(form.single, work->values, start < 0 ? 0 : start + index);
   if (start < 0) value.re = value.im = 0;
+  value.re *= scaling;
+  value.im *= scaling;
   return value;
 }
 
 NUFFT_SHARED vector_value half_spectrum_synthesise(const half_spectrum_work *work,
                                                    half_spectrum_form form,
-                                                   const half_spectrum_line *line, int32_t k) {
+                                                   const half_spectrum_line *line, double scaling,
+                                                   int32_t k) {
   int32_t size = k < 0 ? -k : k;
   bool held = size < work->entries[0];
   if (!held) size = k = 0;
@@ -167,10 +180,10 @@ NUFFT_SHARED vector_value half_spectrum_synthesise(const half_spectrum_work *wor
                                           !held   ? -1
                                           : k < 0 ? line->mirror
                                                   : line->own,
-                                          size);
+                                          size, scaling);
   if (k < 0) value.im = -value.im;
   if (k == 0 && held) {
-    vector_value mirror = half_spectrum_load(work, form, line->mirror, 0);
+    vector_value mirror = half_spectrum_load(work, form, line->mirror, 0, scaling);
     value.re += mirror.re;
     value.im -= mirror.im;
   }
@@ -182,12 +195,13 @@ NUFFT_SHARED vector_value half_spectrum_synthesise(const half_spectrum_work *wor
 
 NUFFT_SHARED vector_value half_spectrum_entry(const half_spectrum_work *work,
                                               half_spectrum_form form, const half_spectrum_row *row,
-                                              int32_t column) {
-  if (form.analysing) return half_spectrum_analyse(work, form, row->lines, column);
+                                              double scaling, int32_t column) {
+  if (form.analysing) return half_spectrum_analyse(work, form, row->lines, scaling, column);
   vector_value total = {0, 0};
   for (int alias = 0; alias < 2; alias++) {
-    vector_value term = half_spectrum_synthesise(
-        work, form, &row->lines[alias], half_spectrum_kept_mode(work, 0, form.flat, column, alias));
+    vector_value term =
+        half_spectrum_synthesise(work, form, &row->lines[alias], scaling,
+                                 half_spectrum_kept_mode(work, 0, form.flat, column, alias));
     total.re += term.re;
     total.im += term.im;
   }

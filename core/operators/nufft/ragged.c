@@ -208,6 +208,7 @@ int ragged_run(const backend_call *call, const ragged *batch, int64_t first, boo
       .shape = batch->small,
       .kernel = *batch->layout.kernel,
       .values = arguments->values,
+      .scales = arguments->scales,
       .offsets = (const int64_t *)batch->resident_offsets + first,
       .sets = arguments->vectors,
       .begin = batch->offsets[first],
@@ -222,6 +223,7 @@ int ragged_run(const backend_call *call, const ragged *batch, int64_t first, boo
   one.vectors = 1;
   for (int64_t set = 0; batch->sorted && set < work.sets && !status; set++) {
     const void *points = batch->sorted[first + set];
+    one.scales = scaling_from(arguments->scales, set);
     one.grid = ragged_grid_of(&work, set).cells;
     one.values =
         (char *)work.values + batch->offsets[first + set] * stage_value_bytes(&batch->layout.shape);

@@ -31,6 +31,7 @@ typedef struct ragged_work {
   void *values;           // as the coordinates, one for each point of the whole batch
   const int64_t *offsets; // where each of the slice's sets starts, and the last one ends
   int64_t sets, begin, end;
+  value_scales scales;
   ragged_grid grids; // the carries are scratch
 } ragged_work;
 
@@ -193,7 +194,12 @@ NUFFT_SHARED void ragged_point(const ragged_work *work, int dim, bool spreading,
   if (dim > 2) ragged_find_side(work, 1, point, &y);
   ragged_reach last = ragged_find_reach(work, dim - 1, ragged_coordinate(work, dim - 1, point));
   vector_value value = {0, 0};
-  if (spreading) value = ragged_load(shape, work->values, shape->real ? point : 2 * point);
+  double scaling = scaling_factor(work->scales, shape->single, set, !spreading);
+  if (spreading) {
+    value = ragged_load(shape, work->values, shape->real ? point : 2 * point);
+    value.re *= scaling;
+    value.im *= scaling;
+  }
   for (int own = 0, mirror = shape->width - 1; own <= mirror; own++, mirror--) {
     ragged_pair pair = ragged_weigh(&work->kernel, last.offset, own);
     for (int end = 0; end < (own < mirror ? 2 : 1); end++) {
@@ -206,9 +212,10 @@ NUFFT_SHARED void ragged_point(const ragged_work *work, int dim, bool spreading,
                       weight * (dim > 2 ? y.weights[j] : 1) * (dim > 1 ? x.weights[i] : 1), &value);
     }
   }
-  if (!spreading && shape->real) vector_store_real(shape->single, work->values, point, value.re);
+  if (!spreading && shape->real)
+    vector_store_real(shape->single, work->values, point, scaling * value.re);
   if (!spreading && !shape->real)
-    vector_store(shape->single, work->values, point, value.re, value.im);
+    vector_store(shape->single, work->values, point, scaling * value.re, scaling * value.im);
 }
 
 #endif

@@ -13,6 +13,7 @@
 
 #include "core/engine/backend.h"
 #include "core/operators/nufft/fold.h"
+#include "core/operators/nufft/scaling.h"
 
 // Points meeting a periodic grid. An axis has an even number of cells, possibly fewer than the
 // kernel's width; axes beyond `dim` have 1.
@@ -54,6 +55,9 @@ typedef struct stage_arguments {
   void *grid;     // analyse may destroy it
   void *values;   // one per point, or one per mode
   void *scratch;
+  // A stage that reads the values applies these, and one that writes them undoes that.
+  value_scales scales;
+  const scale_search *search; // NULL, or what spread and synthesise run first to fill the scales
 } stage_arguments;
 
 // The first invalid coordinate: lowest axis, then lowest index. `index` is -1 if there is none.
@@ -118,6 +122,9 @@ typedef struct nufft_stages {
   int (*points_prepare)(const backend_call *call, void *points, bool interpolating);
   // For either direction; does not shrink as `vectors` grows.
   int64_t (*points_scratch)(const void *points, int64_t vectors);
+
+  // For the stages that do not run a search themselves.
+  int (*search_scales)(const backend_call *call, const scale_search *search);
 
   // grid[cell] = sum over points of weight * factor * value. Writes every cell.
   int (*spread)(const backend_call *call, const void *points, const stage_arguments *arguments);

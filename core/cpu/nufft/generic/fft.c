@@ -71,7 +71,8 @@ static void list_modes(const fft_pass *pass, int64_t cells, mode_run runs[3]) {
   runs[2] = modes_of(pass, cells, true);
 }
 
-SPECIALISED void move_modes(const fft_pass *pass, strip lines, strip columns, bool storing) {
+SPECIALISED void move_modes(const fft_pass *pass, strip lines, strip columns, real scaling,
+                            bool storing) {
   const real *deconvolution = pass->axis->deconvolution;
   mode_run runs[3];
   list_modes(pass, pass->axis->length, runs);
@@ -85,28 +86,30 @@ SPECIALISED void move_modes(const fft_pass *pass, strip lines, strip columns, bo
         prefetch_row(columns,
                      run.index + smaller(i + PREFETCH_ROWS, run.count - 1) * run.index_step);
       move_row(lines, run.position + i, columns, run.index + i * run.index_step,
-               deconvolution[run.magnitude + i * run.magnitude_step], storing);
+               scaling * deconvolution[run.magnitude + i * run.magnitude_step], storing);
     }
   }
 }
 
-static void transform_row(const fft_pass *pass, real *cells, real *modes, real *buffer) {
+static void transform_row(const fft_pass *pass, real *cells, real *modes, real scaling,
+                          real *buffer) {
   strip line = {buffer, 0, 1}, stored = {modes, 2, 1};
   if (pass->analysing) {
     run_fft(pass->axis, cells, buffer);
-    move_modes(pass, line, stored, true);
+    move_modes(pass, line, stored, scaling, true);
   } else {
-    move_modes(pass, line, stored, false);
+    move_modes(pass, line, stored, scaling, false);
     run_fft(pass->axis, buffer, cells);
   }
 }
 
-static void transform_columns(const fft_pass *pass, strip lines, strip cells, strip modes) {
+static void transform_columns(const fft_pass *pass, strip lines, strip cells, strip modes,
+                              real scaling) {
   if (pass->analysing) {
     move_cells(pass->axis, lines, cells, false);
-    move_modes(pass, transform_lines(pass->axis, lines), modes, true);
+    move_modes(pass, transform_lines(pass->axis, lines), modes, scaling, true);
   } else {
-    move_modes(pass, lines, modes, false);
+    move_modes(pass, lines, modes, scaling, false);
     move_cells(pass->axis, transform_lines(pass->axis, lines), cells, true);
   }
 }
@@ -141,7 +144,7 @@ static void transform_twisted(const fft_pass *pass, strip lines, strip cells, in
 
 // Position p of the matrix's row r is position r + p * rows of the whole FFT.
 SPECIALISED void move_folded(const fft_pass *pass, strip lines, int64_t first, real *modes,
-                             bool storing) {
+                             real scaling, bool storing) {
   const real *deconvolution = pass->axis->deconvolution;
   int64_t rows = pass->axis->lines;
   mode_run runs[3];
@@ -156,7 +159,7 @@ SPECIALISED void move_folded(const fft_pass *pass, strip lines, int64_t first, r
         __builtin_prefetch(deconvolution + run.magnitude + i * run.magnitude_step);
       }
       for (int64_t i = larger(start, 0); i < smaller(start + lines.count, run.count); i++) {
-        real scale = deconvolution[run.magnitude + i * run.magnitude_step];
+        real scale = scaling * deconvolution[run.magnitude + i * run.magnitude_step];
         move(lines.data + (i - start) * lines.stride + 2 * p,
              modes + 2 * (run.index + i * run.index_step), (complex_pair){scale, scale}, storing);
       }
@@ -165,13 +168,13 @@ SPECIALISED void move_folded(const fft_pass *pass, strip lines, int64_t first, r
 }
 
 static void transform_folded(const fft_pass *pass, strip lines, real *cells, real *modes,
-                             int64_t first) {
-  if (!pass->analysing) move_folded(pass, lines, first, modes, false);
+                             real scaling, int64_t first) {
+  if (!pass->analysing) move_folded(pass, lines, first, modes, scaling, false);
   for (int64_t i = 0; i < lines.count; i++) {
     real *row = cells + 2 * (first + i) * pass->cells.stride, *line = lines.data + i * lines.stride;
     run_fft(pass->axis, pass->analysing ? row : line, pass->analysing ? line : row);
   }
-  if (pass->analysing) move_folded(pass, lines, first, modes, true);
+  if (pass->analysing) move_folded(pass, lines, first, modes, scaling, true);
 }
 
 static real *sheet_at(const fft_array *array, int64_t sheets, int64_t sheet) {
@@ -185,22 +188,24 @@ void VARIANT(fft_block)(const fft_pass *pass, int64_t index, void *buffer) {
   int64_t count = smaller(axis->block, axis->lines - first);
   real *cells = sheet_at(&pass->cells, pass->sheets, index / blocks);
   real *modes = sheet_at(&pass->modes, pass->sheets, index / blocks);
+  real scaling = (real)scaling_factor(pass->scales, VARIANT_SINGLE, index / blocks / pass->sheets,
+                                      pass->analysing);
   strip lines = {(real *)buffer + 2 * axis->pitch, 2 * axis->pitch, count};
   strip columns = {cells + 2 * first, 2 * pass->cells.stride, count};
   switch (axis->kind) {
   case PASS_ROWS:
     transform_row(pass, cells + 2 * first * pass->cells.stride,
-                  modes + 2 * first * pass->modes.stride, buffer);
+                  modes + 2 * first * pass->modes.stride, scaling, buffer);
     break;
   case PASS_COLUMNS:
     transform_columns(pass, lines, columns,
-                      (strip){modes + 2 * first, 2 * pass->modes.stride, count});
+                      (strip){modes + 2 * first, 2 * pass->modes.stride, count}, scaling);
     break;
   case PASS_TWISTED:
     transform_twisted(pass, lines, columns, first);
     break;
   case PASS_FOLDED:
-    transform_folded(pass, lines, cells, modes, first);
+    transform_folded(pass, lines, cells, modes, scaling, first);
     break;
   }
 }

@@ -103,16 +103,17 @@ SPECIALISED void interpolate_width(const chunk_work *work, const point_block *bl
 }
 
 static void interpolate_reals(const chunk_work *work, const point_block *block, real *buffer,
-                              real *values) {
+                              real *values, real scaling) {
   const cpu_points *points = work->points;
   _Alignas(64) real results[2 * BLOCK_POINTS];
   WITH_WIDTH(points->layout.shape.width, interpolate_width, work, block, buffer, results, true);
   for (int64_t i = 0; i < block->count; i++)
-    values[block_record(points, block, (int)i)->index] = results[2 * i] + results[2 * i + 1];
+    values[block_record(points, block, (int)i)->index] =
+        scaling * (results[2 * i] + results[2 * i + 1]);
 }
 
 static void interpolate_block(const chunk_work *work, const point_block *block, real *buffer,
-                              real *values) {
+                              real *values, real scaling) {
   const cpu_points *points = work->points;
   _Alignas(64) real results[2 * BLOCK_POINTS];
   WITH_WIDTH(points->layout.shape.width, interpolate_width, work, block, buffer, results, false);
@@ -120,7 +121,7 @@ static void interpolate_block(const chunk_work *work, const point_block *block, 
     const point_record *record = block_record(points, block, (int)i);
     complex_pair value = pair_load(results + 2 * i);
     if (points->factored) value = pair_multiply(value, record_factor(work, record));
-    pair_store(values + 2 * (int64_t)record->index, value);
+    pair_store(values + 2 * (int64_t)record->index, scaling * value);
   }
 }
 
@@ -138,5 +139,5 @@ void VARIANT(interpolate)(const chunk_work *work) {
   for (int index = 0; index < work->vectors; index++)
     visit_strips(work, index, row_cells, NULL, copy_strip);
   VARIANT(visit_blocks)
-  (work, work->points->layout.shape.real ? interpolate_reals : interpolate_block);
+  (work, false, work->points->layout.shape.real ? interpolate_reals : interpolate_block);
 }

@@ -89,22 +89,22 @@ SPECIALISED void spread_width(const chunk_work *work, const point_block *block, 
 }
 
 static void spread_reals(const chunk_work *work, const point_block *block, real *buffer,
-                         real *values) {
+                         real *values, real scaling) {
   _Alignas(64) real strengths[2 * BLOCK_POINTS];
   for (int64_t i = 0; i < block->count; i++) {
-    real value = values[block_record(work->points, block, (int)i)->index];
+    real value = scaling * values[block_record(work->points, block, (int)i)->index];
     pair_store(strengths + 2 * i, (complex_pair){value, value});
   }
   WITH_WIDTH(work->points->layout.shape.width, spread_width, work, block, buffer, strengths, true);
 }
 
 static void spread_block(const chunk_work *work, const point_block *block, real *buffer,
-                         real *values) {
+                         real *values, real scaling) {
   const cpu_points *points = work->points;
   _Alignas(64) real strengths[2 * BLOCK_POINTS];
   for (int64_t i = 0; i < block->count; i++) {
     const point_record *record = block_record(points, block, (int)i);
-    complex_pair value = pair_load(values + 2 * (int64_t)record->index);
+    complex_pair value = scaling * pair_load(values + 2 * (int64_t)record->index);
     if (points->factored) value = pair_multiply(value, record_factor(work, record));
     pair_store(strengths + 2 * i, value);
   }
@@ -114,7 +114,7 @@ static void spread_block(const chunk_work *work, const point_block *block, real 
 void VARIANT(spread)(const chunk_work *work) {
   int64_t buffers = (int64_t)work->vectors * (1 + work->chunk->crowded);
   memset(work->buffers, 0, buffers * work->points->tiling.buffer_cells * sizeof(complex_pair));
-  VARIANT(visit_blocks)(work, work->points->layout.shape.real ? spread_reals : spread_block);
+  VARIANT(visit_blocks)(work, true, work->points->layout.shape.real ? spread_reals : spread_block);
 }
 
 SPECIALISED void add_strip(real *restrict buffer, real *restrict grid, real *restrict carry,

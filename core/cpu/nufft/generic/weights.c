@@ -131,7 +131,7 @@ static void prefetch_values(const cpu_points *points, point_block block, const r
     __builtin_prefetch(values + parts * block_record(points, &block, i)->index);
 }
 
-void VARIANT(visit_blocks)(const chunk_work *work, block_visitor *visit) {
+void VARIANT(visit_blocks)(const chunk_work *work, bool spreading, block_visitor *visit) {
   const cpu_points *points = work->points;
   int pairs = (points->layout.shape.width + 1) / 2;
   polynomials kernel;
@@ -148,12 +148,13 @@ void VARIANT(visit_blocks)(const chunk_work *work, block_visitor *visit) {
       real *buffer = (real *)work->buffers + 2 * points->tiling.buffer_cells * index;
       real *values =
           (real *)work->values + value_parts(points) * points->layout.shape.count * index;
+      real scaling = (real)scaling_factor(work->scales, VARIANT_SINGLE, index, !spreading);
       for (int64_t i = 0; i < blocks; i++) {
         point_block block = block_at(work, begin, i);
         prefetch_values(points, block_at(work, begin, i + 1), values);
         if (begin == 0 && index == 0) clear_gaps(&points->layout.shape, &block);
         if (index == 0) weigh(points, &kernel, &block);
-        visit(work, &block, buffer, values);
+        visit(work, &block, buffer, values, scaling);
       }
     }
   }

@@ -98,10 +98,10 @@ SPECIALISED complex_pair record_factor(const chunk_work *work, const point_recor
 }
 
 typedef void block_visitor(const chunk_work *work, const point_block *block, real *buffer,
-                           real *values);
+                           real *values, real scaling);
 
 // Evaluates the weights of each block of the chunk once, and visits it once for each vector.
-void VARIANT(visit_blocks)(const chunk_work *work, block_visitor *visit);
+void VARIANT(visit_blocks)(const chunk_work *work, bool spreading, block_visitor *visit);
 
 // Visits the work's box in pieces that are contiguous both in the buffer and in the grid. Offsets
 // and counts are in reals.

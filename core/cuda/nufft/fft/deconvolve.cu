@@ -20,7 +20,8 @@ template <class T> struct Axes {
 // A launch has `blocks` blocks for each row of the output's first axis.
 template <class T, bool ANALYSING>
 __global__ void deconvolve(const __grid_constant__ Axes<T> axes, uint32_t blocks, bool fft_order,
-                           const Complex<T> *__restrict__ input, Complex<T> *__restrict__ output) {
+                           value_scales scales, const Complex<T> *__restrict__ input,
+                           Complex<T> *__restrict__ output) {
   const int32_t *from = ANALYSING ? axes.cells : axes.modes,
                 *to = ANALYSING ? axes.modes : axes.cells;
   uint32_t row = blockIdx.x / blocks, rest = row;
@@ -40,6 +41,7 @@ __global__ void deconvolve(const __grid_constant__ Axes<T> axes, uint32_t blocks
     source += found * stride;
     stride *= from[axis];
   }
+  deconvolution *= T(scaling_factor(scales, sizeof(T) == 4, rest, ANALYSING));
   output[(int64_t)row * to[0] + x] =
       held ? input[source + rest * stride] * deconvolution : Complex<T>{};
 }
@@ -73,6 +75,7 @@ cudaError_t deconvolve_modes(const spectrum_shape *shape, void *const tables[3],
          *modes = static_cast<Complex<T> *>(arguments->values);
     return launch(analysing ? deconvolve<T, true> : deconvolve<T, false>,
                   blocks * to[1] * to[2] * arguments->vectors, threads, 0, {stream}, axes, blocks,
-                  arguments->fft_order, analysing ? grid : modes, analysing ? modes : grid);
+                  arguments->fft_order, arguments->scales, analysing ? grid : modes,
+                  analysing ? modes : grid);
   });
 }

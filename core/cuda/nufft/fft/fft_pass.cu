@@ -9,6 +9,7 @@
 // is contiguous, a warp then covers whole sectors.
 #include "core/cuda/nufft/fft/fft_pass.h"
 #include "core/cuda/nufft/fft/small_dft.cuh"
+#include "core/cuda/nufft/scaling.cuh"
 
 namespace {
 
@@ -47,12 +48,14 @@ template <class T> struct Span {
   const Pass &pass;
   const fft_line_array &array;
   Complex<T> *start;
+  int64_t outer;
   int first_cell, cell_step; // offset, and reversed for the sign +, so as to count modes upwards
 
   __device__ Span(const Pass &pass, const fft_line_array &array, Line line, int sign)
       : pass(pass), array(array),
         start(settled(static_cast<Complex<T> *>(array.data) + line.outer * array.outer +
                       line.inner * array.inner)),
+        outer(line.outer),
         first_cell(pass.modes / 2 + (sign > 0 ? pass.cells - line.inner * array.cell_inner
                                               : line.inner * array.cell_inner)),
         cell_step(sign > 0 ? -array.cell_step : array.cell_step) {}
@@ -71,6 +74,14 @@ template <class T> struct Span {
                  (uint32_t)abs((int)rank - pass.modes / 2));
   }
 
+  template <int RADIX>
+  __device__ void deconvolve(Complex<T> (&v)[RADIX], int first, int stride, bool writing) const {
+    T scaling = T(scaling_factor(pass.scales, sizeof(T) == 4, outer, writing));
+#pragma unroll
+    for (int j = 0; j < RADIX; j++)
+      v[j] = v[j] * (scaling * deconvolution(min(rank(first + j * stride), pass.modes - 1)));
+  }
+
   template <int RADIX> __device__ void read(Complex<T> (&v)[RADIX], int first, int stride) const {
     if (!array.cell_step) {
 #pragma unroll
@@ -82,9 +93,7 @@ template <class T> struct Span {
       uint32_t index = rank(first + j * stride);
       v[j] = index < pass.modes ? *mode(index) : Complex<T>{};
     }
-#pragma unroll
-    for (int j = 0; j < RADIX; j++)
-      v[j] = v[j] * deconvolution(min(rank(first + j * stride), pass.modes - 1));
+    deconvolve(v, first, stride, false);
   }
 
   template <int RADIX> __device__ void write(Complex<T> (&v)[RADIX], int first, int stride) const {
@@ -93,9 +102,7 @@ template <class T> struct Span {
       for (int j = 0; j < RADIX; j++) *at(first + j * stride) = v[j];
       return;
     }
-#pragma unroll
-    for (int j = 0; j < RADIX; j++)
-      v[j] = v[j] * deconvolution(min(rank(first + j * stride), pass.modes - 1));
+    deconvolve(v, first, stride, true);
 #pragma unroll
     for (int j = 0; j < RADIX; j++) {
       uint32_t index = rank(first + j * stride);
@@ -201,6 +208,10 @@ __global__ void __maxnreg__(fft_pass_registers(sizeof(T) == 4, LARGEST))
   bool exists = number < pass.outer * pass.inner;
   Line line(pass, number);
   await_earlier_kernels();
+  if (!CONVOLVING && pass.search.values) {
+    search_part<T, false>(pass.search, 0, 0);
+    __syncthreads();
+  }
   if (last == 0) {
     if constexpr (LARGEST == FFT_SMALL_RADIX && !CONVOLVING)
       run_stage<T, LARGEST, true, true>(pass, pass.stage[0], exists, line, cells);

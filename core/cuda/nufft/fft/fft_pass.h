@@ -47,6 +47,9 @@ typedef struct fft_pass {
   bool fft_order;
   int sign;
   const void *deconvolution; // reals, by |mode|
+  value_scales scales; // if the modes are the caller's; the lines (o, i) are then those of vector o
+  // If it has values, each block first runs this for itself. It has one vector, in one part.
+  scale_search search;
 
   // If not NULL, output p of line i is multiplied by exp(-2 pi i p i / cells), which joins two
   // passes into one long FFT. See fft_pass_fill_joins.

@@ -2,6 +2,7 @@
 
 #include "core/base/integers.h"
 #include "core/cuda/nufft/fft/radices.h"
+#include "core/cuda/nufft/scaling.h"
 
 // While an axis is transformed, earlier axes hold modes and later ones cells.
 static int64_t inner_lines(const spectrum_shape *shape, int axis) {
@@ -113,6 +114,18 @@ static int choose_threads(const cuda_device *device, const fft_pass *pass) {
   return ((items + rounds - 1) / rounds + unit - 1) / unit * unit;
 }
 
+// A search that one block can do alone is left to the first pass, which spares a small call a
+// launch.
+static bool searches_in_pass(const scale_search *search) {
+  return search && search->vectors == 1 && search->parts == 1;
+}
+
+// For the pass that reads or writes the caller's modes.
+static void take_scales(const stage_arguments *arguments, fft_pass *pass) {
+  pass->scales = arguments->scales;
+  if (searches_in_pass(arguments->search)) pass->search = *arguments->search;
+}
+
 // Axis a takes the array from stop a to stop a + 1, or back.
 static void aim_at_axis(const spectrum_shape *shape, int axis, bool analysing,
                         const stage_arguments *arguments, fft_pass *pass) {
@@ -125,6 +138,7 @@ static void aim_at_axis(const spectrum_shape *shape, int axis, bool analysing,
                           .cell_step = 1};
   pass->input = analysing ? cells : modes;
   pass->output = analysing ? modes : cells;
+  if (axis == shape->dim - 1) take_scales(arguments, pass);
 }
 
 // The first pass transforms the matrix's columns. The second transforms its rows, and transposes.
@@ -139,6 +153,7 @@ static void aim_at_matrix(const spectrum_shape *shape, const pruned_fft *fft, bo
   if (second == analysing)
     end = (fft_line_array){arguments->values, shape->modes[0], .step = 1, .cell_inner = 1,
                            .cell_step = lines};
+  if (second == analysing) take_scales(arguments, pass);
   void *middle = analysing ? arguments->grid : arguments->scratch;
   pass->input =
       second ? (fft_line_array){middle, cells, .inner = pass->plan.length, .step = 1} : end;
@@ -192,6 +207,11 @@ static int run_axes(running job, int first, bool analysing, const stage_argument
 int pruned_run(const backend_call *call, const spectrum_shape *shape, const pruned_fft *fft,
                void *const deconvolution[3], bool analysing, const stage_arguments *arguments) {
   running job = {call, shape, fft, deconvolution};
+  if (arguments->search && !searches_in_pass(arguments->search)) {
+    int status = cuda_check(call, scaling_launch(arguments->search, cuda_queue_of(call)),
+                            "scaling the values");
+    if (status) return status;
+  }
   if (!pruned_joins(call->device, shape, arguments->vectors))
     return run_axes(job, 0, analysing, arguments);
   int status = NUFFT_OK;

@@ -1,15 +1,20 @@
 // Chooses the variant that spreads or interpolates, and clears and finishes a spread grid. Those
 // two kernels are bound by memory.
 #include "core/cuda/nufft/gridding/gridding.cuh"
+#include "core/cuda/nufft/scaling.cuh"
 #include "core/cuda/runtime/common.cuh"
 
 namespace {
 
 constexpr int CLEARED_PER_THREAD = 4;
 
-__global__ void clear(uint4 *words, int64_t count) {
+// Its first blocks search the strengths instead.
+__global__ void __launch_bounds__(ITEM_THREADS, 4)
+    clear(uint4 *words, int64_t count, const __grid_constant__ ScaleSearch search) {
   await_earlier_kernels();
-  int64_t word = (int64_t)blockIdx.x * ITEM_THREADS * CLEARED_PER_THREAD + threadIdx.x;
+  if (blockIdx.x < search.blocks) return search.run();
+  int64_t word =
+      (int64_t)(blockIdx.x - search.blocks) * ITEM_THREADS * CLEARED_PER_THREAD + threadIdx.x;
 #pragma unroll
   for (int i = 0; i < CLEARED_PER_THREAD; i++, word += ITEM_THREADS)
     if (word < count) words[word] = {};
@@ -41,8 +46,10 @@ cudaError_t tiles_spread(const tile_points *points, const nufft_kernel *kernel,
   int64_t cells = arguments->vectors * tiles.cells[0] * tiles.cells[1] * tiles.cells[2];
   Grid grid = wide ? Grid{arguments->scratch, cells / 2} : Grid{arguments->grid, 0};
   int64_t words = tiles.single && !wide ? cells / 2 : cells;
-  cudaError_t result = launch_items(clear, blocks_for(words, CLEARED_PER_THREAD), queue,
-                                    static_cast<uint4 *>(grid.cells), words);
+  ScaleSearch search(arguments->search);
+  cudaError_t result =
+      launch(clear, search.blocks + blocks_for(words, ITEM_THREADS * CLEARED_PER_THREAD),
+             ITEM_THREADS, 0, queue, static_cast<uint4 *>(grid.cells), words, search);
   if (result) return result;
   result = with_variant(tiles, [&](auto real, auto dim, auto packed) {
     return spread_variant<decltype(real), decltype(dim)::value, decltype(packed)::value>(

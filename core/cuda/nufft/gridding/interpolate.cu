@@ -24,13 +24,17 @@ template <class T, bool REAL> struct Results {
   V *values;
   bool sorted;
   int sign;
+  value_scales scales;
 
   __device__ uint32_t index(const tile_points &points, uint32_t point) const {
     return sorted ? point : points.order[point];
   }
 
-  __device__ void store(const tile_points &points, int64_t offset, uint32_t index, V value) const {
-    values[offset + index] = sorted ? value : apply_factor(points, index, sign, value);
+  __device__ void store(const tile_points &points, uint32_t vector, uint32_t index, V value) const {
+    if (!sorted)
+      value = apply_factor(points, index, sign, value) *
+              T(scaling_factor(scales, sizeof(T) == 4, vector, true));
+    values[(int64_t)vector * points.tiling.count + index] = value;
   }
 };
 
@@ -222,8 +226,7 @@ __global__ void __launch_bounds__(F::POINTS, F::resident(F::SINGLE ? 64 : 72))
 #pragma unroll
       for (int warp = 1; warp < F::WARPS; warp++)
         value = value + block.partial[vector][warp][threadIdx.x];
-      results.store(points, (int64_t)(chunk.vector + vector) * tiles.count, index,
-                    value_of<F::REAL>(value));
+      results.store(points, chunk.vector + vector, index, value_of<F::REAL>(value));
     }
   }
 }
@@ -337,7 +340,7 @@ __global__ void __launch_bounds__(ITEM_THREADS)
       __all_sync(__activemask(), first.x + width <= row_cells)
           ? sum([&](const Cell *row, int i) { return row + first.x + i; })
           : sum([&](const Cell *row, int i) { return row + wrap(first.x + i, row_cells); });
-  results.store(points, (int64_t)item.vector * tiles.count, index, value);
+  results.store(points, item.vector, index, value);
 }
 
 template <class T, bool REAL>
@@ -349,7 +352,7 @@ __global__ void __launch_bounds__(ITEM_THREADS)
   int64_t offset = (int64_t)item.vector * points.tiling.count;
   uint32_t position = points.rank[item.point];
   await_earlier_kernels();
-  results.store(points, offset, item.point, sorted.values[offset + position]);
+  results.store(points, item.vector, item.point, sorted.values[offset + position]);
 }
 
 } // namespace
@@ -362,8 +365,9 @@ cudaError_t interpolate_variant(const tile_points &points, const nufft_kernel &k
     constexpr int PAIRS = decltype(pairs)::value;
     const auto *grid = static_cast<const Complex<T> *>(arguments.grid);
     auto *scratch = static_cast<V *>(arguments.scratch);
-    Results<T, REAL> finished = {static_cast<V *>(arguments.values), false, arguments.sign};
-    Results<T, REAL> first = points.rank ? Results<T, REAL>{scratch, true, 0} : finished;
+    Results<T, REAL> finished = {static_cast<V *>(arguments.values), false, arguments.sign,
+                                 arguments.scales};
+    Results<T, REAL> first = points.rank ? Results<T, REAL>{scratch, true, 0, {}} : finished;
     int64_t vectors = arguments.vectors;
     cudaError_t result = cudaErrorInvalidValue;
     if (points.pointwise)

@@ -60,8 +60,8 @@ template <class T> struct CellWeight {
 // Keeps the points that reach the segment. All of a thread's loads come first, so that they are in
 // flight together.
 template <class T, int PARTS>
-__device__ void stage_points(Shared<T> &block, const ragged_work &work, Span segment, int64_t base,
-                             int count) {
+__device__ void stage_points(Shared<T> &block, const ragged_work &work, Span segment, T scaling,
+                             int64_t base, int count) {
   constexpr int TURNS = (BATCH + ITEM_THREADS - 1) / ITEM_THREADS;
   T x[TURNS], values[TURNS][PARTS];
 #pragma unroll
@@ -81,7 +81,7 @@ __device__ void stage_points(Shared<T> &block, const ragged_work &work, Span seg
     block.firsts[point] = reach.first;
     block.offsets[point] = T(reach.offset);
 #pragma unroll
-    for (int i = 0; i < PARTS; i++) block.values[point][i] = values[turn][i];
+    for (int i = 0; i < PARTS; i++) block.values[point][i] = scaling * values[turn][i];
   }
 }
 
@@ -104,12 +104,14 @@ __global__ void __launch_bounds__(ITEM_THREADS, 4)
 #pragma unroll
   for (int i = 0; i < PART_REALS; i += 32) sums[i + lane] = 0;
   CellWeight<T>::stage(block, work.kernel);
+  const T scaling = T(scaling_factor(work.scales, sizeof(T) == 4, set, false));
 
   for (int64_t base = begin; base < end; base += BATCH) {
     if (base > begin) __syncthreads();
     if (threadIdx.x == 0) block.staged = 0;
     __syncthreads();
-    stage_points<T, PARTS>(block, work, segment, base, (int)min(end - base, (int64_t)BATCH));
+    stage_points<T, PARTS>(block, work, segment, scaling, base,
+                           (int)min(end - base, (int64_t)BATCH));
     __syncthreads();
     CellWeight<T> weight(block, width, cell);
     for (int group = 0, staged = block.staged; group < staged && start < cells; group += 32) {

@@ -19,6 +19,7 @@ namespace {
 template <class F> struct Shared : Batch<F, 4> {
   typename F::V strengths[F::VECTORS][F::POINTS];
   typename F::T scales[F::VECTORS][F::WARPS]; // what undoes the scaling of each warp's strengths
+  typename F::T vector_scales[F::VECTORS];    // those of scaling.h
 };
 
 // Which cells a lane's rows and columns stand for. They are chosen so that its four sums are two
@@ -227,7 +228,7 @@ template <class F>
 __global__ void __launch_bounds__(F::POINTS, F::resident(72))
     spread(const __grid_constant__ tile_points points, Share share,
            const __grid_constant__ Weights<typename F::T, F::PAIRS> kernel,
-           const typename F::V *values, int sign, Grid grid) {
+           const typename F::V *values, value_scales scales, int sign, Grid grid) {
   using V = typename F::V;
   constexpr int DEPTH = Mma<typename F::T>::DEPTH;
   using Block = Shared<F>;
@@ -260,6 +261,9 @@ __global__ void __launch_bounds__(F::POINTS, F::resident(72))
   fetch(chunk.begin);
   block.clear();
   await_earlier_kernels();
+  if (threadIdx.x < F::VECTORS)
+    block.vector_scales[threadIdx.x] =
+        typename F::T(scaling_factor(scales, F::SINGLE, chunk.vector + threadIdx.x, false));
 
   int64_t grid_start = chunk.vector * share.grid_cells;
   int end_plane = 0; // of the last pass; later planes are still zero
@@ -273,7 +277,8 @@ __global__ void __launch_bounds__(F::POINTS, F::resident(72))
     block.stage(tiles, kernel, point);
 #pragma unroll
     for (int vector = 0; vector < F::VECTORS; vector++) {
-      V value = threadIdx.x < staged ? apply_factor(points, index, sign, fetched[vector]) : V{};
+      V value = fetched[vector] * block.vector_scales[vector];
+      value = threadIdx.x < staged ? apply_factor(points, index, sign, value) : V{};
       auto scale = scale_of<typename F::T, F::DIM>(value);
       block.strengths[vector][threadIdx.x] = value * scale.up;
       if (F::SINGLE && threadIdx.x % 32 == 0) block.scales[vector][threadIdx.x / 32] = scale.down;
@@ -306,9 +311,10 @@ cudaError_t spread_variant(const tile_points &points, const nufft_kernel &kernel
           // with tables would starve the gather.
           if (DIM < 3 && !F::SINGLE && blocks > 4096)
             cudaFuncSetAttribute(spread<F>, cudaFuncAttributePreferredSharedMemoryCarveout, 71);
-          return launch_chunks<Shared<F>>(
-              spread<F>, blocks, queue, points, share, Weights<T, PAIRS>(kernel, Mma<T>::GAIN),
-              static_cast<const typename F::V *>(arguments.values), arguments.sign, grid);
+          return launch_chunks<Shared<F>>(spread<F>, blocks, queue, points, share,
+                                          Weights<T, PAIRS>(kernel, Mma<T>::GAIN),
+                                          static_cast<const typename F::V *>(arguments.values),
+                                          arguments.scales, arguments.sign, grid);
         });
   });
 }
