@@ -1,5 +1,6 @@
 #include "core/cpu/nufft/chunks.h"
 
+#include "core/cpu/nufft/cost_table.h"
 #include "core/cpu/runtime/threads.h"
 
 #include <stdlib.h>
@@ -109,7 +110,8 @@ static void assign_carries(cpu_points *points, int32_t *per_tile) {
 
 int chunks_finish(const backend_call *call, cpu_points *points) {
   int64_t count = points->layout.shape.count, counter = sizeof(int32_t);
-  int workers = threads_workers(points->threads, points->chunk_count, 3e-9 * (double)count);
+  int workers = threads_workers(points->threads, points->chunk_count,
+                                cpu_costs.task_seconds.chunked_point * (double)count);
   inspection job = {.points = points};
   job.worker_bytes = backend_align(2 * points->tiling.buffer_cells * counter +
                                    smaller(count, chunks_longest(points)) * points->record_bytes);

@@ -3,9 +3,8 @@
 #ifndef NUFFT_CORE_CPU_NUFFT_COST_H
 #define NUFFT_CORE_CPU_NUFFT_COST_H
 
+#include "core/cpu/nufft/cost_table.h"
 #include "core/operators/nufft/stages.h"
-
-static const double COST_SORT_SECONDS = 3e-9; // for one coordinate
 
 // One spread or interpolation of `shape->vectors` vectors.
 double cost_points(const points_shape *shape);

@@ -100,8 +100,9 @@ int cpu_spread(const backend_call *call, const void *handle, const stage_argumen
   job.arguments = arguments;
   memset(arguments->scratch, 0, job.workers_at);
   int64_t bytes = arguments->vectors * job.grid_bytes, pieces = divide_up(bytes, CLEAR_BYTES);
-  threads_run(threads_workers(job.points->threads, pieces, 5e-11 * (double)bytes), pieces,
-              clear_task, &job);
+  threads_run(threads_workers(job.points->threads, pieces,
+                              cpu_costs.task_seconds.cleared_byte * (double)bytes),
+              pieces, clear_task, &job);
   threads_run_series(job.workers, job.groups * job.points->chunk_count, job.points->chunk_count,
                      spread_task, &job);
   return NUFFT_OK;

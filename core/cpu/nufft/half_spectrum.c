@@ -2,6 +2,7 @@
 // entries, over any rows.
 #include "core/cpu/nufft/half_spectrum.h"
 
+#include "core/cpu/nufft/cost_table.h"
 #include "core/cpu/runtime/device.h"
 #include "core/cpu/runtime/threads.h"
 
@@ -49,7 +50,8 @@ static void run_task(const void *context, int64_t task, int worker) {
 int cpu_half_spectrum(const backend_call *call, const half_spectrum_work *work) {
   const cpu_device *device = call->device;
   int64_t entries = work->rows * work->columns, tasks = divide_up(entries, TASK_ENTRIES);
-  threads_run(threads_workers(device->threads, tasks, 3e-9 * (double)entries), tasks, run_task,
-              work);
+  threads_run(threads_workers(device->threads, tasks,
+                              cpu_costs.task_seconds.half_spectrum_entry * (double)entries),
+              tasks, run_task, work);
   return NUFFT_OK;
 }

@@ -12,8 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const double BOUND_SECONDS = 0.5e-9; // for one coordinate
-
 static points_fault find_fault(const points_shape *shape, bool floats,
                                const void *const coordinates[3], const double limits[3]) {
   for (int axis = 0; axis < shape->dim; axis++)
@@ -55,7 +53,8 @@ int cpu_points_measure(const backend_call *call, const points_shape *shape,
                        const void *const coordinates[3], points_bounds *bounds) {
   const cpu_device *device = call->device;
   int workers = threads_workers(device->threads, MEASURE_PIECES,
-                                BOUND_SECONDS * shape->dim * (double)shape->count);
+                                cpu_costs.task_seconds.bounded_coordinate * shape->dim *
+                                    (double)shape->count);
   points_bounds pieces[MEASURE_PIECES];
   measurement job = {cpu_routines_of(device, shape->single), shape, coordinates, workers, pieces};
   threads_run(workers, workers, measure_piece, &job);
@@ -139,8 +138,8 @@ static int sort_points(const backend_call *call, cpu_points *points,
   int64_t length = segment_length(points);
   atomic_bool invalid = false;
   sorting job = {.segment = {points, coordinates}, .invalid = &invalid};
-  job.pieces =
-      threads_workers(points->threads, length, COST_SORT_SECONDS * shape->dim * (double)length);
+  job.pieces = threads_workers(points->threads, length,
+                               cpu_costs.sort_coordinate_seconds * shape->dim * (double)length);
   job.pitch = round_up(points->tiling.count, BACKEND_ALIGNMENT / sizeof(int32_t));
   int64_t bytes = job.pieces * job.pitch * (int64_t)sizeof(int32_t);
   void *cursors = NULL;

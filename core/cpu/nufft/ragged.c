@@ -14,8 +14,9 @@ static double cost(const void *device, const ragged_shape *shape) {
   const points_shape *points = &shape->points;
   double cell_bytes = (double)stage_complex_bytes(points->single);
   if (shape->carried && !points->interpolating) cell_bytes += 2 * sizeof(vector_value);
-  return 2e-9 * ragged_point_cells(points) * (double)points->count +
-         0.05e-9 * cell_bytes * (double)points->vectors * (double)stage_volume(points->cells);
+  return cpu_costs.ragged_cell_seconds * ragged_point_cells(points) * (double)points->count +
+         cpu_costs.ragged_grid_byte_seconds * cell_bytes * (double)points->vectors *
+             (double)stage_volume(points->cells);
 }
 
 // Sorted sets run one after another, so threads that one cannot keep busy are lost. Counting the
@@ -23,7 +24,8 @@ static double cost(const void *device, const ragged_shape *shape) {
 static double sorting_cost(const void *device, const points_shape *shape) {
   (void)device;
   const int threads = 4;
-  double sorting = 2e-6 + COST_SORT_SECONDS * shape->dim * (double)shape->count,
+  double sorting = cpu_costs.sort_set_seconds +
+                   cpu_costs.sort_coordinate_seconds * shape->dim * (double)shape->count,
          running = cost_points(shape);
   return (sorting + running) * threads / threads_workers(threads, threads, running) - running;
 }

@@ -83,8 +83,9 @@ static void fill_deconvolution(const cpu_spectrum *spectrum, const nufft_kernel 
   deconvolution_work job = {spectrum->routines, &kernel->transform, cells, axis->modes / 2 + 1,
                             table};
   int64_t tasks = divide_up(job.count, DECONVOLUTION_MODES);
-  threads_run(threads_workers(spectrum->threads, tasks, 4e-9 * (double)job.count), tasks,
-              deconvolution_task, &job);
+  threads_run(threads_workers(spectrum->threads, tasks,
+                              cpu_costs.task_seconds.deconvolution_entry * (double)job.count),
+              tasks, deconvolution_task, &job);
   axis->deconvolution = table;
 }
 
@@ -255,5 +256,6 @@ int cpu_analyse(const backend_call *call, void *handle, const stage_arguments *a
 }
 
 int cpu_synthesise(const backend_call *call, void *handle, const stage_arguments *arguments) {
+  cpu_search_scales(call, arguments->search);
   return transform(call, handle, arguments, false);
 }

@@ -1,5 +1,7 @@
 #include "core/cuda/nufft/tiling.h"
 
+#include "core/cuda/nufft/cost_table.h"
+
 // Longer chunks gain nothing, and would let one block's sum grow long.
 enum { LONGEST_CHUNK = 4096 };
 
@@ -41,7 +43,8 @@ static int lay_out_keys(const cuda_device *device, const points_shape *shape, ti
   // Neighbouring columns share cells. Slabs keep a row of columns small enough to stay in L2.
   double row_bytes = (double)(cells[0] * TILE_CELLS * stage_value_bytes(shape));
   double slab_planes =
-      fmin(fmax(device->cache_bytes / 8.0 / row_bytes, 64), 1 << TILE_MAX_PLANE_BITS);
+      fmin(fmax(device->cache_bytes * cuda_thresholds_of(device)->slab_row_share / row_bytes, 64),
+           1 << TILE_MAX_PLANE_BITS);
   int z_bits = bits_for(tiles->unpacked[2]);
   tiles->plane_bits = bits_for(fmin(slab_planes, tiles->unpacked[2]));
   tiles->plane_mask = (1U << tiles->plane_bits) - 1;
@@ -70,10 +73,14 @@ static double count_visits(const points_shape *shape, const tiling *tiles, int s
 // Counting saves a radix sort's many launches, but takes an atomic addition for each point. Its
 // word for each key is less than the grid that comes later, but takes time to scan.
 static bool sorts_by_counting(const cuda_device *device, const points_shape *shape, int key_bits) {
-  return shape->count <= 2500L * device->multiprocessors && key_bits <= 20;
+  const cuda_thresholds *limits = cuda_thresholds_of(device);
+  return (double)shape->count <= limits->counting_sort_points * device->multiprocessors &&
+         key_bits <= limits->counting_sort_bits;
 }
 
-static double points_worth_a_visit(const points_shape *shape) { return shape->dim == 1 ? 32 : 160; }
+static double points_worth_a_visit(const cuda_device *device, const points_shape *shape) {
+  return cuda_thresholds_of(device)->visit_points[shape->dim > 1];
+}
 
 // Values are reached in sorted order several times faster from L2 than from memory. Sort windows
 // keep them there, but each visits every tile, so they suit dense points. In 3D the tensor cores
@@ -81,38 +88,42 @@ static double points_worth_a_visit(const points_shape *shape) { return shape->di
 static int sort_window_for_spreading(const cuda_device *device, const points_shape *shape,
                                      const tiling *tiles) {
   if (shape->dim == 3) return ONE_SORT_WINDOW;
+  const cuda_thresholds *limits = cuda_thresholds_of(device);
+
   double cached = device->cache_bytes / (double)stage_value_bytes(shape);
-  double least = points_worth_a_visit(shape) * reachable_tiles(shape, tiles);
-  int shift = bits_for(fmax(least, cached / 8));
-  return ldexp(1, shift) < cached / 1.4 && ldexp(1, shift) < (double)shape->count ? shift
-                                                                                  : ONE_SORT_WINDOW;
+  double least = points_worth_a_visit(device, shape) * reachable_tiles(shape, tiles);
+  int shift = bits_for(fmax(least, cached * limits->spreading_window_share));
+  return ldexp(1, shift) < cached * limits->largest_window_share &&
+                 ldexp(1, shift) < (double)shape->count
+             ? shift
+             : ONE_SORT_WINDOW;
 }
 
 // Scattering results beats gathering them in a second pass only in far smaller sort windows, where
 // each sector is complete before it can leave the cache.
-static const double scattered_share = 1 / 20.0;
-
 static int sort_window_for_results(const cuda_device *device, const points_shape *shape,
                                    const tiling_choice *choice) {
+  const cuda_thresholds *limits = cuda_thresholds_of(device);
   const tiling *tiles = &choice->tiling;
   double cached = device->cache_bytes / (double)stage_value_bytes(shape);
   if ((shape->dim == 3 && !choice->pointwise) ||
-      (double)shape->count <= cached / (shape->dim == 1 ? 16 : 8))
+      (double)shape->count <= cached * limits->unwindowed_shares[shape->dim > 1])
     return ONE_SORT_WINDOW;
   // Without tiles, points only need their neighbours to share cache lines.
-  double least = (shape->dim == 1 ? 0.6 * shape->filled * tiles->cells[0]
-                                  : 64 * reachable_tiles(shape, tiles));
-  int shift = bits_for(fmax(least, cached / 64));
-  return ldexp(1, shift) <= cached * scattered_share ? shift : ONE_SORT_WINDOW;
+  double least = (shape->dim == 1 ? limits->window_cell_points * shape->filled * tiles->cells[0]
+                                  : limits->window_tile_points * reachable_tiles(shape, tiles));
+  int shift = bits_for(fmax(least, cached * limits->results_window_share));
+  return ldexp(1, shift) <= cached * limits->scattered_window_share ? shift : ONE_SORT_WINDOW;
 }
 
 // In 3D, the tensor cores' work hides the scattering unless there is little of it.
 static bool gathers(const cuda_device *device, const points_shape *shape,
                     const tiling_choice *choice) {
   double cached = device->cache_bytes / (double)stage_value_bytes(shape);
+  const cuda_thresholds *limits = cuda_thresholds_of(device);
   bool hidden = shape->dim == 3 && !choice->pointwise && !(shape->single && shape->real);
-  return !hidden && (double)shape->count > cached / 8 &&
-         ldexp(1, choice->tiling.sort_window_shift) > cached * scattered_share;
+  return !hidden && (double)shape->count > cached * limits->unwindowed_shares[1] &&
+         ldexp(1, choice->tiling.sort_window_shift) > cached * limits->scattered_window_share;
 }
 
 static int batch_points(const tiling *tiles) {
@@ -157,8 +168,9 @@ static uint32_t choose_chunk(const cuda_device *device, const points_shape *shap
     // Each chunk adds a whole plane ring at its end, so spreading wants the longest that
     // fits.
     double grid_bytes = (double)(stage_volume(shape->cells) * stage_complex_bytes(shape->single));
-    double fitting =
-        count * device->cache_bytes / 5 / (grid_bytes * resident_blocks(device, tiles));
+    double fitting = count * device->cache_bytes *
+                     cuda_thresholds_of(device)->spreading_planes_share /
+                     (grid_bytes * resident_blocks(device, tiles));
     local = fmin(fmax(fitting, local), 256 * per_visit);
   }
   uint32_t rounded = round_chunk(tiles, fmin(chunk, local));
@@ -197,7 +209,7 @@ static void choose_second_order(const cuda_device *device, const points_shape *s
                                    : sort_window_for_results(device, shape, choice);
   bool poor = shape->interpolating
                   ? shift > tiles->sort_window_shift &&
-                        tiles->count < 2 * points_worth_a_visit(shape) * choice->visits
+                        tiles->count < 2 * points_worth_a_visit(device, shape) * choice->visits
                   : shift < tiles->sort_window_shift;
   choice->has_second_order =
       poor && tiles->x_bits + tiles->y_bits + bits_for(count_sort_windows(tiles, shift)) < 32;

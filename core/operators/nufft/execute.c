@@ -104,7 +104,7 @@ static void *vector_of(const job_array *array, int64_t vector) {
 static scale_search plan_search(const transform *transform, const nufft_problem *problem,
                                 const job_array *input, int64_t first, int64_t vectors,
                                 void *marks) {
-  bool reads_points = runs_inwards(problem) && problem->type != 3;
+  bool reads_points = runs_inwards(problem);
   scale_search search = {.single = problem->single,
                          .reals_each = problem->real && reads_points ? 1 : 2,
                          .vectors = vectors};
