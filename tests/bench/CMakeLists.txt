@@ -7,6 +7,7 @@ add_subdirectory(cpu)
 add_subdirectory(service)
 
 if(NUFFT_CUDA)
+  add_subdirectory(costs)
   add_subdirectory(grid)
   add_library(nufft_bench_workload STATIC timer.c workload.c draw.cu samples.cu)
   target_link_libraries(nufft_bench_workload PUBLIC nufft_bench_cases nufft_test_support nufft_core)
