@@ -1,6 +1,6 @@
 nufft_add_test(conformance_test NO_REGISTER LIBRARIES nufft Threads::Threads SOURCES
-  calls.c check.c halves.c hard_points.c hard_sizes.c hard_use.c hard_values.c main.c public_data.c
-  regimes.c run.c sweeps.c)
+  calls.c check.c half_spectra.c hard_points.c hard_scales.c hard_sizes.c hard_use.c hard_values.c
+  main.c measurements.c ragged.c regimes.c run.c scaled.c sweeps.c)
 target_compile_definitions(conformance_test PRIVATE
   TEST_DATA_FOLDER="${PROJECT_SOURCE_DIR}/../shared/data")
 

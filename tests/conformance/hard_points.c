@@ -136,7 +136,7 @@ static void everything_in_one_place(void) {
     p = make_problem(p);
     decades range = down_to_floor(&p, suite.thorough ? 4 : 100);
     check_both_ways(&p, range);
-    // Equal strengths make rounding errors pile up instead of cancelling.
+    // Equal strengths make rounding errors add up instead of cancelling.
     test_problem_fill(&p, 1);
     check_sweep(&p, range, ANY_INPUT);
     test_problem_destroy(&p);
@@ -229,7 +229,7 @@ static void shifted_type_3(void) {
   }
 }
 
-// There both of type 3's corrections are at their largest.
+// There both of type 3's deconvolutions are at their largest.
 static void type_3_at_the_corners(void) {
   for (int i = 0; i < 3 * KINDS_OF_ONE_TYPE; i++) {
     test_problem p = type_3_parameters(i);

@@ -97,7 +97,7 @@ static void extreme_scale(void) {
   }
 }
 
-// Few points favour a coarse grid, where the corner's correction amplifies rounding most.
+// Few points favour a coarse grid, where the corner's deconvolution amplifies rounding most.
 static void corner_mode(void) {
   static const int64_t counts[] = {100, 10000, 70001};
   for (int i = 0; i < 2 * TEST_COUNT(counts); i++) {
@@ -118,7 +118,7 @@ static void coherent_input(void) {
   for (int i = 0; i < 2 * KINDS; i++) {
     test_problem p = kind_parameters(i);
     p.layout = i < KINDS ? TEST_COINCIDENT : TEST_CLUSTERED;
-    // One pile, and then clumps.
+    // One place, and then clumps.
     p.points = !suite.thorough ? 10000 : i < KINDS ? 45000 >> 3 * (p.dim - 1) : 200000;
     p.targets = 32;
     p = make_problem(p);

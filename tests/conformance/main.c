@@ -19,7 +19,7 @@ static const char usage[] =
     "  --gpu-arrays         pass arrays in GPU memory\n"
     "  --no-direct-sums     keep a GPU to its grids, however small the case\n"
     "  --real               the calls, sweeps, regimes and hard inputs, with real strengths\n"
-    "  --small              only the few tests that touch every kernel\n"
+    "  --small              only a few quick tests, which reach each NUFFT kernel\n"
     "  --large, --no-large  only, or without, the tests that need many GiB\n"
     "                       (default: with them on a GPU)\n"
     "  --thorough           larger cases and finer tolerance steps (default: on a GPU)\n"
@@ -120,11 +120,12 @@ static bool wanted(const suite_test *test, const options *chosen) {
 }
 
 static int select_tests(const options *chosen, struct CMUnitTest *tests) {
-  static const suite_test *const lists[] = {
-      call_tests, sweep_tests,    regime_tests,      hard_point_tests, hard_value_tests,
-      half_tests, hard_use_tests, public_data_tests, hard_size_tests,  NULL};
+  static const suite_test *const lists[] = {call_tests,          sweep_tests,      regime_tests,
+                                            hard_point_tests,    hard_value_tests, hard_scale_tests,
+                                            half_spectrum_tests, ragged_tests,     hard_use_tests,
+                                            measurement_tests,   hard_size_tests,  NULL};
   int count = 0;
-  for (int i = 0; lists[i] != (suite.real ? half_tests : NULL); i++)
+  for (int i = 0; lists[i] != (suite.real ? half_spectrum_tests : NULL); i++)
     for (const suite_test *test = lists[i]; test->name; test++) {
       if (count == MAX_TESTS) abort();
       if (wanted(test, chosen))

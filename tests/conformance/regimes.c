@@ -125,7 +125,7 @@ static void regime_stack_slices(void) {
 }
 
 // With a vector for each multiprocessor, a GPU takes a 1D grid of this length in one pass.
-static void regime_stack_of_lines(void) {
+static void regime_stack_of_long_ffts(void) {
   for (int number = 0; number < (suite.thorough ? 12 : 1); number++) {
     test_problem p = kind_parameters(3 * number % KINDS_WITH_MODES);
     p.modes[0] = (suite.real ? 2 : 1) * (7001 + 450 * number);
@@ -166,13 +166,21 @@ static void regime_fft_lengths(void) {
   }
 }
 
-const suite_test regime_tests[] = {
-    SUITE_TEST(kernels_few_points, SMALL),       SUITE_TEST(kernels_many_points, SMALL),
-    SUITE_TEST(kernels_radix_sorted, SMALL),     SUITE_TEST(kernels_other, SMALL),
-    SUITE_TEST(regime_few_points, STANDARD),     SUITE_TEST(regime_uniform, STANDARD),
-    SUITE_TEST(regime_clustered, STANDARD),      SUITE_TEST(regime_radial, STANDARD),
-    SUITE_TEST(regime_dense, STANDARD),          SUITE_TEST(regime_thin, STANDARD),
-    SUITE_TEST(regime_sparse, STANDARD),         SUITE_TEST(regime_radix_sorted, STANDARD),
-    SUITE_TEST(regime_stacks, STANDARD),         SUITE_TEST(regime_stack_slices, STANDARD),
-    SUITE_TEST(regime_stack_of_lines, STANDARD), SUITE_TEST(regime_type_3, STANDARD),
-    SUITE_TEST(regime_fft_lengths, STANDARD),    {0}};
+const suite_test regime_tests[] = {SUITE_TEST(kernels_few_points, SMALL),
+                                   SUITE_TEST(kernels_many_points, SMALL),
+                                   SUITE_TEST(kernels_radix_sorted, SMALL),
+                                   SUITE_TEST(kernels_other, SMALL),
+                                   SUITE_TEST(regime_few_points, STANDARD),
+                                   SUITE_TEST(regime_uniform, STANDARD),
+                                   SUITE_TEST(regime_clustered, STANDARD),
+                                   SUITE_TEST(regime_radial, STANDARD),
+                                   SUITE_TEST(regime_dense, STANDARD),
+                                   SUITE_TEST(regime_thin, STANDARD),
+                                   SUITE_TEST(regime_sparse, STANDARD),
+                                   SUITE_TEST(regime_radix_sorted, STANDARD),
+                                   SUITE_TEST(regime_stacks, STANDARD),
+                                   SUITE_TEST(regime_stack_slices, STANDARD),
+                                   SUITE_TEST(regime_stack_of_long_ffts, STANDARD),
+                                   SUITE_TEST(regime_type_3, STANDARD),
+                                   SUITE_TEST(regime_fft_lengths, STANDARD),
+                                   {0}};

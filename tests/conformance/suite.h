@@ -36,7 +36,8 @@ typedef struct suite_test {
 
 // One list for each file, ending with {0}.
 extern const suite_test sweep_tests[], regime_tests[], call_tests[], hard_point_tests[],
-    hard_value_tests[], hard_size_tests[], hard_use_tests[], half_tests[], public_data_tests[];
+    hard_value_tests[], hard_scale_tests[], hard_size_tests[], ragged_tests[], hard_use_tests[],
+    half_spectrum_tests[], measurement_tests[];
 
 // Unless `holds`, prints the message and fails the current test. Returns `holds`.
 bool expect(bool holds, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -1,4 +1,5 @@
-// Published measurements, read from $NUFFT_TEST_DATA or from ../shared/data beside the checkout.
+// Two uses from astronomy. Each runs on simulated measurements, and on published ones if
+// $NUFFT_TEST_DATA or the build's default folder holds them.
 #include "tests/conformance/check.h"
 
 #include <ctype.h>
@@ -13,9 +14,10 @@ typedef struct table {
   double cells[MAX_ROWS][COLUMNS]; // 0 where a cell is not a number
 } table;
 
+static table data;
+
 // Reads the lines that start with a digit. Skips the test if there is no such file.
 static const table *read_table(const char *name) {
-  static table data;
   const char *folder = getenv("NUFFT_TEST_DATA");
   char path[PATH_MAX], line[512];
   snprintf(path, sizeof path, "%s/%s", folder ? folder : TEST_DATA_FOLDER, name);
@@ -37,7 +39,8 @@ static const table *read_table(const char *name) {
   return &data;
 }
 
-static void check_period(test_problem *p, int64_t zero_mode, double cycles_per_day) {
+static void check_period(test_problem *p, int64_t zero_mode, double cycles_per_day,
+                         double expected_hours) {
   if (!expect_success(run_one_shot(p, false), p) || !check_output(p, ANY_INPUT)) return;
   const double complex *spectrum = (double complex *)p->f + zero_mode;
   int64_t peak = 1;
@@ -45,12 +48,11 @@ static void check_period(test_problem *p, int64_t zero_mode, double cycles_per_d
     if (cabs(spectrum[k]) > cabs(spectrum[peak])) peak = k;
   double hours = 24 / ((double)peak * cycles_per_day);
   print_message("type %d finds a period of %.4f h\n", p->type, hours);
-  expect(fabs(hours - 2.580) < 0.0005, "the period should be 2.580 h");
+  expect(fabs(hours - expected_hours) < 0.0005, "the period should be %.3f h", expected_hours);
 }
 
-// LINEAR object 11375941: time in days, and magnitude.
-static void public_data_light_curve(void) {
-  const table *curve = read_table("light_curve.csv");
+// The columns are time in days, and magnitude.
+static void check_light_curve(const table *curve, double hours) {
   const double cycles_per_day = 1e-4; // a fifth of the peak's width, over 2,000 days
   const int64_t frequencies = 240000; // up to one cycle an hour
   double mean = 0;
@@ -69,15 +71,35 @@ static void public_data_light_curve(void) {
     }
     for (int64_t k = 0; k < p.targets; k++)
       test_set_real(p.coordinates[3], false, k, step * (double)k);
-    check_period(&p, type == 1 ? frequencies : 0, cycles_per_day);
+    check_period(&p, type == 1 ? frequencies : 0, cycles_per_day, hours);
     test_problem_destroy(&p);
   }
 }
 
-// The Event Horizon Telescope's visibilities: u and v in wavelengths, amplitude, phase in degrees.
-static void public_data_dirty_image(void) {
-  const table *visibilities = read_table("m87_visibilities.csv");
-  const double degree = M_PI / 180, pixel = 2e-6 / 3600 * degree;
+// LINEAR object 11375941.
+static void public_data_light_curve(void) {
+  check_light_curve(read_table("light_curve.csv"), 2.580);
+}
+
+// A noisy variable star, seen by night in one season of each year. Its dates are far from 0.
+static void simulated_light_curve(void) {
+  const double hours = 3.117;
+  test_random random = {suite.seed};
+  data.rows = 280;
+  for (int row = 0; row < data.rows; row++) {
+    double night =
+        (double)(365 * test_random_integer(&random, 0, 5) + test_random_integer(&random, 0, 180));
+    double day = data.cells[row][0] = 52650 + night + test_random_real(&random, 0, 0.4);
+    data.cells[row][1] =
+        16 + 0.2 * sin(2 * M_PI * 24 / hours * day) + test_random_real(&random, -0.05, 0.05);
+  }
+  check_light_curve(&data, hours);
+}
+
+static const double degree = M_PI / 180, pixel = 2e-6 / 3600 * M_PI / 180;
+
+// From column 3: u and v in wavelengths, amplitude, and phase in degrees.
+static void check_dirty_image(const table *visibilities) {
   for (int single = 0; single < 2; single++) {
     test_problem p = make_problem((test_problem){
         .type = 1, .dim = 2, .single = single, .modes = {128, 128}, .points = visibilities->rows});
@@ -92,6 +114,30 @@ static void public_data_dirty_image(void) {
   }
 }
 
-const suite_test public_data_tests[] = {SUITE_TEST(public_data_light_curve, STANDARD),
+// From the Event Horizon Telescope.
+static void public_data_dirty_image(void) { check_dirty_image(read_table("m87_visibilities.csv")); }
+
+// A ring of 10 pixels' radius, off centre, on the arcs that the Earth's turning gives to baselines
+// of very different lengths.
+static void simulated_dirty_image(void) {
+  enum { BASELINES = 21, TIMES = 300 };
+  test_random random = {suite.seed};
+  data.rows = 0;
+  for (int baseline = 0; baseline < BASELINES; baseline++) {
+    double length = (double)test_random_size(&random, 8000) * 1e6;
+    double start = test_random_real(&random, 0, 2 * M_PI), tilt = test_random_real(&random, -1, 1);
+    for (int time = 0; time < TIMES; time++) {
+      double *cells = data.cells[data.rows++], angle = start + 1.5 * time / TIMES;
+      double u = cells[3] = length * cos(angle), v = cells[4] = length * (0.2 * sin(angle) + tilt);
+      cells[5] = j0(2 * M_PI * 10 * pixel * hypot(u, v));
+      cells[6] = -360 * pixel * (3 * u - 5 * v);
+    }
+  }
+  check_dirty_image(&data);
+}
+
+const suite_test measurement_tests[] = {SUITE_TEST(simulated_light_curve, STANDARD),
+                                        SUITE_TEST(simulated_dirty_image, STANDARD),
+                                        SUITE_TEST(public_data_light_curve, STANDARD),
                                         SUITE_TEST(public_data_dirty_image, STANDARD),
                                         {0}};

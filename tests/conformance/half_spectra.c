@@ -17,7 +17,7 @@ static void half_spectra(void) {
 }
 
 // Equal addends let rounding build up fastest.
-static void half_spectrum_of_a_pile(void) {
+static void half_spectrum_of_coincident_points(void) {
   for (int kind = 0; kind < KINDS_OF_ONE_TYPE; kind++) {
     test_problem p = kind_parameters(kind);
     p.real = true;
@@ -67,9 +67,10 @@ static void half_spectra_need_modes(void) {
   test_destroy(plan);
 }
 
-const suite_test half_tests[] = {SUITE_TEST(half_spectra, SMALL),
-                                 SUITE_TEST(half_spectrum_of_a_pile, STANDARD),
-                                 SUITE_TEST(short_half_spectra_keep_the_tolerance, STANDARD),
-                                 SUITE_TEST(half_spectra_of_nothing, STANDARD),
-                                 SUITE_TEST(half_spectra_need_modes, STANDARD),
-                                 {0}};
+const suite_test half_spectrum_tests[] = {
+    SUITE_TEST(half_spectra, SMALL),
+    SUITE_TEST(half_spectrum_of_coincident_points, STANDARD),
+    SUITE_TEST(short_half_spectra_keep_the_tolerance, STANDARD),
+    SUITE_TEST(half_spectra_of_nothing, STANDARD),
+    SUITE_TEST(half_spectra_need_modes, STANDARD),
+    {0}};
