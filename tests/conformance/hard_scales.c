@@ -3,19 +3,26 @@
 #include "tests/conformance/scaled.h"
 #include "tests/support/kinds.h"
 
-// One plan runs the input as it is, and then with vector v at level `first` + v.
+#include <stdlib.h>
+
+// Executes again with vector v at level `first` + v, and brings the result back to its ordinary
+// size.
+static void execute_scaled(test_plan plan, test_problem *p, int first) {
+  int exponents[SCALED_LEVELS] = {0};
+  for (int v = 0; v < p->vectors; v++) {
+    exponents[v] = scaled_exponent(p, v, first + v);
+    scaled_move(p, v, exponents[v]);
+  }
+  test_problem_clear_output(p);
+  expect_success(run_execute(plan, p), p);
+  for (int v = 0; v < p->vectors; v++) scaled_move(p, v, -exponents[v]);
+}
+
 static void check_scaled(test_problem *p, int first, input_kind kind) {
   test_plan plan;
-  int exponents[SCALED_LEVELS] = {0};
   if (expect_success(run_open(&plan, p), p) && expect_success(run_execute(plan, p), p)) {
-    for (int v = 0; v < p->vectors; v++) {
-      exponents[v] = scaled_exponent(p, v, first + v);
-      scaled_move(p, v, exponents[v]);
-    }
-    test_problem_clear_output(p);
-    expect_success(run_execute(plan, p), p);
-    for (int v = 0; v < p->vectors; v++) scaled_move(p, v, -exponents[v]);
-    expect(check_output(p, kind), "that was with the first vector scaled by 2^%d", exponents[0]);
+    execute_scaled(plan, p, first);
+    expect(check_output(p, kind), "that was with the first vector at scale level %d", first);
   }
   test_destroy(plan);
 }
@@ -103,7 +110,35 @@ static void scale_of_cancelling_sums(void) {
   }
 }
 
-const suite_test hard_scale_tests[] = {
-    SUITE_TEST(scale_of_random_values, STANDARD),   SUITE_TEST(scale_of_real_data, STANDARD),
-    SUITE_TEST(scale_of_one_value, STANDARD),       SUITE_TEST(scale_of_long_vectors, STANDARD),
-    SUITE_TEST(scale_of_cancelling_sums, STANDARD), {0}};
+// This mode has no exact sum, so the result at the ordinary scale stands in for it.
+static void scale_of_spread_only(void) {
+  nufft_opts opts = suite.opts;
+  opts.spread_only = NUFFT_SPREAD_AS_FINUFFT;
+  for (int i = 0; i < KINDS_WITH_MODES && !suite.real; i++) {
+    test_problem p = kind_parameters(i);
+    set_modes(&p, (int64_t[3]){25, 14, 15});
+    p.vectors = SCALED_LEVELS;
+    p.tol = 1e-4;
+    p = make_problem(p);
+    test_values output = test_problem_output(&p);
+    void *ordinary = test_allocate(output.bytes, 1);
+    test_plan plan = {0};
+    if (expect_success(test_makeplan(&plan, &p, opts), &p) &&
+        expect_success(run_setpts(plan, &p), &p) && expect_success(run_execute(plan, &p), &p)) {
+      memcpy(ordinary, output.data, (size_t)output.bytes);
+      execute_scaled(plan, &p, 0);
+      check_agreement(&p, ordinary);
+    }
+    test_destroy(plan);
+    free(ordinary);
+    test_problem_destroy(&p);
+  }
+}
+
+const suite_test hard_scale_tests[] = {SUITE_TEST(scale_of_random_values, STANDARD),
+                                       SUITE_TEST(scale_of_real_data, STANDARD),
+                                       SUITE_TEST(scale_of_one_value, SMALL),
+                                       SUITE_TEST(scale_of_spread_only, SMALL),
+                                       SUITE_TEST(scale_of_long_vectors, STANDARD),
+                                       SUITE_TEST(scale_of_cancelling_sums, STANDARD),
+                                       {0}};

@@ -232,6 +232,6 @@ static void ragged_refusals(void) {
 
 const suite_test ragged_tests[] = {
     SUITE_TEST(ragged_small_sets, SMALL),        SUITE_TEST(ragged_mixed_sets, STANDARD),
-    SUITE_TEST(ragged_many_sets, STANDARD),      SUITE_TEST(ragged_slices, STANDARD),
+    SUITE_TEST(ragged_many_sets, SMALL),         SUITE_TEST(ragged_slices, STANDARD),
     SUITE_TEST(ragged_coincident_points, SMALL), SUITE_TEST(ragged_nothing_there, STANDARD),
     SUITE_TEST(ragged_refusals, STANDARD),       {0}};
