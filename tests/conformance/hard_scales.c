@@ -127,6 +127,7 @@ static void scale_of_spread_only(void) {
         expect_success(run_setpts(plan, &p), &p) && expect_success(run_execute(plan, &p), &p)) {
       memcpy(ordinary, output.data, (size_t)output.bytes);
       execute_scaled(plan, &p, 0);
+      p.tol = 0; // only rounding may differ
       check_agreement(&p, ordinary);
     }
     test_destroy(plan);

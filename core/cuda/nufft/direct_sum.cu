@@ -55,7 +55,7 @@ template <class T, int DIM> struct Side : direct_sum_side {
 };
 
 template <class T, int DIM>
-__global__ void __launch_bounds__(THREADS)
+__global__ void __launch_bounds__(THREADS, 2)
     sum(const __grid_constant__ Side<T, DIM> inputs, const __grid_constant__ Side<T, DIM> outputs,
         direct_sum_arguments arguments, int team_bits) {
   __shared__ Complex<double> parts[THREADS];
@@ -95,14 +95,14 @@ __global__ void __launch_bounds__(THREADS)
     return total;
   };
 
-  Complex<double> total = add_terms(1);
-  bool stores = exists && member == 0;
-  bool overflowed = stores && !(isfinite(total.re) && isfinite(total.im));
-  if (sizeof(T) == 8 && __syncthreads_or(overflowed)) {
-    Complex<double> again = add_terms(0x1p-64) * 0x1p64;
-    if (overflowed) total = again;
+  bool pending = exists && member == 0;
+#pragma unroll 1
+  for (bool again = false;; again = true) {
+    Complex<double> total = add_terms(again ? 0x1p-64 : 1);
+    if (pending) outputs.store(arguments.output, number, total * (again ? 0x1p64 : 1));
+    pending = pending && !(isfinite(total.re) && isfinite(total.im));
+    if (sizeof(T) == 4 || again || !__syncthreads_or(pending)) return;
   }
-  if (stores) outputs.store(arguments.output, number, total);
 }
 
 } // namespace

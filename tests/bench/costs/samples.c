@@ -171,9 +171,9 @@ static int run(bench *bench, trial *trial) {
 // The mean of a few runs in a row, after a warm-up.
 static double time_trial(bench *bench, trial *trial) {
   require(bench, run(bench, trial));
-  TEST_CUDA(cudaEventRecord(bench->start, NULL));
+  TEST_CUDA(cudaEventRecord(bench->start, bench->call.stream));
   for (int i = 0; i < REPEATS; i++) require(bench, run(bench, trial));
-  TEST_CUDA(cudaEventRecord(bench->end, NULL));
+  TEST_CUDA(cudaEventRecord(bench->end, bench->call.stream));
   TEST_CUDA(cudaEventSynchronize(bench->end));
   float milliseconds = 0;
   TEST_CUDA(cudaEventElapsedTime(&milliseconds, bench->start, bench->end));
@@ -269,7 +269,11 @@ void samples_measure(nufft_core_engine *engine, sample *samples, int count) {
       SAMPLE_FFT,    SAMPLE_RAGGED,      SAMPLE_DIRECT_SUM};
   static bench bench;
   bench.stages = engine->backend->nufft;
-  bench.call = (backend_call){engine->device, NULL, &bench.error, allocate, release, engine};
+  bench.call = (backend_call){.device = engine->device,
+                              .error = &bench.error,
+                              .allocate = allocate,
+                              .release = release,
+                              .engine = engine};
   bench.kernel.transform = (kernel_series){.band = 1, .terms = {1}};
   for (int pair = 0; pair < KERNEL_MAX_PAIRS; pair++) bench.kernel.even[pair][0] = 0.3;
   for (int single = 0; single < 2; single++) draw_arrays(&bench, single);
@@ -278,7 +282,7 @@ void samples_measure(nufft_core_engine *engine, sample *samples, int count) {
   bench.offsets = test_gpu_allocate((MOST_SETS + 1) * sizeof(int64_t));
   TEST_CUDA(cudaEventCreate(&bench.start));
   TEST_CUDA(cudaEventCreate(&bench.end));
-  int entered = engine->backend->enter(engine->device);
+  require(&bench, engine->backend->enter(&bench.call));
   for (int i = 0; i < count; i++) {
     sample *own = &samples[i];
     *own = (sample){.kind = kinds[i % (int)(sizeof kinds / sizeof *kinds)]};
@@ -293,7 +297,7 @@ void samples_measure(nufft_core_engine *engine, sample *samples, int count) {
       measure_points(&bench, own);
     }
   }
-  engine->backend->leave(engine->device, entered);
+  engine->backend->leave(&bench.call);
 }
 
 double sample_predict(const cuda_device *device, const sample *sample) {
