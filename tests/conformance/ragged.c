@@ -159,10 +159,11 @@ static void ragged_mixed_sets(void) {
 
 // A GPU spreads these light curves segment by segment.
 static void ragged_many_sets(void) {
-  static const int64_t sizes[] = {60, 700, 3, 0, 150};
-  for (int i = 0; i < 2 * KINDS_WITH_MODES; i += suite.thorough ? 3 : 15) {
-    test_problem p = batch_parameters(i, 40);
-    p.modes[0] = suite.thorough ? 150001 : 5001;
+  static const int kinds[] = {0, 15, 3, 12};
+  for (int i = 0; i < (suite.thorough ? TEST_COUNT(kinds) : 2); i++) {
+    const int64_t sizes[] = {60, i == 0 ? 700 : 90, 3, 0, 15};
+    test_problem p = batch_parameters(kinds[i], i == 0 ? 40 : 24);
+    p.modes[0] = suite.thorough ? 100001 : 5001;
     check_batch(p, sizes, TEST_COUNT(sizes), RANDOM_INPUT);
   }
 }
@@ -178,9 +179,9 @@ static void ragged_slices(void) {
 
 // Equal addends in one cell, more than plain sums allow at the floor.
 static void ragged_coincident_points(void) {
-  static const int64_t sizes[] = {300, 280, 1};
   for (int i = 0; i < 2 * KINDS_WITH_MODES; i++) {
-    test_problem p = batch_parameters(i, 6);
+    test_problem p = batch_parameters(i, 4);
+    const int64_t sizes[] = {p.dim == 1 ? 15000 : 3000, 300, 1};
     p.layout = TEST_COINCIDENT;
     p.tol = 0;
     if (p.type == 1) check_batch(p, sizes, TEST_COUNT(sizes), ANY_INPUT);

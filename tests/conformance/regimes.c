@@ -45,6 +45,10 @@ static void kernels_other(void) {
   check_regime(
       &(regime){{{50}, {9, 8}, {4, 3, 5}}, .points = {100, 100, 100}, .vectors = 2, .type_3 = true},
       100);
+  // A box this wide makes single precision run in double.
+  if (suite.thorough)
+    check_case((test_problem){
+        .type = 3, .dim = 3, .single = true, .modes = {70, 60, 64}, .points = 100, .targets = 100});
 }
 
 static void regime_few_points(void) {

@@ -6,6 +6,13 @@
 #include "core/cuda/runtime/common.cuh"
 #include "core/operators/nufft/scaling.h"
 
+// scaling_factor, for a whole warp. It has no loop, which would slow the code that follows it.
+template <class T> __device__ T warp_scaling(value_scales scales, int64_t vector, bool undoing) {
+  if (!scales.marks) return 1;
+  uint64_t word = scales.marks[vector * scales.words + (threadIdx.x & (scales.words - 1))];
+  return T(scaling_power(sizeof(T) == 4, __any_sync(ALL_LANES, word != 0), undoing));
+}
+
 // The team is the block, or one warp.
 template <class T, bool WARP>
 __device__ void search_part(const scale_search &search, int64_t vector, int32_t part) {
@@ -17,7 +24,12 @@ __device__ void search_part(const scale_search &search, int64_t vector, int32_t 
   auto is_large = [](T real) { return !(fabs(real) < T(scaling_threshold(sizeof(T) == 4))); };
   auto any = [](bool own) { return WARP ? __any_sync(ALL_LANES, own) : __syncthreads_or(own); };
 
-  bool large = count > 0 && any(is_large(reals[scaling_probe(member % SCALING_PROBES, count)]));
+  auto probe = [&](uint32_t probes) {
+    return any(is_large(reals[scaling_probe(member % probes, count)]));
+  };
+
+  // Each probe costs a sector of memory, which counts in a stack of short vectors.
+  bool large = count > 0 && (probe(4) || probe(SCALING_PROBES));
 #pragma unroll 1
   for (int64_t base = (int64_t)part * team * LOADS; base < count && !large;
        base += (int64_t)search.parts * team * LOADS) {
@@ -38,7 +50,9 @@ struct ScaleSearch : scale_search {
     blocks = by_warps() ? blocks_for(vectors, ITEM_THREADS / 32) : vectors * parts;
   }
 
-  __host__ __device__ bool by_warps() const { return length <= 2048; }
+  __host__ __device__ bool by_warps() const {
+    return parts == 1 && (length <= 2048 || vectors >= 512);
+  }
 
   template <class T> __device__ void run_as() const {
     if (!by_warps())

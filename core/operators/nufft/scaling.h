@@ -24,7 +24,7 @@
 #include <stdint.h>
 
 enum {
-  SCALING_PROBES = 64,     // places all over a vector that are tried before it is read in order
+  SCALING_PROBES = 64,     // values all over a vector that are tried before it is read in order
   SCALING_MAX_PARTS = 128, // that search one vector side by side
 };
 
@@ -32,7 +32,7 @@ enum {
 // sets them to 0 or 1, so nothing needs clearing. All zero, this means no scaling.
 typedef struct value_scales {
   uint64_t *marks; // resident
-  int32_t words;   // for each vector
+  int32_t words;   // for each vector: a power of two, up to 16
 } value_scales;
 
 // The search that fills the marks.
@@ -82,6 +82,12 @@ NUFFT_SHARED value_scales scaling_from(value_scales scales, int64_t first) {
 }
 
 // What a vector's input is multiplied by or, with `undoing`, its output.
+NUFFT_SHARED double scaling_power(bool single, bool large, bool undoing) {
+  if (large) return single ? (undoing ? 0x1p32 : 0x1p-32) : (undoing ? 0x1p64 : 0x1p-64);
+  return single ? (undoing ? 0x1p-64 : 0x1p64) : (undoing ? 0x1p-400 : 0x1p400);
+}
+
+// The same, by the vector's marks.
 NUFFT_SHARED double scaling_factor(value_scales scales, bool single, int64_t vector, bool undoing) {
   if (!scales.marks) return 1;
   const uint64_t *word = scales.marks + vector * scales.words;
@@ -90,9 +96,9 @@ NUFFT_SHARED double scaling_factor(value_scales scales, bool single, int64_t vec
 #pragma unroll 1
 #endif
   do {
-    if (*word++) return single ? (undoing ? 0x1p32 : 0x1p-32) : (undoing ? 0x1p64 : 0x1p-64);
+    if (*word++) return scaling_power(single, true, undoing);
   } while (--left);
-  return single ? (undoing ? 0x1p-64 : 0x1p64) : (undoing ? 0x1p-400 : 0x1p400);
+  return scaling_power(single, false, undoing);
 }
 
 #endif

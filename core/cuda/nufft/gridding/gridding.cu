@@ -9,7 +9,7 @@ namespace {
 constexpr int CLEARED_PER_THREAD = 4;
 
 // Its first blocks search the strengths instead.
-__global__ void __launch_bounds__(ITEM_THREADS, 4)
+__global__ void __launch_bounds__(ITEM_THREADS, 6)
     clear(uint4 *words, int64_t count, const __grid_constant__ ScaleSearch search) {
   await_earlier_kernels();
   if (blockIdx.x < search.blocks) return search.run();

@@ -30,11 +30,14 @@ template <class T, bool REAL> struct Results {
     return sorted ? point : points.order[point];
   }
 
+  __device__ void store(const tile_points &points, uint32_t vector, uint32_t index, V value,
+                        T scaling) const {
+    values[(int64_t)vector * points.tiling.count + index] =
+        sorted ? value : apply_factor(points, index, sign, value) * scaling;
+  }
+
   __device__ void store(const tile_points &points, uint32_t vector, uint32_t index, V value) const {
-    if (!sorted)
-      value = apply_factor(points, index, sign, value) *
-              T(scaling_factor(scales, sizeof(T) == 4, vector, true));
-    values[(int64_t)vector * points.tiling.count + index] = value;
+    store(points, vector, index, value, T(scaling_factor(scales, sizeof(T) == 4, vector, true)));
   }
 };
 
@@ -201,6 +204,7 @@ __global__ void __launch_bounds__(F::POINTS, F::resident(F::SINGLE ? 64 : 72))
   block.clear();
   Block::synchronise();
   await_earlier_kernels();
+  block.stage_scales(results.scales, chunk.vector, true);
 
   for (uint32_t base = chunk.begin; base < chunk.end; base += F::POINTS) {
     // Double precision in 3D has no registers to spare for fetching ahead, and little need.
@@ -226,7 +230,8 @@ __global__ void __launch_bounds__(F::POINTS, F::resident(F::SINGLE ? 64 : 72))
 #pragma unroll
       for (int warp = 1; warp < F::WARPS; warp++)
         value = value + block.partial[vector][warp][threadIdx.x];
-      results.store(points, chunk.vector + vector, index, value_of<F::REAL>(value));
+      results.store(points, chunk.vector + vector, index, value_of<F::REAL>(value),
+                    block.vector_scales[vector]);
     }
   }
 }

@@ -19,7 +19,6 @@ namespace {
 template <class F> struct Shared : Batch<F, 4> {
   typename F::V strengths[F::VECTORS][F::POINTS];
   typename F::T scales[F::VECTORS][F::WARPS]; // what undoes the scaling of each warp's strengths
-  typename F::T vector_scales[F::VECTORS];    // those of scaling.h
 };
 
 // Which cells a lane's rows and columns stand for. They are chosen so that its four sums are two
@@ -261,9 +260,7 @@ __global__ void __launch_bounds__(F::POINTS, F::resident(72))
   fetch(chunk.begin);
   block.clear();
   await_earlier_kernels();
-  if (threadIdx.x < F::VECTORS)
-    block.vector_scales[threadIdx.x] =
-        typename F::T(scaling_factor(scales, F::SINGLE, chunk.vector + threadIdx.x, false));
+  block.stage_scales(scales, chunk.vector, false);
 
   int64_t grid_start = chunk.vector * share.grid_cells;
   int end_plane = 0; // of the last pass; later planes are still zero
