@@ -11,8 +11,8 @@ endif()
 
 set(package ${PROJECT_BINARY_DIR}/python/nufftd)
 Python_add_library(nufft_python MODULE
-  native/array.c native/handle.c native/message.c native/module.c native/perform.c native/problem.c
-  native/slot.c native/watch.c native/xla.c)
+  native/array.c native/handle.c native/job.c native/module.c native/parameters.c native/slot.c
+  native/xla.c)
 target_compile_definitions(nufft_python PRIVATE Py_LIMITED_API=0x030B0000)
 target_link_libraries(nufft_python PRIVATE nufft Threads::Threads)
 target_include_directories(nufft_python PRIVATE ${PROJECT_SOURCE_DIR})

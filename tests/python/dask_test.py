@@ -56,13 +56,13 @@ def test_real_data(kind, modes):
 
 def test_bad_parameters_are_refused_before_compute():
     x = da.ones(4, chunks=1)
-    with pytest.raises(ValueError, match="tol is -1"):
+    with pytest.raises(ValueError, match="eps is -1"):
         package.nufft1d3(x, x, x, eps=-1)
     with pytest.raises(TypeError, match="'tol'"):
         package.nufft1d2(x, x, tol=1e-3)
     with pytest.raises(TypeError, match="must be real"):
         package.nufft1d1(x, x * 1j, 4, real=True)
-    with pytest.raises(ValueError, match="n_modes asks for"):
+    with pytest.raises(ValueError, match="f has .* length 4, but must have 3"):
         package.nufft1d2(x, x, real=True, n_modes=4)
 
 

@@ -88,11 +88,11 @@ def test_no_points():
 
 def test_refusals():
     x = leaf([0.0, 1, 2])
-    with pytest.raises(nufftd.ArgumentError, match=r"c has shape \(2,\), but must have shape \(3,"):
+    with pytest.raises(nufftd.ArgumentError, match="c has .* length 2, but must have 3"):
         differentiable.nufft1d1(x, x[:2], 4)
-    with pytest.raises(nufftd.ArgumentError, match=r"f has shape \(3,\), but must have 2 axes"):
+    with pytest.raises(nufftd.ArgumentError, match="f has 1 axis, but must have at least 2"):
         differentiable.nufft2d2(x, x, x)
-    with pytest.raises(TypeError, match="coordinates must be real"):
+    with pytest.raises(TypeError, match="x is complex64, but must be real"):
         differentiable.nufft1d2(1j * x, x)
     with pytest.raises(nufftd.ArgumentError, match="spreadinterponly"):
         differentiable.nufft1d1(x, x, 16, spreadinterponly=1)

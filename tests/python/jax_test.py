@@ -312,7 +312,7 @@ def test_errors_have_our_message():
         assert download(function(x, x, x)).shape == (4, 4)
         with pytest.raises(FAILURE, match=r"y\[1\]"):
             download(function(x, bad, x))
-    with pytest.raises(nufftd.ArgumentError, match="tol is -1"):
+    with pytest.raises(nufftd.ArgumentError, match="eps is -1"):
         jax.jit(lambda x: nufftd.nufft1d1(x, x, 4, eps=-1)).trace(x)
     with pytest.warns(nufftd.ToleranceWarning):
         download(nufftd.nufft1d1(x, x, 4, eps=1e-20))

@@ -44,10 +44,10 @@ def test_misuse():
         plan.setpts(x)
     with pytest.raises(ValueError, match="takes no z"):
         plan.setpts(x, x, x)
-    with pytest.raises(TypeError, match="y is float64"):
-        plan.setpts(x, np.ones(3))
+    with pytest.raises(TypeError, match=r"y\[0\] is 0.1, which float32 cannot hold"):
+        plan.setpts(x, np.full(3, 0.1))
     plan.setpts(x, [1, 2.0, 3])
-    with pytest.raises(ValueError, match="n_trans is 2"):
+    with pytest.raises(ValueError, match="stack of 1, but must be one of 2"):
         plan.execute(x)
     with pytest.raises(TypeError, match="copied"):
         copy.copy(plan)

@@ -86,21 +86,21 @@ def test_refusals():
         (r"offsets\[1\] is -1", [0, -1, 1, 5]),
         (r"offsets\[1\] is 9, .* the number of points, 5", [0, 9, 9, 5]),
         (r"offsets\[3\] is 4, but the last must be the number of points, 5", [0, 1, 2, 4]),
-        (r"offsets has shape \(3,\), but n_trans is 3, so it must have shape \(4,\)", [0, 1, 5]),
+        ("offsets has the wrong shape: an axis has length 3, but must have 4", [0, 1, 5]),
     ]:
         with pytest.raises(nufftd.ArgumentError, match=words):
             plan.setpts(x, x, offsets=offsets)
-    with pytest.raises(TypeError, match="offsets is float64, but must hold integers"):
+    with pytest.raises(TypeError, match="offsets is float64, but must be of an integer type"):
         plan.setpts(x, x, offsets=[0, 1.5, 2, 5])
     for words, value in [(r"y\[4\] is nan", np.nan), (r"y\[4\] is 1e\+300, too far", 1e300)]:
         with pytest.raises(nufftd.ArgumentError, match=words):
             plan.setpts(x, [0, 1, 2, 3, value], offsets=[0, 1, 2, 5])
     plan.setpts(x, x, offsets=[0, 1, 2, 5])
-    with pytest.raises(nufftd.ArgumentError, match=r"\(3, 5\), but must have shape \(5,\)"):
+    with pytest.raises(nufftd.ArgumentError, match=r"data has the wrong shape.* is \(3, 5\)"):
         plan.execute_adjoint(np.ones((3, 5)))
     with pytest.raises(nufftd.ArgumentError, match="ragged batch, which the least-squares"):
         plan.density_weights()
-    with pytest.raises(nufftd.ArgumentError, match="ragged batch, which solve"):
+    with pytest.raises(nufftd.ArgumentError, match="ragged batch, which the least-squares"):
         plan.solve(x)
     with pytest.raises(nufftd.ArgumentError, match="of type 1 or 2"):
         nufftd.Plan(3, 1).setpts(x, s=x, offsets=[0, 5])

@@ -164,15 +164,15 @@ def test_refusals():
     plan, c = make_plan(RANDOM.normal(size=(2, 5)), (4, 3), 2, dtype="F"), np.ones((2, 5))
     for words, arguments in [
         (r"weights\[3\] is -0.5, but must be finite and not", {"weights": [0, 1, 2, -0.5, 4]}),
-        (r"weights has shape \(4,\), but the points have shape \(5,\)", {"weights": np.ones(4)}),
-        (r"maps has shape \(2, 3, 4\), but .* need \(2, 4, 3\)", {"maps": np.ones((2, 3, 4))}),
-        (r"out has shape \(2, 12\)", {"out": np.ones((2, 12), "F")}),
+        ("weights has .* length 4, but must have 5", {"weights": np.ones(4)}),
+        (r"maps has .* length 3, but must have 4; .* \(2, 3, 4\)", {"maps": np.ones((2, 3, 4))}),
+        (r"out has the wrong shape.* \(2, 12\)", {"out": np.ones((2, 12), "F")}),
         ("overflowed", {"maps": np.full((2, 4, 3), 1e-42)}),
         ("rtol is 1e-09", {"rtol": 1e-9}),
     ]:
         with pytest.raises(nufftd.ArgumentError, match=words):
             plan.solve(c, **arguments)
-    with pytest.raises(nufftd.ArgumentError, match="data holds 1 vectors"):
+    with pytest.raises(nufftd.ArgumentError, match="data has .* stack of 1, but must be one of 2"):
         plan.solve(c[0])
     for dtype in "FD":
         with pytest.raises(nufftd.ArgumentError, match="default rtol of 1 would end the solve"):
@@ -185,7 +185,7 @@ def test_refusals():
         Problem().plan().solve(np.ones(60))
     with pytest.raises(nufftd.ArgumentError, match="type 3, but must be of type 1 or 2"):
         Problem(kind=3).plan().density_weights()
-    with pytest.raises(nufftd.ArgumentError, match="spread_only is set"):
+    with pytest.raises(nufftd.ArgumentError, match="spreadinterponly is set"):
         make_plan([c[0]], (32,), spreadinterponly=1).density_weights()
     with pytest.raises(nufftd.StateError, match="no points"):
         nufftd.Plan(2, 4).solve(c)

@@ -28,7 +28,7 @@ def test_lazy_views_are_resolved():
 def test_gradients_are_not_dropped_in_silence():
     x = torch.ones(3, requires_grad=True)
     with pytest.raises(TypeError, match="x requires a gradient"):
-        nufftd.nufft1d1(x, x, 4)
+        nufftd.nufft1d1(x, x.detach(), 4)
     with torch.no_grad():
         assert nufftd.nufft1d1(x, x.bfloat16(), 4).dtype == torch.complex64
 

@@ -1,282 +1,242 @@
-#include "client/python/native/array.h"
+// Reads the caller's arrays: NumPy's through the buffer protocol, and the others through DLPack.
+// The classes of _libraries.py deal with whatever cannot be used as it is.
+#include "client/python/native/module.h"
 
 #include <structmember.h>
 
-static const char common_characters[] = "fdFD";
-enum { COMMON_TYPES = 4 };
+// DLPack's DLTensor, with which a capsule called "dltensor" starts. The capsule keeps it alive.
+typedef struct dlpack_tensor {
+  char *data;
+  int32_t device_kind, device, rank;
+  uint8_t code, bits;
+  uint16_t lanes;
+  const int64_t *shape, *strides; // NULL strides are those of C order
+  uint64_t byte_offset;
+} dlpack_tensor;
 
-static PyObject *array_type, *ndarray_type;
-static PyObject *common_dtypes[COMMON_TYPES];
-static PyObject *descriptions; // _arrays.describe of each type that has been passed
+enum { DLPACK_CPU = 1, DLPACK_CUDA = 2, DLPACK_PINNED = 3, DLPACK_MANAGED = 13 };
+enum { DLPACK_INT, DLPACK_UINT, DLPACK_FLOAT, DLPACK_BFLOAT = 4, DLPACK_COMPLEX, DLPACK_BOOL };
 
-// ---- Small readers. Each takes over a reference, which is NULL after an error. ----
+static const struct {
+  const char *format; // in the buffer protocol, which marks an unaligned array's
+  int code, bits, alignment;
+} types[NUFFT_INT64] = {
+    [NUFFT_FLOAT64] = {"d", DLPACK_FLOAT, 64, 8},
+    [NUFFT_FLOAT32] = {"f", DLPACK_FLOAT, 32, 4},
+    [NUFFT_FLOAT16] = {"e", DLPACK_FLOAT, 16, 2},
+    [NUFFT_BFLOAT16] = {"", DLPACK_BFLOAT, 16, 2},
+    [NUFFT_UINT32] = {"I", DLPACK_UINT, 32, 4},
+    [NUFFT_UINT64] = {"L", DLPACK_UINT, 64, 8},
+    [NUFFT_COMPLEX128] = {"Zd", DLPACK_COMPLEX, 128, 8},
+    [NUFFT_COMPLEX64] = {"Zf", DLPACK_COMPLEX, 64, 4},
+    [NUFFT_COMPLEX32] = {"", DLPACK_COMPLEX, 32, 2},
+    [NUFFT_BCOMPLEX32] = {"", -1, 32, 2},
+};
 
-// 1, 0, or -1 after an error.
-static int truth(PyObject *value) {
-  int result = value ? PyObject_IsTrue(value) : -1;
-  Py_XDECREF(value);
-  return result;
+PyTypeObject *array_type;
+static PyObject *ndarray_type, *export_name;
+
+// ---- Memory. Each reader gives its bytes if it is dense, and else -1. ----
+
+static int64_t read_buffer(PyObject *exported, bool typed, nufft_array *view) {
+  Py_buffer buffer;
+  if (PyObject_GetBuffer(exported, &buffer, PyBUF_ND | (typed ? PyBUF_FORMAT : 0)) < 0) return -1;
+  view->data = buffer.buf;
+  view->rank = Py_MIN(buffer.ndim, NUFFT_MAX_RANK);
+  for (int axis = 0; axis < view->rank; axis++) view->shape[axis] = buffer.shape[axis];
+  for (int type = 0; typed && view->rank == buffer.ndim && type < NUFFT_INT64; type++)
+    if (*buffer.format == *types[type].format && !strcmp(buffer.format, types[type].format))
+      view->type = type;
+  int64_t bytes = buffer.len;
+  PyBuffer_Release(&buffer);
+  return bytes;
 }
 
-static bool read_int(PyObject *value, int *number) {
-  *number = value ? (int)PyLong_AsLong(value) : -1;
-  Py_XDECREF(value);
-  return *number != -1 || !PyErr_Occurred();
-}
-
-static bool read_pointer(PyObject *value, void **pointer) {
-  *pointer = value ? PyLong_AsVoidPtr(value) : NULL;
-  Py_XDECREF(value);
-  return *pointer || !PyErr_Occurred();
-}
-
-static PyObject *attribute_of(PyObject *value, PyObject *name) {
-  PyObject *result = value ? PyObject_GetAttr(value, name) : NULL;
-  Py_XDECREF(value);
-  return result;
-}
-
-static PyObject *ask(PyObject *object, PyObject *method) {
-  return PyObject_CallMethodObjArgs(object, method, NULL);
-}
-
-// ---- Reading an argument ----
-
-static bool read_torch_device(array *self) {
-  int requires_grad = truth(PyObject_GetAttr(self->data, names.requires_grad));
-  if (requires_grad < 0 || (requires_grad && !module_succeeded(PyObject_CallMethod(
-                                                 &self->ob_base, "check_gradient", NULL))))
-    return false;
-  int on_gpu = truth(PyObject_GetAttr(self->data, names.is_cuda));
-  if (on_gpu) return on_gpu > 0 && read_int(ask(self->data, names.get_device), &self->gpu);
-  int on_cpu = truth(PyObject_GetAttr(self->data, names.is_cpu));
-  if (on_cpu) return on_cpu > 0;
-  PyObject *device = PyObject_GetAttrString(self->data, "device");
-  if (device)
-    PyErr_Format(PyExc_TypeError, "%U is on %S, but must be on the CPU or a CUDA device",
-                 self->name, device);
-  Py_XDECREF(device);
-  return false;
-}
-
-static bool read_device(array *self) {
-  if (self->library == ARRAY_TORCH) return read_torch_device(self);
-  if (self->library != ARRAY_CUPY) return true;
-  PyObject *memory = PyObject_GetAttr(self->data, names.data);
-  return read_int(attribute_of(memory, names.device_id), &self->gpu);
-}
-
-static bool read_shape(array *self) {
-  PyObject *shape = PyObject_GetAttr(self->data, names.shape);
-  // PyTorch's is a subclass of tuple.
-  self->shape = shape ? PyTuple_GetSlice(shape, 0, PY_SSIZE_T_MAX) : NULL;
-  Py_XDECREF(shape);
-  return self->shape != NULL;
-}
-
-// `own_types` has the library's objects for the common types.
-static bool read_dtype(array *self, PyObject *own_types) {
-  PyObject *own = PyObject_GetAttr(self->data, names.dtype);
-  if (!own) return false;
-  for (int i = 0; i < COMMON_TYPES && !self->common; i++) {
-    if (own != PyTuple_GetItem(own_types, i)) continue;
-    self->common = common_characters[i];
-    self->dtype = Py_NewRef(common_dtypes[i]);
+static int64_t read_dlpack(PyObject *exported, nufft_array *view, int *gpu) {
+  const dlpack_tensor *tensor = PyCapsule_GetPointer(exported, "dltensor");
+  if (!tensor || tensor->rank > NUFFT_MAX_RANK || tensor->lanes != 1) return -1;
+  bool on_gpu = tensor->device_kind == DLPACK_CUDA || tensor->device_kind == DLPACK_MANAGED;
+  if (!on_gpu && tensor->device_kind != DLPACK_CPU && tensor->device_kind != DLPACK_PINNED)
+    return -1;
+  *gpu = on_gpu ? tensor->device : -1;
+  view->data = tensor->byte_offset ? tensor->data + tensor->byte_offset : tensor->data;
+  view->rank = tensor->rank;
+  bool dense = true;
+  int64_t count = 1;
+  for (int axis = tensor->rank - 1; axis >= 0; axis--) {
+    view->shape[axis] = tensor->shape[axis];
+    dense &= !tensor->strides || tensor->strides[axis] == count || tensor->shape[axis] == 1;
+    count *= tensor->shape[axis];
   }
-  if (!self->common) self->dtype = PyObject_CallMethod(&self->ob_base, "interpret", "(O)", own);
-  Py_DECREF(own);
-  if (!self->dtype) return false;
-
-  Py_UCS4 character = (Py_UCS4)self->common;
-  if (!character) {
-    PyObject *text = PyObject_GetAttrString(self->dtype, "char");
-    if (!text) return false;
-    character = PyUnicode_ReadChar(text, 0);
-    Py_DECREF(text);
+  if (tensor->code <= DLPACK_UINT || tensor->code == DLPACK_BOOL) view->type = NUFFT_INT64;
+  for (int type = 0; type < NUFFT_INT64; type++) {
+    if (tensor->code != types[type].code || tensor->bits != types[type].bits) continue;
+    view->type = type;
+    dense &= (uintptr_t)view->data % (uintptr_t)types[type].alignment == 0;
   }
-  self->is_single = character == 'e' || character == 'f' || character == 'F';
-  self->is_complex = character == 'F' || character == 'D' || character == 'G';
-  return true;
+  return dense || !count ? count * tensor->bits / 8 : -1;
 }
 
-// Borrowed: the subclass of Array, the array_library and the library's common types.
-static PyObject *describe(PyObject *type) {
-  PyObject *found = PyDict_GetItem(descriptions, type);
-  if (found) return found;
-  PyObject *function = module_import("nufftd._arrays", "describe");
-  found = function ? PyObject_CallFunctionObjArgs(function, type, NULL) : NULL;
-  bool kept = found && PyDict_SetItem(descriptions, type, found) == 0;
-  Py_XDECREF(function);
-  Py_XDECREF(found);
-  return kept ? found : NULL;
+// ---- Shapes ----
+
+static double count_of(const nufft_array *view) {
+  double count = 1;
+  for (int axis = 0; axis < view->rank; axis++) count *= (double)view->shape[axis];
+  return count;
 }
 
-static array *wrap(PyObject *name, PyObject *given) {
-  PyObject *type = (PyObject *)Py_TYPE(given), *description = describe(type);
-  if (!description) return NULL;
-  array *self = (array *)PyType_GenericAlloc((PyTypeObject *)PyTuple_GetItem(description, 0), 0);
+static bool read_shape(const array *self, PyObject *shape, nufft_array *view) {
+  Py_ssize_t rank = shape ? PyTuple_Size(shape) : -1;
+  if (rank < 0 || rank > NUFFT_MAX_RANK)
+    PyErr_Format(PyExc_ValueError, "%U must have at most %d axes", self->label, NUFFT_MAX_RANK);
+  for (view->rank = 0; view->rank < rank && !PyErr_Occurred(); view->rank++)
+    view->shape[view->rank] = PyLong_AsLongLong(PyTuple_GetItem(shape, view->rank));
+  return !PyErr_Occurred();
+}
+
+static PyObject *get_shape(PyObject *object, void *unused) {
+  (void)unused;
+  const nufft_array *view = &((array *)object)->view;
+  PyObject *shape = PyTuple_New(view->rank);
+  for (int axis = 0; shape && axis < view->rank; axis++)
+    PyTuple_SetItem(shape, axis, PyLong_FromLongLong(view->shape[axis]));
+  return shape;
+}
+
+static int set_shape(PyObject *object, PyObject *shape, void *unused) {
+  (void)unused;
+  array *self = (array *)object;
+  nufft_array view = self->view;
+  if (!read_shape(self, shape, &view)) return -1;
+  if (count_of(&view) == count_of(&self->view))
+    self->view = view;
+  else
+    PyErr_Format(PyExc_ValueError, "%U cannot take the shape %R", self->label, shape);
+  return PyErr_Occurred() ? -1 : 0;
+}
+
+// ---- Arrays ----
+
+array *array_new(PyObject *name, PyObject *terms) {
+  const char *text = PyUnicode_AsUTF8AndSize(name, NULL);
+  array *self = text ? (array *)PyType_GenericAlloc(array_type, 0) : NULL;
   if (!self) return NULL;
-  Py_INCREF(description); // another thread may replace it
+  PyObject *label = PyDict_GetItem(terms, name);
   self->name = Py_NewRef(name);
-  self->given = Py_NewRef(given);
-  self->gpu = -1;
-  self->library = (array_library)PyLong_AsLong(PyTuple_GetItem(description, 1));
-  bool foreign = self->library == ARRAY_HOST && type != ndarray_type;
-  self->data = foreign ? PyObject_CallMethod(&self->ob_base, "adopt", NULL) : Py_NewRef(given);
-  if (!self->data || !read_device(self) || !read_shape(self) ||
-      !read_dtype(self, PyTuple_GetItem(description, 2)))
-    Py_CLEAR(self);
-  Py_DECREF(description);
+  self->label = Py_NewRef(label ? label : name);
+  self->view.name = text;
+  self->view.type = self->wanted = self->gpu = -1;
   return self;
 }
 
-// ---- Addresses ----
-
-static bool host_address(PyObject *data, void **address) {
-  Py_buffer view;
-  if (PyObject_GetBuffer(data, &view, PyBUF_SIMPLE) < 0) return false;
-  *address = view.buf;
-  PyBuffer_Release(&view);
-  return true;
-}
-
-bool array_address_like(array *model, PyObject *data, void **address) {
-  switch (model->library) {
-  case ARRAY_HOST:
-    return host_address(data, address);
-  case ARRAY_CUPY:
-    return read_pointer(attribute_of(PyObject_GetAttr(data, names.data), names.ptr), address);
-  case ARRAY_TORCH:
-    return read_pointer(ask(data, names.data_ptr), address);
-  default:
-    return read_pointer(PyObject_CallMethod(&model->ob_base, "pointer", "(O)", data), address);
-  }
-}
-
-// Finds the address of an array of a common type, if it needs no copy. As `truth`.
-static int address_as_it_is(array *self, void **address) {
-  int dense = 0;
-  if (self->library == ARRAY_HOST) {
-    if (host_address(self->data, address))
-      return (uintptr_t)*address % (self->is_single ? sizeof(float) : sizeof(double)) == 0;
-    PyErr_Clear(); // it has strides
-  } else if (self->library == ARRAY_CUPY) {
-    dense = truth(PyObject_GetAttr(self->data, names._c_contiguous)); // `flags` builds an object
-  } else if (self->library == ARRAY_TORCH) {
-    // A conjugate or negative view has the bytes of the tensor that it came from.
-    int lazy = truth(ask(self->data, names.is_neg));
-    if (!lazy && self->is_complex) lazy = truth(ask(self->data, names.is_conj));
-    dense = lazy ? -(lazy < 0) : truth(ask(self->data, names.is_contiguous));
-  }
-  return dense <= 0 ? dense : array_address_like(self, self->data, address) ? 1 : -1;
-}
-
-bool array_address(array *array, PyObject *dtype, void **address) {
-  int found = array->common && dtype == array->dtype ? address_as_it_is(array, address) : 0;
-  if (found) return found > 0;
-  PyObject *dense = PyObject_CallMethodObjArgs(&array->ob_base, names.convert, dtype, NULL);
-  if (!dense) return false;
-  Py_DECREF(array->data);
-  array->data = dense;
-  array->common = 0; // `dtype` still describes what was given
-  return array_address_like(array, dense, address);
-}
-
-// ---- What Python sees ----
-
-array *array_cast(PyObject *object) {
-  if (object && PyObject_TypeCheck(object, (PyTypeObject *)array_type)) return (array *)object;
-  PyErr_SetString(PyExc_TypeError, "expected an Array");
-  return NULL;
+// An array that cannot be exported is left to its library, which has the better message.
+static bool read_argument(array *self) {
+  bool is_numpy = (PyObject *)Py_TYPE(self->given) == ndarray_type;
+  self->exported = is_numpy
+                       ? Py_NewRef(self->given)
+                       : PyObject_CallMethodObjArgs(self->library, export_name, self->given, NULL);
+  int64_t bytes = -1;
+  if (self->exported && self->exported != Py_None)
+    bytes = is_numpy ? read_buffer(self->exported, true, &self->view)
+                     : read_dlpack(self->exported, &self->view, &self->gpu);
+  if (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_Exception)) return false;
+  PyErr_Clear();
+  self->data = Py_NewRef(self->given);
+  self->ready = (char)(bytes >= 0 && self->view.type >= 0);
+  if (self->view.type >= 0) return true;
+  PyObject *outline = PyObject_CallMethod(self->library, "outline", "O", self), *shape = NULL;
+  bool read = outline && PyArg_ParseTuple(outline, "iO", &self->view.type, &shape) &&
+              read_shape(self, shape, &self->view);
+  Py_XDECREF(outline);
+  return read;
 }
 
 PyObject *array_wrap(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
   (void)module;
-  if (count != 2 || !PyUnicode_Check(arguments[0]))
-    return PyErr_Format(PyExc_TypeError, "wrap takes a name and an array");
-  return (PyObject *)wrap(arguments[0], arguments[1]);
-}
-
-static bool check_coordinates(const array *self, const array *first) {
-  if (self->is_complex) {
-    PyErr_Format(PyExc_TypeError, "%U is %S, but coordinates must be real", self->name,
-                 self->dtype);
-    return false;
-  }
-  bool is_vector = PyTuple_Size(self->shape) == 1;
-  int same = is_vector ? PyObject_RichCompareBool(self->shape, first->shape, Py_EQ) : 0;
-  if (same) return same > 0;
-  PyObject *error = module_import("nufftd._errors", "ArgumentError");
-  if (error && !is_vector)
-    PyErr_Format(error, "%U has shape %S, but must be a vector", self->name, self->shape);
-  else if (error)
-    PyErr_Format(error, "%U has %S entries, but %U has %S", self->name,
-                 PyTuple_GetItem(self->shape, 0), first->name, PyTuple_GetItem(first->shape, 0));
-  Py_XDECREF(error);
-  return false;
-}
-
-PyObject *array_read_coordinates(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
-  (void)module;
-  if (count != 2 || !PyTuple_Check(arguments[1]))
-    return PyErr_Format(PyExc_TypeError, "read_coordinates takes letters and a tuple");
-  Py_ssize_t dim = PyTuple_Size(arguments[1]);
-  PyObject *arrays = PyList_New(dim);
-  const array *first = NULL;
-  for (Py_ssize_t axis = 0; arrays && axis < dim; axis++) {
-    PyObject *name = PySequence_GetItem(arguments[0], axis);
-    array *made = name ? wrap(name, PyTuple_GetItem(arguments[1], axis)) : NULL;
-    Py_XDECREF(name);
-    if (made) PyList_SetItem(arrays, dim - 1 - axis, &made->ob_base);
-    if (!first) first = made;
-    if (!made || !check_coordinates(made, first)) Py_CLEAR(arrays);
+  if (count != 3 || !PyDict_Check(arguments[1]))
+    return PyErr_Format(PyExc_TypeError, "wrap takes libraries, a dict of arrays, and terms");
+  PyObject *arrays = PyList_New(0), *name = NULL, *given = NULL;
+  for (Py_ssize_t place = 0; arrays && PyDict_Next(arguments[1], &place, &name, &given);) {
+    array *self = array_new(name, arguments[2]);
+    if (self) self->given = Py_NewRef(given);
+    if (self) self->library = PyObject_GetItem(arguments[0], (PyObject *)Py_TYPE(given));
+    if (!self || !self->library || !read_argument(self) || PyList_Append(arrays, &self->ob_base))
+      Py_CLEAR(arrays);
+    Py_XDECREF((PyObject *)self);
   }
   return arrays;
 }
 
-PyObject *array_is_single(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
-  (void)module;
-  for (Py_ssize_t i = 0; i < count; i++) {
-    const array *next = array_cast(arguments[i]);
-    if (!next) return NULL;
-    if (!next->is_single) Py_RETURN_FALSE;
-  }
-  Py_RETURN_TRUE;
+// The job's shape, and not the memory's, goes to libnufft. So their sizes are compared here.
+static PyObject *hold(PyObject *object, PyObject *exported) {
+  array *self = (array *)object;
+  nufft_array found;
+  found.data = NULL;
+  self->gpu = -1;
+  int64_t bytes = PyCapsule_CheckExact(exported) ? read_dlpack(exported, &found, &self->gpu)
+                                                 : read_buffer(exported, false, &found);
+  if (PyErr_Occurred()) return NULL;
+  if (self->wanted < 0 || self->wanted >= NUFFT_INT64 ||
+      8 * (double)bytes != count_of(&self->view) * types[self->wanted].bits)
+    return PyErr_Format(PyExc_TypeError, "%U has no dense memory of the right size", self->label);
+  Py_XDECREF(self->exported);
+  self->exported = Py_NewRef(exported);
+  self->view.data = found.data;
+  self->view.type = self->wanted;
+  self->ready = true;
+  Py_RETURN_NONE;
+}
+
+static PyObject *drop(PyObject *object, PyObject *unused) {
+  (void)unused;
+  array *self = (array *)object;
+  self->ready = false;
+  Py_CLEAR(self->given);
+  Py_CLEAR(self->data);
+  Py_CLEAR(self->exported);
+  Py_RETURN_NONE;
 }
 
 static void destroy(PyObject *object) {
   array *self = (array *)object;
-  Py_XDECREF(self->name);
-  Py_XDECREF(self->given);
-  Py_XDECREF(self->data);
-  Py_XDECREF(self->shape);
-  Py_XDECREF(self->dtype);
+  PyObject *owned[] = {self->name,    self->label,  self->given,   self->data,
+                       self->library, self->device, self->exported};
+  for (size_t i = 0; i < sizeof owned / sizeof(PyObject *); i++) Py_XDECREF(owned[i]);
   module_free(object);
 }
 
-static PyMemberDef members[] = {
-    {"name", T_OBJECT_EX, offsetof(array, name), READONLY, NULL},
-    {"given", T_OBJECT_EX, offsetof(array, given), 0, NULL},
-    {"data", T_OBJECT_EX, offsetof(array, data), 0, NULL},
-    {"shape", T_OBJECT_EX, offsetof(array, shape), READONLY, NULL},
-    {"dtype", T_OBJECT_EX, offsetof(array, dtype), READONLY, NULL},
-    {"gpu", T_INT, offsetof(array, gpu), 0, NULL},
-    {0},
-};
+#define MEMBER(name, type, flags)                                                                  \
+  { #name, type, offsetof(array, name), flags, NULL }
 
-bool array_add_type(PyObject *module) {
-  static PyType_Slot slots[] = {{Py_tp_dealloc, destroy}, {Py_tp_members, members}, {0}};
+bool array_make_type(void) {
+  static PyMemberDef members[] = {MEMBER(name, T_OBJECT, READONLY),
+                                  MEMBER(label, T_OBJECT, READONLY),
+                                  MEMBER(given, T_OBJECT, READONLY),
+                                  MEMBER(data, T_OBJECT, 0),
+                                  MEMBER(library, T_OBJECT, 0),
+                                  MEMBER(device, T_OBJECT, 0),
+                                  MEMBER(wanted, T_INT, READONLY),
+                                  MEMBER(gpu, T_INT, 0),
+                                  MEMBER(ready, T_BOOL, READONLY),
+                                  MEMBER(output, T_BOOL, READONLY),
+                                  MEMBER(exact, T_BOOL, READONLY),
+                                  MEMBER(host, T_BOOL, READONLY),
+                                  {"type", T_INT, offsetof(array, view.type), 0, NULL},
+                                  {0}};
+  static PyGetSetDef properties[] = {{"shape", get_shape, set_shape, NULL, NULL}, {0}};
+  static PyMethodDef methods[] = {
+      {"hold", hold, METH_O, NULL}, {"drop", drop, METH_NOARGS, NULL}, {0}};
+  static PyType_Slot slots[] = {{Py_tp_dealloc, destroy},
+                                {Py_tp_members, members},
+                                {Py_tp_getset, properties},
+                                {Py_tp_methods, methods},
+                                {0}};
   static PyType_Spec spec = {"nufftd._native.Array", sizeof(array), 0,
-                             Py_TPFLAGS_BASETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
-  PyObject *make_dtype = module_import("numpy", "dtype");
-  bool made = make_dtype != NULL;
-  for (int i = 0; i < COMMON_TYPES && made; i++) {
-    common_dtypes[i] = PyObject_CallFunction(make_dtype, "C", common_characters[i]);
-    made = common_dtypes[i] != NULL;
-  }
-  Py_XDECREF(make_dtype);
-  if (made) ndarray_type = module_import("numpy", "ndarray");
-  if (ndarray_type) descriptions = PyDict_New();
-  if (descriptions) array_type = PyType_FromSpec(&spec);
-  return array_type && PyModule_AddObjectRef(module, "Array", array_type) == 0;
+                             Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+  PyObject *numpy = PyImport_ImportModule("numpy");
+  if (numpy) ndarray_type = PyObject_GetAttrString(numpy, "ndarray");
+  Py_XDECREF(numpy);
+  if (ndarray_type) export_name = PyUnicode_InternFromString("export");
+  if (export_name) array_type = (PyTypeObject *)PyType_FromSpec(&spec);
+  return array_type != NULL;
 }

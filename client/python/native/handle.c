@@ -1,98 +1,47 @@
-#include "client/python/native/handle.h"
+// A Python object that owns a slot.
+#include "client/python/native/module.h"
 
-#include "client/python/native/watch.h"
-
-#include <structmember.h>
-
-static PyObject *handle_type;
-
-handle *handle_cast(PyObject *object) {
-  bool is_handle = PyObject_TypeCheck(object, (PyTypeObject *)handle_type);
-  if (is_handle && ((handle *)object)->slot) return (handle *)object;
-  PyObject *error = module_import("nufftd._errors", "StateError");
-  if (error) PyErr_SetString(error, "the plan is closed");
-  Py_XDECREF(error);
-  return NULL;
-}
+PyTypeObject *handle_type;
 
 static PyObject *create(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
-  (void)keywords;
-  PyObject *bytes = NULL;
-  if (!PyArg_ParseTuple(arguments, "S", &bytes)) return NULL;
-  problem problem;
-  if (!problem_read(PyBytes_AsString(bytes), (size_t)PyBytes_Size(bytes), &problem))
-    return PyErr_Format(PyExc_TypeError, "a Handle takes the bytes of a problem");
-  problem.opts.progress = watch_run_handlers;
+  (void)arguments, (void)keywords;
   handle *self = (handle *)PyType_GenericAlloc(type, 0);
-  if (!self) return NULL;
-  self->streams = PyDict_New();
-  if (self->streams) self->slot = slot_take();
-  if (!self->slot) {
-    Py_DECREF(self);
-    return PyErr_NoMemory();
-  }
-  if (!module_report(slot_fill(self->slot, &problem), problem.dim)) Py_CLEAR(self);
-  return (PyObject *)self;
+  if (self) self->slot = slot_take();
+  if (!self || self->slot) return (PyObject *)self;
+  Py_DECREF(self);
+  return PyErr_NoMemory();
 }
 
-static void give_back(handle *self) {
-  slot *slot = self->slot;
-  if (!slot) return;
-  self->slot = NULL;
+static PyObject *give_back(PyObject *object, PyObject *unused) {
+  (void)unused;
+  slot *slot = ((handle *)object)->slot;
+  ((handle *)object)->slot = NULL;
   PyThreadState *thread = PyEval_SaveThread();
-  slot_give_back(slot);
+  if (slot) slot_give_back(slot);
   PyEval_RestoreThread(thread);
+  Py_RETURN_NONE;
 }
 
 static void destroy(PyObject *object) {
-  give_back((handle *)object);
-  Py_XDECREF(((handle *)object)->streams);
+  Py_DECREF(give_back(object, NULL));
   module_free(object);
 }
 
-static PyObject *free_plan(PyObject *object, PyObject *unused) {
-  (void)unused;
-  give_back((handle *)object);
-  Py_RETURN_NONE;
-}
-
-static PyObject *identify(PyObject *object, PyObject *unused) {
-  (void)unused;
-  const handle *self = handle_cast(object);
-  if (!self) return NULL;
-  return Py_BuildValue("LL", (long long)self->slot->number, (long long)self->slot->serial);
-}
-
-static PyObject *set_bytes(PyObject *object, PyObject *arguments) {
-  const handle *self = handle_cast(object);
-  if (!self || !PyArg_ParseTuple(arguments, "LL", &self->slot->c_bytes, &self->slot->f_bytes))
-    return NULL;
-  Py_RETURN_NONE;
-}
-
-static PyObject *xla_gpus(PyObject *object, PyObject *unused) {
+static PyObject *read_slot(PyObject *object, PyObject *unused) {
   (void)unused;
   const slot *slot = ((handle *)object)->slot;
-  return PyLong_FromUnsignedLongLong(slot ? slot->xla_gpus : 0);
+  if (!slot) return Py_BuildValue("iii", -1, 0, 0);
+  return Py_BuildValue("LLK", (long long)slot->number, (long long)slot->serial,
+                       (unsigned long long)slot->xla_gpus);
 }
 
-bool handle_add_type(PyObject *module) {
+bool handle_make_type(void) {
   static PyMethodDef methods[] = {
-      {"free", free_plan, METH_NOARGS, NULL},
-      {"identify", identify, METH_NOARGS, NULL},
-      {"set_bytes", set_bytes, METH_VARARGS, NULL},
-      {"xla_gpus", xla_gpus, METH_NOARGS, NULL},
-      {0},
-  };
-  static PyMemberDef members[] = {
-      {"streams", T_OBJECT_EX, offsetof(handle, streams), READONLY, NULL}, {0}};
-  static PyType_Slot slots[] = {{Py_tp_new, create},
-                                {Py_tp_dealloc, destroy},
-                                {Py_tp_methods, methods},
-                                {Py_tp_members, members},
-                                {0}};
+      {"free", give_back, METH_NOARGS, NULL}, {"slot", read_slot, METH_NOARGS, NULL}, {0}};
+  static PyType_Slot slots[] = {
+      {Py_tp_new, create}, {Py_tp_dealloc, destroy}, {Py_tp_methods, methods}, {0}};
   static PyType_Spec spec = {"nufftd._native.Handle", sizeof(handle), 0, Py_TPFLAGS_BASETYPE,
                              slots};
-  handle_type = PyType_FromSpec(&spec);
-  return handle_type && PyModule_AddObjectRef(module, "Handle", handle_type) == 0;
+  handle_type = (PyTypeObject *)PyType_FromSpec(&spec);
+  return handle_type != NULL;
 }

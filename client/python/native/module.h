@@ -1,38 +1,46 @@
-// What the files of nufftd._native share. _native.pyi describes what Python sees of them.
+// What the files of nufftd._native share. _native.pyi describes what Python sees of them. All of it
+// needs the GIL, and a function that returns NULL or false has set an exception.
 #ifndef NUFFT_PYTHON_MODULE_H
 #define NUFFT_PYTHON_MODULE_H
 
 #include <Python.h>
 
+#include "client/python/native/slot.h"
+
 #include <stdbool.h>
 
-// Attributes that every call looks up, as interned strings.
-// clang-format off
-#define MODULE_NAMES(NAME)                                                                         \
-  NAME(_c_contiguous) NAME(allocate) NAME(convert) NAME(data) NAME(data_ptr) NAME(device_id)       \
-  NAME(dtype) NAME(get_device) NAME(is_conj) NAME(is_contiguous) NAME(is_cpu) NAME(is_cuda)        \
-  NAME(is_neg) NAME(ptr) NAME(queue) NAME(requires_grad) NAME(shape) NAME(stream)
-// clang-format on
+// One of a job's arrays.
+typedef struct array {
+  PyObject ob_base;
+  PyObject *name, *label, *given, *data, *library, *device;
+  PyObject *exported; // keeps the memory of `view` alive
+  nufft_array view;   // as the caller gave it, until it is held as the job wants it
+  int wanted, gpu;
+  char ready, output, exact, host;
+} array;
 
-#define MODULE_FIELD(name) PyObject *name;
-extern struct module_names { MODULE_NAMES(MODULE_FIELD) } names;
+// The base of the class in _handle.py, which keeps Python's threads apart.
+typedef struct handle {
+  PyObject ob_base;
+  slot *slot; // NULL once it is closed
+} handle;
 
-// A new reference to an attribute of a module, such as "nufftd._errors". Too slow for every call.
-PyObject *module_import(const char *module, const char *name);
+extern PyTypeObject *array_type, *handle_type;
+bool array_make_type(void);
+bool handle_make_type(void);
 
-// Raises, or warns of, a nonzero status of libnufft's. False if an exception is now set.
-bool module_report(int status, int dim);
-
-// Drops the result of a call to Python. False if that failed.
-static inline bool module_succeeded(PyObject *result) {
-  Py_XDECREF(result);
-  return result != NULL;
-}
+// An array with no data. `terms` may have a label for its name.
+array *array_new(PyObject *name, PyObject *terms);
 
 // The end of the tp_dealloc of a type here.
 void module_free(PyObject *object);
 
-PyObject *perform(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
+// None for the status 0, and otherwise the parts of this thread's last error.
+PyObject *module_fault(int status);
+
+PyObject *array_wrap(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
+PyObject *job_describe_arrays(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
+PyObject *job_call(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
 PyObject *xla_handlers(PyObject *module, PyObject *unused);
 
 #endif

@@ -4,44 +4,29 @@
 #ifndef NUFFT_PYTHON_SLOT_H
 #define NUFFT_PYTHON_SLOT_H
 
-#include "client/python/native/problem.h"
-
+#include <nufft.h>
 #include <pthread.h>
-
-typedef enum slot_verb { SLOT_EXECUTE, SLOT_ADJOINT, SLOT_NORMAL } slot_verb;
 
 typedef struct slot {
   struct slot *next_free;
   int64_t number;
-  pthread_mutex_t mutex; // over the rest, and held during each call on the plan
-  int64_t serial;        // differs for each plan; 0 while there is none
-  void *plan;
-  int type, dim, single;
-  long long c_bytes, f_bytes; // what execute takes; -1 while the plan has no points
-  _Atomic uint64_t xla_gpus;  // a bit for each GPU on which XLA has queued the plan's work
+  pthread_mutex_t mutex;     // over `bound`, and held during each call on it
+  nufft_handle bound;        // NULL until a bind job has succeeded
+  _Atomic int64_t serial;    // differs for each plan; 0 while there is none
+  _Atomic uint64_t xla_gpus; // a bit for each GPU on which XLA has queued the plan's work
 } slot;
 
 // NULL if there is no memory.
 slot *slot_take(void);
-
-// Makes the plan, and returns libnufft's status.
-int slot_fill(slot *slot, const problem *problem);
-
-// Destroys the plan, if there is one.
 void slot_give_back(slot *slot);
 
 // NULL if there is no such slot.
 slot *slot_find(int64_t number);
 
-// The rest need the mutex, and a plan.
+// Frees what is bound. Needs the mutex.
+void slot_unbind(slot *slot);
 
-void slot_set_stream(slot *slot, void *stream);
-
-static inline bool slot_reads_c(const slot *slot, slot_verb verb) {
-  return verb != SLOT_NORMAL && (slot->type == 2) == (verb == SLOT_ADJOINT);
-}
-
-// A tolerance below the floor was reported when the plan was made, so this returns 0 for it.
-int slot_run(slot *slot, slot_verb verb, void *input, void *output, void *stream);
+// Why the slot, which may be NULL, cannot take a job with this verb; else NULL.
+const char *slot_unfit(const slot *slot, int verb);
 
 #endif

@@ -1,7 +1,8 @@
 // The part of XLA's binary interface for custom calls that xla.c uses, so that the build needs no
 // JAX. tests/python/xla_abi.c checks it against the header of the JAX that is installed.
 //
-// XLA asks a handler which version it was written for, and refuses one that it cannot serve.
+// XLA asks a handler which version it was written for, and refuses one that it cannot serve. What
+// is here is the same in every version from 0.1 to XLA_MINOR.
 #ifndef NUFFT_PYTHON_XLA_ABI_H
 #define NUFFT_PYTHON_XLA_ABI_H
 
@@ -10,8 +11,7 @@
 
 enum { XLA_MAJOR = 0, XLA_MINOR = 3 };
 enum { XLA_ASKS_FOR_METADATA = 1, XLA_ARRAY_ATTRIBUTE = 1 };
-enum { XLA_FLOAT32 = 11, XLA_COMPLEX128 = 18 };
-enum { XLA_INTERNAL = 13 };
+enum { XLA_INT64 = 5, XLA_INTERNAL = 13 };
 
 // What most of the structs start with.
 typedef struct xla_head {
@@ -71,7 +71,6 @@ typedef struct xla_buffer {
   xla_head head;
   int type;
   void *data;
-  int64_t rank, *shape;
 } xla_buffer;
 
 typedef struct xla_buffers {

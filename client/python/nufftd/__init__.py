@@ -9,12 +9,13 @@ CuPy, PyTorch or JAX, and the result is of the same kind. `status()` says where 
 `nufftd.torch` has types 1 and 2 with gradients.
 
 On regular grids there are numpy.fft's `fftn`, `ifftn`, `rfftn` and `irfftn`, and `fwht`,
-`butterfly`, `zeta` and `ntt` along the last axis.
+`butterfly`, `zeta` and `ntt` along the last axis. `run` and `bind` call any operator by its name.
 """
 
 from ._butterflies import butterfly, fwht, ntt, zeta
 from ._errors import (
     ArgumentError,
+    ArgumentTypeError,
     ConvergenceWarning,
     DeviceError,
     Error,
@@ -24,7 +25,9 @@ from ._errors import (
     ToleranceWarning,
 )
 from ._fft import fftn, ifftn, irfftn, rfftn
-from ._library import version as _version
+from ._generic import Bound, Status, bind, describe, run, status
+from ._libraries import ArraySpec
+from ._native import version as _version
 from ._one_shots import (
     nufft1d1,
     nufft1d2,
@@ -36,14 +39,15 @@ from ._one_shots import (
     nufft3d2,
     nufft3d3,
 )
-from ._plan import Plan
-from ._solver import Solution
-from ._status import Status, status
+from ._plan import Plan, Solution
 
-__version__ = _version()
+__version__ = _version
 
 __all__ = [
     "ArgumentError",
+    "ArgumentTypeError",
+    "ArraySpec",
+    "Bound",
     "ConvergenceWarning",
     "DeviceError",
     "Error",
@@ -54,7 +58,9 @@ __all__ = [
     "StateError",
     "Status",
     "ToleranceWarning",
+    "bind",
     "butterfly",
+    "describe",
     "fftn",
     "fwht",
     "ifftn",
@@ -70,6 +76,7 @@ __all__ = [
     "nufft3d2",
     "nufft3d3",
     "rfftn",
+    "run",
     "status",
     "zeta",
 ]

@@ -1,12 +1,26 @@
-"""The exceptions that stand for libnufft's status codes."""
+"""The exceptions and warnings, and how a mistake is worded from its parts."""
+
+import sys
+import warnings
+from typing import Any, TypeVar
 
 
-class Error(RuntimeError):
-    """Any failure of a transform."""
+class _Parts(Exception):
+    argument: str | None = None  # at fault, by the name that the caller knows
+    index: int | None = None  # of its entry at fault, counted through the whole array
+    limit: float | None = None  # the bound that was passed
+
+
+class Error(_Parts, RuntimeError):
+    """Any failure of a transform. `argument`, `index` and `limit` are None if they do not apply."""
 
 
 class ArgumentError(Error, ValueError):
     """A parameter, a shape or a coordinate is not valid."""
+
+
+class ArgumentTypeError(ArgumentError, TypeError):
+    """An argument is of a type that cannot be used, or cannot be converted exactly."""
 
 
 class StateError(Error):
@@ -26,24 +40,52 @@ class ServerError(ConnectionError, Error):
     """The daemon cannot be reached or understood."""
 
 
-class ToleranceWarning(UserWarning):
+class ToleranceWarning(_Parts, UserWarning):
     """`eps` is below the precision's floor. The transform ran at the floor."""
 
 
-class ConvergenceWarning(UserWarning):
+class ConvergenceWarning(_Parts, UserWarning):
     """A solve stopped before its residual reached `rtol`."""
 
 
 # The codes are those of <nufft_status.h>.
-TOLERANCE_STATUS = 1
+WARNING_STATUS, SIZE_STATUS = 1, 3
 ERROR_OF_STATUS: dict[int, type[Error]] = {
-    2: ArgumentError,
-    3: ArgumentError,
-    4: ArgumentError,
-    5: StateError,
+    **dict.fromkeys((2, 3, 4), ArgumentError),
+    **dict.fromkeys((5, 11), StateError),
     6: OutOfMemoryError,
     7: DeviceError,
-    8: ServerError,
-    9: ServerError,
-    11: StateError,
+    **dict.fromkeys((8, 9), ServerError),
 }
+
+_Kind = TypeVar("_Kind", bound=_Parts)
+
+
+def word(
+    kind: type[_Kind],
+    argument: str | None,
+    reason: str,
+    index: int | None = None,
+    limit: float | None = None,
+) -> _Kind:
+    """An exception that says "argument[index] reason"."""
+    subject = argument if index is None else f"{argument}[{index}]"
+    made = kind(f"{subject} {reason}" if argument else reason)
+    made.argument, made.index, made.limit = argument, index, limit
+    return made
+
+
+def bad_value(argument: str, reason: str) -> ArgumentError:
+    return word(ArgumentError, argument, reason)
+
+
+def bad_type(argument: str, reason: str) -> ArgumentTypeError:
+    return word(ArgumentTypeError, argument, reason)
+
+
+def warn(warning: Any) -> None:
+    """Blames the innermost caller that is outside this package."""
+    depth, frame = 1, sys._getframe()
+    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+        depth, frame = depth + 1, frame.f_back
+    warnings.warn(warning, stacklevel=depth)

@@ -1,178 +1,131 @@
 """FFTs with the conventions of numpy.fft."""
 
 import math
-import operator
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any
 
-import numpy as np
-
-from . import _grid
-from ._arrays import Array
-from ._errors import ArgumentError
-from ._library import integer
-from ._native import is_single, wrap
+from ._butterflies import TERMS, read_arrays, run
+from ._errors import bad_value
+from ._jobs import RUN, Job, read_integer
+from ._libraries import TYPES, ArrayLike, Shape, own
+from ._native import Array
 
 Sizes = Sequence[int] | None
 
-
-class _Group(NamedTuple):
-    """Neighbouring axes, which one call transforms. Earlier axes are its batch, and later ones
-    its components, so no data is transposed here."""
-
-    first: int
-    sizes: tuple[int, ...]
-    real: bool
+_FFT = Job("fft", RUN, TERMS)
 
 
-def _read_axes(array: Array, s: Sizes, axes: Sizes) -> list[int]:
-    rank = len(array.shape)
-    if axes is None:
-        axes = range(-(rank if s is None else len(s)), 0)
+def _read_axes(shape: Shape, s: Sizes, axes: Sizes) -> list[int]:
+    rank = len(shape)
+    listed = range(-(rank if s is None else len(s)), 0) if axes is None else axes
+    axes = tuple(read_integer("axes", axis) for axis in listed)
     if s is not None and len(s) != len(axes):
-        raise ArgumentError(f"s has {len(s)} entries, but axes has {len(axes)}")
-    if not axes or not all(-rank <= operator.index(axis) < rank for axis in axes):
-        raise ArgumentError(f"the axes are {tuple(axes)}, but a has shape {array.shape}")
+        raise bad_value("s", f"has {len(s)} entries, but axes has {len(axes)}")
+    if not all(-rank <= axis < rank for axis in axes):
+        raise bad_value("axes", f"are {axes}, but a has shape {shape}")
     found = [axis % rank for axis in axes]
     if len(set(found)) < len(found):
-        raise ArgumentError(f"the axes are {tuple(axes)}, but none may be repeated")
+        raise bad_value("axes", f"are {axes}, but none may be repeated")
     return found
 
 
-def _read_sizes(array: Array, s: Sizes, axes: list[int], from_half: bool) -> dict[int, int]:
+def _read_sizes(shape: Shape, s: Sizes, axes: list[int], from_half: bool) -> dict[int, int]:
     """Each axis's number of grid points, with a real transform's own axis last."""
-    sizes = {axis: array.shape[axis] for axis in axes}
+    sizes = {axis: shape[axis] for axis in axes}
     if s is not None:
-        given = [integer("an entry of s", size, 64) for size in s]
+        given = [read_integer("s", size) for size in s]
         sizes |= {axis: size for axis, size in zip(axes, given, strict=True) if size != -1}
     elif from_half:
         sizes[axes[-1]] = 2 * (sizes[axes[-1]] - 1)
-    if min(sizes.values()) < 1:
-        raise ArgumentError(f"the lengths are {tuple(sizes.values())}, but must be at least 1")
+    if min(sizes.values(), default=1) < 1:
+        reason = f"gives the lengths {tuple(sizes.values())}, but they must be at least 1"
+        raise bad_value("a" if s is None else "s", reason)
     return sizes
 
 
-def _resize(array: Array, shape: list[int]) -> Any:
+def _resize(array: Array, shape: Shape) -> Any:
     """The data, cut short or padded with zeros at the end of each axis."""
-    kept = array.data[tuple(map(slice, shape))]
+    kept = own(array)[tuple(map(slice, shape))]
     widths = [(0, size - found) for size, found in zip(shape, kept.shape, strict=True)]
-    return kept if tuple(shape) == kept.shape else array.pad(kept, widths)
+    return kept if shape == kept.shape else array.library.pad(kept, widths)
 
 
-def _find_groups(sizes: dict[int, int], real: bool) -> list[_Group]:
-    """In the forward order, which starts with any real axis."""
-    left = set(sizes)
-    groups: list[_Group] = []
+def _find_groups(axes: list[int], real: bool) -> list[range]:
+    """Runs of neighbouring axes, one for each job, in the forward order: any real axis first."""
+    left, groups = set(axes), list[range]()
     while left:
-        halved = real and not groups
-        first = last = next(reversed(sizes)) if halved else max(left)
+        first = last = axes[-1] if real and not groups else max(left)
         while first - 1 in left and last - first < 2:
             first -= 1
-        axes = range(first, last + 1)
-        groups.append(_Group(first, tuple(sizes[axis] for axis in axes), halved))
-        left -= set(axes)
+        groups.append(range(first, last + 1))
+        left -= set(groups[-1])
     return groups
 
 
-def _run_group(
-    array: Array, group: _Group, spec: _grid.Spec, out: Any, options: Mapping[str, Any]
-) -> Any:
-    end = group.first + len(group.sizes)
-    before, after = array.shape[: group.first], array.shape[end:]
-    spec.transform = _grid.RFFT if group.real else _grid.FFT
-    spec.dim, spec.shape, spec.batch = len(group.sizes), group.sizes, math.prod(before)
-    spec.components = integer("the size of the axes after the transform's", math.prod(after))
-    real, pair = map(np.dtype, "fF" if spec.type == _grid.FLOAT32 else "dD")
-    halves = group.real and not spec.inverse
-    last = group.sizes[-1] // 2 + 1 if halves else group.sizes[-1]
-
-    shape = (*before, *group.sizes[:-1], last, *after)
-    dtypes = real if group.real and spec.inverse else pair, real if halves else pair
-    return _grid.transform(spec, array, dtypes, shape, out, options)
+def _run_group(arrays: list[Array], axes: range, server: str | None, **parameters: Any) -> Any:
+    """Earlier axes are the job's stack, and later ones its components, so nothing is transposed."""
+    before, after = arrays[0].shape[: axes.start], arrays[0].shape[axes.stop :]
+    count, in_place = math.prod(after), len(arrays) > 1
+    for array in arrays if after else ():
+        if array.shape[-len(after) :] != after:
+            raise bad_value(array.label, f"has shape {array.shape}, but must end with {after}")
+        # The job has one axis for several components, and with none its stack is empty.
+        array.shape = (0,) * (count == 0) + array.shape[: -len(after)] + (count,) * (count > 1)
+    result = run(_FFT, arrays, server, components=max(count, 1), **parameters)
+    if in_place or not after:
+        return result
+    return result.reshape(*before, *result.shape[len(before) + (count == 0) :][: len(axes)], *after)
 
 
-def _transform(
-    a: Any,
-    s: Sizes,
-    axes: Sizes,
-    norm: str | None,
-    out: Any,
-    options: Mapping[str, Any],
-    real: bool = False,
-    inverse: bool = False,
-) -> Any:
-    array = wrap("a", a)
-    if norm not in (None, "backward", "ortho", "forward"):
-        raise ArgumentError(f"norm is {norm!r}, but must be backward, ortho or forward")
-    if real and not inverse and array.dtype.kind == "c":
-        raise TypeError("a is complex, but rfftn takes real numbers")
-    found = _read_axes(array, s, None if axes is None else list(axes))
-    sizes = _read_sizes(array, s, found, real and inverse)
-    shape = [sizes.get(axis, size) for axis, size in enumerate(array.shape)]
-    if real and inverse:
-        shape[found[-1]] = shape[found[-1]] // 2 + 1
-    single = is_single(array) and (out is None or is_single(wrap("out", out)))
-    if tuple(shape) != array.shape:
-        array = wrap("a", _resize(array, shape))
+def _define(name: str, real: bool, inverse: bool, summary: str) -> Callable[..., Any]:
+    def transform(
+        a: ArrayLike,
+        s: Sizes = None,
+        axes: Sizes = None,
+        norm: str | None = None,
+        out: ArrayLike | None = None,
+        *,
+        server: str | None = None,
+    ) -> Any:
+        arrays = read_arrays(a, out)
+        if norm not in (None, "backward", "ortho", "forward"):
+            raise bad_value("norm", f"is {norm!r}, but must be backward, ortho or forward")
+        found = _read_axes(arrays[0].shape, s, axes)
+        if real and not found:
+            raise bad_value("axes", f"are (), but {name} needs one to halve")
+        sizes = _read_sizes(arrays[0].shape, s, found, real and inverse)
+        wide = any(
+            TYPES[x.type] in ("float64", "complex128") or "int" in TYPES[x.type] for x in arrays
+        )
+        settings: dict[str, Any] = {"type": "float64" if wide else "float32", "inverse": inverse}
+        if not found:
+            for array in arrays:
+                array.shape += (1,)
+            return arrays[0].data if out is None else run(_FFT, arrays, server, dim=1, **settings)
+        entries = sizes | ({found[-1]: sizes[found[-1]] // 2 + 1} if real and inverse else {})
+        shape = tuple(entries.get(axis, size) for axis, size in enumerate(arrays[0].shape))
+        result = arrays[0].data if shape == arrays[0].shape else _resize(arrays[0], shape)
 
-    spec = _grid.new_spec(_grid.FFT, _grid.FLOAT32 if single else _grid.FLOAT64, inverse)
-    spec.normalize = norm in (("forward",), (None, "backward"))[inverse] or (real and inverse)
-    *earlier, last = _find_groups(sizes, real)[:: -1 if inverse else 1]
-    for group in earlier:
-        array = wrap("a", _run_group(array, group, spec, None, options))
-    result = _run_group(array, last, spec, out, options)
+        divides = norm in (("forward",), (None, "backward"))[inverse] or (real and inverse)
+        groups = _find_groups(found, real)
+        for group in groups[:: -1 if inverse else 1]:
+            if result is not arrays[0].given or len(groups) > 1:
+                arrays = read_arrays(result, out if group is groups[0 if inverse else -1] else None)
+            settings |= {"shape": tuple(sizes[axis] for axis in group), "normalize": divides}
+            result = _run_group(arrays, group, server, real=real and group is groups[0], **settings)
+        points = math.prod(sizes.values())
+        if norm == "ortho":
+            result *= points ** (0.5 if divides else -0.5)
+        elif norm == "forward" and real and inverse:
+            result *= points
+        return result
 
-    points = math.prod(sizes.values())
-    if norm == "ortho":
-        result *= points ** (0.5 if spec.normalize else -0.5)
-    elif norm == "forward" and real and inverse:
-        result *= points
-    return result
-
-
-def fftn(
-    a: Any,
-    s: Sizes = None,
-    axes: Sizes = None,
-    norm: str | None = None,
-    out: Any = None,
-    **options: Any,
-) -> Any:
-    """numpy.fft.fftn. Single precision stays single, and `out` may be `a`."""
-    return _transform(a, s, axes, norm, out, options)
+    transform.__name__ = transform.__qualname__ = name
+    transform.__doc__ = f"numpy.fft.{name}. Single precision stays single. {summary}"
+    return transform
 
 
-def ifftn(
-    a: Any,
-    s: Sizes = None,
-    axes: Sizes = None,
-    norm: str | None = None,
-    out: Any = None,
-    **options: Any,
-) -> Any:
-    """numpy.fft.ifftn."""
-    return _transform(a, s, axes, norm, out, options, inverse=True)
-
-
-def rfftn(
-    a: Any,
-    s: Sizes = None,
-    axes: Sizes = None,
-    norm: str | None = None,
-    out: Any = None,
-    **options: Any,
-) -> Any:
-    """numpy.fft.rfftn: the last of `axes` keeps n//2 + 1 modes."""
-    return _transform(a, s, axes, norm, out, options, real=True)
-
-
-def irfftn(
-    a: Any,
-    s: Sizes = None,
-    axes: Sizes = None,
-    norm: str | None = None,
-    out: Any = None,
-    **options: Any,
-) -> Any:
-    """numpy.fft.irfftn. Give `s` if the last of `axes` has an odd length."""
-    return _transform(a, s, axes, norm, out, options, real=True, inverse=True)
+fftn = _define("fftn", False, False, "`out` may be `a`.")
+ifftn = _define("ifftn", False, True, "`out` may be `a`.")
+rfftn = _define("rfftn", True, False, "The last of `axes` keeps n//2 + 1 modes.")
+irfftn = _define("irfftn", True, True, "Give `s` if the last of `axes` has an odd length.")

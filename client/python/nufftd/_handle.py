@@ -1,11 +1,11 @@
-"""A plan in libnufft, and the work that may still be using it."""
+"""What a bind job has kept in libnufft, and the work that may still be using it."""
 
 import contextlib
 import os
 import threading
 import weakref
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -16,9 +16,7 @@ from ._errors import StateError
 if TYPE_CHECKING:
     from ._jax_queue import Queue
 
-# The verbs of native/slot.h.
-EXECUTE, ADJOINT, NORMAL = range(3)
-
+_MOST_STREAMS = 64  # that a handle keeps alive
 _handles: "weakref.WeakSet[Handle]" = weakref.WeakSet()
 
 
@@ -34,18 +32,14 @@ os.register_at_fork(after_in_child=_renew_locks)
 class Handle(_native.Handle):
     """Python's threads use it only during their `turn`."""
 
-    def __init__(self, problem: bytes) -> None:
+    def __init__(self, token: object) -> None:
+        """It is freed with the last reference to `token`."""
         self._lock = threading.RLock()  # since it knows its owner
+        self._streams: dict[int, Stream] = {}  # those that it has used, by their address
         self.queue: Queue | None = None  # once JAX has had a part in the plan
-        _handles.add(self)
-
-    def make_token(self) -> object:
-        """The plan is freed with the last reference to this. It is an array so that a function
-        that JAX has traced can hold it, among its constants."""
-        token = np.zeros(1, np.uint8)
-        weakref.finalize(token, self._abandon)
         self.token = weakref.ref(token)
-        return token
+        weakref.finalize(token, self._abandon)
+        _handles.add(self)
 
     def turn(self) -> contextlib.AbstractContextManager[bool]:
         if self._lock._is_owned():  # type: ignore[attr-defined]
@@ -60,41 +54,39 @@ class Handle(_native.Handle):
         turn = self.turn()
         # That work may include a callback which needs a turn of its own.
         if queue := self.queue:
+            if name != "close":
+                queue.refuse_tracing(name)
             queue.wait(name)
         with turn:
             if self.queue:
                 self.queue.wait_for_direct_calls(name)
-            self._settle_gpus()
+            # libnufft frees points in the order of one stream, so any others must have finished.
+            gpus = self.slot()[2]
+            for gpu in range(gpus.bit_length()):
+                if gpus >> gpu & 1:
+                    synchronize_device(gpu)
+            self._settle_streams()
             yield
 
-    def refuse_tracing(self, name: str) -> None:
-        if queue := self.queue:
-            queue.refuse_tracing(name)
-
-    def _settle_gpus(self) -> None:
-        # libnufft frees points in the order of one stream, so any others must have finished.
-        gpus = self.xla_gpus()
-        for gpu in range(gpus.bit_length()):
-            if gpus >> gpu & 1:
-                synchronize_device(gpu)
-        self._settle_streams()
-
     def _settle_streams(self) -> None:
-        if len(self.streams) > 1:
-            for stream in self.streams.values():
+        if len(self._streams) > 1:
+            for stream in self._streams.values():
                 synchronize(stream)
 
-    def forget_streams(self, last: Stream) -> None:
-        """For `perform`, once there are too many to keep alive."""
-        self._settle_streams()
-        self.streams.clear()
-        self.streams[last[1]] = last
+    def use(self, stream: Stream) -> None:
+        """Before a call on that stream."""
+        if len(self._streams) >= _MOST_STREAMS and stream[1] not in self._streams:
+            self._settle_streams()
+            # libnufft refers to the last stream until this call has got as far as running.
+            self._streams = dict([self._streams.popitem()])
+        self._streams.pop(stream[1], None)
+        self._streams[stream[1]] = stream
 
     def close(self) -> None:
         with self.change("close"):
             self.free()
             self.queue = None
-            self.streams.clear()
+            self._streams.clear()
 
     def _abandon(self) -> None:
         """The collector may run on a thread that JAX's work needs, so it must not wait for that."""
@@ -103,3 +95,26 @@ class Handle(_native.Handle):
             threading.Thread(target=self.close, name="nufftd-free-plan", daemon=False).start()
         else:
             self.close()
+
+
+class Owner:
+    """The base of the public classes that have a Handle."""
+
+    def __init__(self) -> None:
+        # An array, so that a function that JAX has traced can hold it among its constants.
+        self._token = np.zeros(1, np.uint8)
+        self._handle = Handle(self._token)
+
+    def close(self) -> None:
+        """Frees it now, once any work that JAX has queued on it is done."""
+        self._handle.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> Any:
+        name = type(self).__name__
+        raise TypeError(f"a {name} cannot be copied or pickled; make one in each process")

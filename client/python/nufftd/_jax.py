@@ -1,60 +1,98 @@
-"""JAX's arrays. One-shots and a plan's transforms become custom calls of XLA, which native/xla.c
-serves. Any other call waits for its inputs and for its own end, since JAX does not show its streams.
+"""JAX's arrays. A job becomes a custom call of XLA, which native/xla.c serves, or else waits for its
+inputs and for its own end, since JAX does not show its streams.
 """
 
 import functools
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 
 from . import _native
-from ._arrays import Array, DType, Shape
-from ._cuda import Stream
+from ._errors import Error, bad_type, bad_value
+from ._exact import explain, is_lossless, require_exact
 from ._handle import Handle
-from ._jax_queue import Queue
+from ._jax_queue import Queue, is_tracing
+from ._jobs import BIND, Job, convert_input
+from ._libraries import FLOAT32, NUMPY, UINT32, DType, Library, Shape, count_as, numpy_type
+from ._native import Array
 
-_ONE_SHOT, _PLAN = "nufftd_one_shot", "nufftd_plan"
+_TARGET = "nufftd_job"
 _Tracer = jax.core.Tracer
 
-for _platform, _handlers in _native.xla_handlers().items():
-    for _target, _handler in zip((_ONE_SHOT, _PLAN), _handlers, strict=True):
-        jax.ffi.register_ffi_target(_target, _handler, platform=_platform)
+
+class _Form(NamedTuple):
+    """An array, as a compiled program knows it."""
+
+    name: str
+    label: str
+    kind: int
+    shape: Shape
+    role: str  # "output"; "input"; "checked", whose conversion may lose a value; or "bytes"
 
 
-def _require(dtype: DType) -> DType:
-    if jax.dtypes.canonicalize_dtype(dtype) != dtype:
-        raise TypeError(
-            f"this call needs {dtype}, which JAX has only with jax_enable_x64; "
-            "set that, or make every argument single precision"
+@functools.cache
+def _register() -> None:
+    if jax.__version_info__ < (0, 6):
+        raise Error(
+            f"this call needs JAX 0.6 or later, not {jax.__version__}; or pass NumPy arrays"
         )
+    for platform, handler in _native.xla_handlers().items():
+        jax.ffi.register_ffi_target(_TARGET, handler, platform=platform)
+
+
+def _require(label: str, kind: int) -> DType:
+    dtype = numpy_type(kind)
+    if jax.dtypes.canonicalize_dtype(dtype) != dtype:
+        reason = f"must be {dtype} here, which JAX has only with jax_enable_x64; set that"
+        raise bad_type(label, f"{reason}, or make every argument single precision")
     return dtype
 
 
-@functools.lru_cache(maxsize=1024)
-def _program(action: bytes | tuple[int, int, int], dtypes: tuple[DType, ...], shape: Shape) -> Any:
-    """A custom call, whose action is a problem or the fields of a plan_call. It returns the result
-    and, for a plan_call with no serial, a receipt: an empty array that is ready after the call.
-    It ignores its `token`, which is there only for the caller's trace to hold."""
-    if isinstance(action, bytes):
-        target, attribute, has_receipt = _ONE_SHOT, action, False
-        if all(shape):
-            _native.check_problem(action)
-    else:
-        target, attribute, has_receipt = _PLAN, np.array(action, np.int64).tobytes(), not action[2]
+def _stage(form: _Form, data: Any) -> Any:
+    if form.role == "bytes":
+        return data
+    converted = data.astype(_require(form.label, form.kind)).reshape(form.shape)
+    if form.role != "checked":
+        return converted
+    # The engine refuses the NaN. An integer that rounds up past its type comes back as the largest.
+    kept = converted.astype(data.dtype) == data
+    if data.dtype.kind != "f":
+        kept &= converted < float(np.iinfo(data.dtype).max + 1)
+    return jax.numpy.where(kept, converted, np.nan)
 
-    def nufftd(*inputs: Any, token: object = None) -> Any:
-        result = jax.ShapeDtypeStruct(shape, _require(dtypes[0]))
-        results = (result, jax.ShapeDtypeStruct((0,), np.uint8)) if has_receipt else result
-        converted = [data.astype(_input_type(dtypes, i)) for i, data in enumerate(inputs)]
-        call = jax.ffi.ffi_call(target, results, vmap_method="sequential")
-        return call(*converted, action=np.frombuffer(attribute, np.uint8))
+
+@functools.lru_cache(maxsize=1024)
+def _program(settings: tuple[str, str, int, int], parameters: bytes, forms: tuple[Any, ...]) -> Any:
+    """A custom call. It returns the outputs and, for a slot with no serial, a receipt: an empty
+    array that is ready after the call. It ignores its `token`, which is for a trace to hold."""
+    _register()
+    arrays = [_Form(*form) for form in forms]
+    outputs = [form for form in arrays if form.role == "output"]
+    inputs = [form for form in arrays if form.role != "output"]
+    lists = [
+        _native.pack(dict(zip(("operator", "server", "slot", "serial"), settings, strict=True))),
+        parameters,
+        _native.pack({form.name: (form.kind, *form.shape) for form in inputs + outputs}),
+        _native.pack({form.name: form.label for form in arrays}),
+        _native.pack(
+            {
+                form.name: f"is not finite, or is a number which {explain(numpy_type(form.kind))}"
+                for form in inputs
+                if form.role == "checked"
+            }
+        ),
+    ]
+
+    def nufftd(*data: Any, token: object = None) -> Any:
+        staged = list(map(_stage, inputs, data))
+        results = [jax.ShapeDtypeStruct(f.shape, _require(f.label, f.kind)) for f in outputs]
+        if settings[2] >= 0 and not settings[3]:
+            results.append(jax.ShapeDtypeStruct((0,), np.uint8))
+        call = jax.ffi.ffi_call(_TARGET, results, vmap_method="sequential")
+        return call(*staged, job=np.frombuffer(b"".join(lists), np.int64))
 
     return jax.jit(nufftd)
-
-
-def _input_type(dtypes: tuple[DType, ...], index: int) -> DType:
-    return dtypes[min(1 + index, len(dtypes) - 1)]
 
 
 @functools.cache
@@ -64,81 +102,107 @@ def _zeros(device: Any) -> Any:
     return jax.jit(jax.numpy.zeros, static_argnums=(0, 1), out_shardings=placement)
 
 
-class JaxArray(Array):
-    __slots__ = ("device",)
+def _refuse_tracer(array: Array, data: Any) -> Any:
+    if isinstance(data, _Tracer):
+        reason = "is being traced, but JAX cannot trace setpts, set_weights, solve, bind, or a call"
+        raise bad_type(array.label, f"{reason} with out or with another library's arrays")
+    return data
 
-    def queue(
-        self,
-        action: bytes | int,
-        inputs: list[Array],
-        dtypes: tuple[DType, ...],
-        shape: Shape,
-        plan: Handle | None = None,
-    ) -> Any:
-        """`perform`, in XLA."""
-        if isinstance(action, bytes):
-            # JAX may read a host array in place, and after the caller has changed it.
-            data = [
-                array.data if type(array) is JaxArray else array.data.astype(_input_type(dtypes, i))
-                for i, array in enumerate(inputs)
-            ]
-            return _program(action, dtypes, shape)(*data)
-        assert plan
-        if not plan.queue:
-            plan.queue = Queue()
-        # The plans that follow each other in a slot share a program. But a traced call may run
-        # after its plan is closed, so it names that plan.
-        slot, serial = plan.identify()
-        if not isinstance(self.data, _Tracer):
-            result, receipt = _program((slot, action, 0), dtypes, shape)(self.data)
-            if not isinstance(result, _Tracer):
-                plan.queue.add(receipt)
-                return result
-        plan.queue.traced = True
-        return _program((slot, action, serial), dtypes, shape)(self.data, token=plan.token())
 
-    def interpret(self, dtype: Any) -> DType:
-        if dtype.kind == "V" or (dtype.kind in "biu" and not jax.config.jax_enable_x64):
-            return np.dtype(np.float32)  # bfloat16, or integers where there is no double
-        return super().interpret(dtype)
+class Jax(Library):
+    compiles = True
 
-    def convert(self, dtype: DType) -> Any:
-        data = self.data if self.data.dtype == dtype else self.data.astype(_require(dtype))
-        self._refuse_tracer(data)
-        self.device, *others = data.devices()
+    def outline(self, array: Array) -> tuple[int, Shape]:
+        dtype = array.data.dtype
+        # Where there is no double precision, integers do not ask for it.
+        if dtype.kind in "biu" and not jax.config.jax_enable_x64:
+            return FLOAT32, array.data.shape
+        if dtype.kind in "Vf" and dtype.itemsize == 1:
+            return FLOAT32, array.data.shape
+        return count_as(array.label, dtype), array.data.shape
+
+    def reinterpret(self, array: Array) -> int:
+        return UINT32 if array.data.dtype.kind in "biu" and array.type == FLOAT32 else array.type
+
+    def download(self, array: Array) -> Any:
+        return np.asarray(_refuse_tracer(array, array.data))
+
+    def convert(self, array: Array) -> Any:
+        data = _refuse_tracer(array, array.data)
+        array.device, *others = data.devices()
         if others:
-            raise TypeError(f"{self.name} is spread over several devices, but must be on one")
-        if self.device.platform == "gpu":
-            self.gpu = self.device.local_hardware_id
-        return data
+            raise bad_type(array.label, "is spread over several devices, but must be on one")
+        dtype = numpy_type(array.wanted)
+        return data if data.dtype == dtype else data.astype(_require(array.label, array.wanted))
 
-    def pointer(self, data: Any) -> int:
-        """Where dense data of the same kind are, once they are ready."""
-        self._refuse_tracer(data)
-        return int(data.block_until_ready().unsafe_buffer_pointer()) if data.size else 0
-
-    def _refuse_tracer(self, data: Any) -> None:
-        if isinstance(data, _Tracer):
-            raise TypeError(
-                f"{self.name} is being traced, but JAX can trace only the one-shots and a plan's "
-                "execute, execute_adjoint and normal, with arrays of JAX or NumPy and no out"
-            )
-
-    def allocate(self, shape: Shape, dtype: DType) -> Any:
+    def allocate(self, model: Array, shape: Shape, kind: int) -> Any:
         # Nobody else has seen this array, so it can be filled although JAX's arrays are constant.
-        return _zeros(self.device)(shape, _require(dtype))
+        return _zeros(model.device)(shape, _require("the result", kind))
+
+    def expose(self, array: Array, dense: Any) -> object:
+        return _refuse_tracer(array, dense).block_until_ready().__dlpack__()
+
+    def begin_writing(self, array: Array) -> None:
+        raise bad_value(array.label, "is read-only")
 
     def pad(self, data: Any, widths: list[tuple[int, int]]) -> Any:
         return jax.numpy.pad(data, widths)
 
-    def as_indices(self) -> Array:
-        if jax.config.jax_enable_x64:
-            return self
-        self._refuse_tracer(self.data)
-        return _native.wrap(self.name, np.asarray(self.data))
+    def suits(self, job: Job, arrays: list[Array]) -> bool:
+        """True if the job can be a custom call, and either may or must."""
+        for array in arrays:
+            if array.output and (array.host or array.given is not None):
+                return False
+            if not array.output and array.library is not self and array.library is not NUMPY:
+                return False
+        if job.verb == BIND or not arrays[-1].output:
+            return False
+        if job.queued or any(isinstance(array.data, _Tracer) for array in arrays):
+            return True
+        return not arrays[0].output and is_tracing()  # where even constants would give a tracer
 
-    def begin_writing(self) -> bool:
-        return False
+    def queue(
+        self, job: Job, parameters: bytes, arrays: list[Array], server: str | None, plan: Handle
+    ) -> dict[str, Any]:
+        """`perform`, in XLA."""
+        data, forms, names = [], [], []
+        for array in arrays:
+            role, given = "input", array.data
+            if array.output:
+                role = "output"
+                names.append(array.name)
+            elif array.library is NUMPY or (array.host and not isinstance(given, _Tracer)):
+                # JAX may read a host array in place, and after the caller has changed it.
+                given = convert_input(job, array).copy()
+                if array.host:  # as bytes, it needs no jax_enable_x64
+                    role, given = "bytes", given.reshape(-1).view(np.uint8)
+            elif array.exact and not (
+                job.wraps or is_lossless(given.dtype, numpy_type(array.wanted))
+            ):
+                if not isinstance(given, _Tracer):
+                    require_exact(array)
+                elif (wanted := numpy_type(array.wanted)).kind == "f":
+                    role = "checked"
+                else:
+                    raise bad_type(array.label, f"is being traced, so it must be {wanted} already")
+            if role != "output":
+                data.append(given)
+            forms.append((array.name, array.label, array.wanted, array.shape, role))
 
-    def stream(self) -> Stream:
-        return self.gpu, 0, None
+        def call(slot: int, serial: int, **token: object) -> Any:
+            settings = job.operator, server or "", slot, serial
+            return _program(settings, parameters, tuple(forms))(*data, **token)
+
+        if not plan:
+            return dict(zip(names, call(-1, 0), strict=True))
+        queue = plan.queue = plan.queue or Queue()
+        # The plans that follow each other in a slot share a program. But a traced call may run
+        # after its plan is closed, so it names that plan.
+        slot, serial, _ = plan.slot()
+        if not isinstance(data[0], _Tracer):
+            *results, receipt = call(slot, 0)
+            if not isinstance(receipt, _Tracer):
+                queue.add(receipt)
+                return dict(zip(names, results, strict=True))
+        queue.traced = True
+        return dict(zip(names, call(slot, serial, token=plan.token()), strict=True))

@@ -18,6 +18,10 @@ from ._errors import StateError
 _zero = jax.jit(lambda: 0)
 
 
+def is_tracing() -> bool:
+    return isinstance(_zero(), jax.core.Tracer)
+
+
 def _is_over(array: Any) -> bool:
     """is_ready crashes JAX 0.10 on a deleted array. `map` lets no other thread come between."""
     try:
@@ -92,7 +96,7 @@ class Queue:
             self.wait_for_direct_calls(name)
 
     def refuse_tracing(self, name: str) -> None:
-        if self.traced and isinstance(_zero(), jax.core.Tracer):
+        if self.traced and is_tracing():
             raise StateError(
                 f"{name} would run now, while JAX is tracing, and not between the traced calls; "
                 "call it outside jax.jit, or use a one-shot"

@@ -1,100 +1,59 @@
-from collections.abc import Callable
-from typing import Any, Self
+from collections.abc import Callable, Mapping
+from typing import Any
 
-import numpy as np
+from ._jobs import Fault, Job
+from ._libraries import Library
 
-from . import _arrays
-from ._cuda import Stream
+version: str
 
 class Array:
-    name: str
-    given: Any  # the caller's object
-    data: Any  # that, or the array that it has been converted to
-    shape: tuple[int, ...]
-    dtype: np.dtype[Any]  # what the given elements count as
+    name: str  # the job's
+    label: str  # the caller's
+    given: Any  # the caller's object, or None
+    data: Any  # that, or an array that stands for it
+    library: Library
+    device: Any  # for the library's own use
     gpu: int  # the device's number, or -1
+    shape: tuple[int, ...]  # may be set to any other of the same size
+    type: int  # the nufft_type that its elements count as
+    ready: bool  # its memory is dense and, once it is described, as the job wants it
+    # From `describe`:
+    wanted: int
+    output: bool
+    exact: bool
+    host: bool
+    def hold(self, exported: object, /) -> None:
+        """Makes it ready, with this dense memory of the type that is wanted."""
 
-def wrap(name: str, data: Any, /) -> _arrays.Array:
-    """The argument as an Array of numbers."""
-
-def read_coordinates(names: str, values: tuple[Any, ...], /) -> list[_arrays.Array]:
-    """Real vectors of one length, in C's order of axes."""
-
-def is_single(*arrays: Array) -> bool:
-    """True if single precision holds all of them exactly. As in NumPy, integers ask for double."""
-
-def pack_problem(
-    kind: int,
-    dim: int,
-    single: bool,
-    sign: int,
-    vectors: int,
-    eps: float,
-    points: int,
-    sizes: tuple[int, ...],
-    options: bytes,
-    /,
-) -> bytes:
-    """A problem of native/problem.h. `sizes` has the modes, or the number of targets."""
-
-def check_problem(problem: bytes, /) -> None:
-    """Raises, or warns of, whatever libnufft finds in the parameters."""
+    def drop(self) -> None:
+        """Lets go of the data."""
 
 class Handle:
-    streams: dict[int, Stream]  # those that `perform` has used, by their address
-    def __new__(cls, problem: bytes) -> Self: ...
     def free(self) -> None: ...
-    def identify(self) -> tuple[int, int]:
-        """The number of the plan's slot, and its serial."""
+    def slot(self) -> tuple[int, int, int]:
+        """Its number, its serial, and a bit for each GPU on which XLA has queued its work."""
 
-    def set_bytes(self, c: int, f: int, /) -> None:
-        """The sizes that XLA's arrays must have. Only for an action of `perform`."""
+def wrap(
+    libraries: Mapping[type, Library], arrays: dict[str, Any], terms: dict[str, str], /
+) -> list[Array]: ...
+def pack(parameters: dict[str, Any], /) -> bytes:
+    """Takes int, float, str, None and tuples of int."""
 
-    def xla_gpus(self) -> int:
-        """A bit for each GPU on which XLA has queued the plan's work."""
-
-def perform(
-    action: bytes | int | Callable[..., None],
-    inputs: list[_arrays.Array],
-    dtypes: tuple[np.dtype[Any], ...],
-    result: tuple[int, ...] | Array | None,
-    plan: Handle = ...,
-    /,
-) -> Any:
-    """Makes one call, in the order of its arrays' streams, and returns the result.
-
-    action  A problem, for a one-shot; a verb of the plan; or a function. That is given the plan's
-            address or else the stream's or None, the result's, and each input's.
-    dtypes  Of the result, and then of each input. The last serves for any more.
-    result  An array to fill, None, or the shape of a new array. That is of the kind of the first
-            input that is not NumPy's.
-    """
-
-def xla_handlers() -> dict[str, tuple[object, object]]:
-    """For each of XLA's platforms, the custom calls for a one-shot and for a plan."""
-
-def last_error(status: int, dim: int, /) -> str:
-    """libnufft's message for this thread's last call, in Python's order of `dim` axes."""
-
+def describe(
+    job: Job, packed: bytes, arrays: list[Array], plan: Handle | None, /
+) -> Fault | None: ...
 def call(
-    function: Callable[..., int],
-    arguments: tuple[Any, ...],
+    job: Job,
+    packed: bytes,
+    arrays: list[Array],
+    plan: Handle | None,
+    stream: int,
+    server: str | None,
     progress: Callable[[float], object] | None,
     /,
-) -> int:
-    """Calls a function of libnufft, and raises whatever `progress` or a signal handler raised."""
+) -> Fault | None:
+    """Raises whatever `progress` or a signal handler raises."""
 
-def options(
-    stream: int,
-    interruptible: bool,
-    server: str | None,
-    modeord: int,
-    spread_only: bool,
-    upsampfac: float,
-    real: bool,
-    /,
-) -> bytes:
-    """A nufft_opts."""
-
-def status(options: bytes, /) -> tuple[int, tuple[str, str, str, str, str, int]]:
-    """The result of nufft_get_status, and the fields of a Status."""
+def status(server: str | None, /) -> tuple[Fault | None, tuple[str, str, str, str, str, int]]: ...
+def xla_handlers() -> dict[str, object]:
+    """The custom call for each of XLA's platforms."""

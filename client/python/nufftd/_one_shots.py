@@ -1,13 +1,12 @@
 """The nine one-shots, with the arguments of the `finufft` package."""
 
+import functools
+import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from ._shapes import Modes
-from ._transform import transform
-
-# What NumPy can convert, or an array of CuPy, PyTorch or JAX. The result is of the same kind.
-ArrayLike = Any
+from ._libraries import ArrayLike
+from ._nufft import Modes, transform
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -29,6 +28,28 @@ def _documented(function: _Function) -> _Function:
     return function
 
 
+def derive(model: Callable[..., Any], work: Callable[..., Any]) -> Callable[..., Any]:
+    """For nufftd.torch and nufftd.dask: a one-shot like `model`, with no `out`, and with the later
+    arguments by keyword only. It calls work(kind, dim, data, eps, isign, options, n_modes, real)."""
+    dim, kind = int(model.__name__[5]), int(model.__name__[7])
+    listed = list(inspect.signature(model).parameters.values())
+    place = [parameter.name for parameter in listed].index("out")
+    later = [p.replace(kind=max(p.kind, p.KEYWORD_ONLY)) for p in listed[place + 1 :]]
+    signature = inspect.Signature(listed[:place] + later)
+    names = ["f" if kind == 2 else "c", *"xyz"[:dim], *"stu"[: dim * (kind == 3)]]
+
+    @functools.wraps(model)
+    def one_shot(*arguments: Any, **keywords: Any) -> Any:
+        given = signature.bind(*arguments, **keywords)
+        given.apply_defaults()
+        settings = map(given.arguments.get, ("eps", "isign", "options", "n_modes", "real"))
+        return work(kind, dim, [given.arguments[name] for name in names], *settings)
+
+    one_shot.__module__, one_shot.__doc__ = work.__module__, f"{model.__doc__}".partition("\n")[0]
+    one_shot.__signature__ = signature  # type: ignore[attr-defined]
+    return one_shot
+
+
 @_documented
 def nufft1d1(
     x: ArrayLike,
@@ -42,7 +63,7 @@ def nufft1d1(
     **options: Any,
 ) -> Any:
     """Points to modes: f[k] = sum_j c[j] exp(+-i k x[j])."""
-    return transform(1, (x,), c, out, eps, isign, options, n_modes, real)
+    return transform(1, 1, (c, x), out, eps, isign, options, n_modes, real)
 
 
 @_documented
@@ -59,7 +80,7 @@ def nufft2d1(
     **options: Any,
 ) -> Any:
     """Points to modes: f[k1, k2] = sum_j c[j] exp(+-i (k1 x[j] + k2 y[j]))."""
-    return transform(1, (x, y), c, out, eps, isign, options, n_modes, real)
+    return transform(1, 2, (c, x, y), out, eps, isign, options, n_modes, real)
 
 
 @_documented
@@ -77,7 +98,7 @@ def nufft3d1(
     **options: Any,
 ) -> Any:
     """Points to modes: f[k1, k2, k3] = sum_j c[j] exp(+-i (k1 x[j] + k2 y[j] + k3 z[j]))."""
-    return transform(1, (x, y, z), c, out, eps, isign, options, n_modes, real)
+    return transform(1, 3, (c, x, y, z), out, eps, isign, options, n_modes, real)
 
 
 @_documented
@@ -93,7 +114,7 @@ def nufft1d2(
     **options: Any,
 ) -> Any:
     """Modes to points: c[j] = sum_k f[k] exp(+-i k x[j])."""
-    return transform(2, (x,), f, out, eps, isign, options, n_modes, real)
+    return transform(2, 1, (f, x), out, eps, isign, options, n_modes, real)
 
 
 @_documented
@@ -110,7 +131,7 @@ def nufft2d2(
     **options: Any,
 ) -> Any:
     """Modes to points: c[j] = sum_k f[k1, k2] exp(+-i (k1 x[j] + k2 y[j]))."""
-    return transform(2, (x, y), f, out, eps, isign, options, n_modes, real)
+    return transform(2, 2, (f, x, y), out, eps, isign, options, n_modes, real)
 
 
 @_documented
@@ -128,7 +149,7 @@ def nufft3d2(
     **options: Any,
 ) -> Any:
     """Modes to points: c[j] = sum_k f[k1, k2, k3] exp(+-i (k1 x[j] + k2 y[j] + k3 z[j]))."""
-    return transform(2, (x, y, z), f, out, eps, isign, options, n_modes, real)
+    return transform(2, 3, (f, x, y, z), out, eps, isign, options, n_modes, real)
 
 
 @_documented
@@ -142,7 +163,7 @@ def nufft1d3(
     **options: Any,
 ) -> Any:
     """Points to frequencies: f[k] = sum_j c[j] exp(+-i s[k] x[j])."""
-    return transform(3, (x,), c, out, eps, isign, options, targets=(s,))
+    return transform(3, 1, (c, x, s), out, eps, isign, options)
 
 
 @_documented
@@ -158,7 +179,7 @@ def nufft2d3(
     **options: Any,
 ) -> Any:
     """Points to frequencies: f[k] = sum_j c[j] exp(+-i (s[k] x[j] + t[k] y[j]))."""
-    return transform(3, (x, y), c, out, eps, isign, options, targets=(s, t))
+    return transform(3, 2, (c, x, y, s, t), out, eps, isign, options)
 
 
 @_documented
@@ -176,4 +197,4 @@ def nufft3d3(
     **options: Any,
 ) -> Any:
     """Points to frequencies: f[k] = sum_j c[j] exp(+-i (s[k] x[j] + t[k] y[j] + u[k] z[j]))."""
-    return transform(3, (x, y, z), c, out, eps, isign, options, targets=(s, t, u))
+    return transform(3, 3, (c, x, y, z, s, t, u), out, eps, isign, options)

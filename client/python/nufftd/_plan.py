@@ -1,62 +1,42 @@
 """Many transforms on the same points."""
 
-import functools
-import math
-from ctypes import byref, c_int, c_int64, c_void_p, sizeof
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ._arrays import Array, DType, Shape, read_result
-from ._errors import TOLERANCE_STATUS, ArgumentError, ConvergenceWarning, StateError
-from ._handle import ADJOINT, EXECUTE, NORMAL, Handle
-from ._library import Function, Progress, call, declare, integer, report
-from ._native import pack_problem, perform, read_coordinates, wrap
-from ._one_shots import ArrayLike
-from ._options import pack_options
-from ._shapes import (
-    DOUBLE,
-    SINGLE,
-    Modes,
-    Precision,
-    halve,
-    read_modes,
-    read_offsets,
-    read_sign,
-    read_stack,
-    require_real,
-    require_shape,
-)
-from ._solver import Solution, SolveOptions, SolveReport, read_maps, read_weights
+from ._errors import bad_value
+from ._handle import Owner
+from ._jobs import APPLY, BIND, Progress, describe, pack, perform, read_integer, read_real
+from ._libraries import ArrayLike, wrap
+from ._native import Array
+from ._nufft import Modes, make_job, name_axes, read_modes, read_parameters
+
+_PRECISIONS = {np.dtype(np.complex64): "single", np.dtype(np.complex128): "double"}
+
+# Each apply job, by its names for `data` and for `out`.
+_JOBS = {
+    names: make_job(APPLY, 0, {names[0]: "data", names[1]: "out"}, queued=True, quiet=True)
+    for names in ("cf", "fc", "fg")
+}
+_OTHER = make_job(APPLY, 0, {"c": "data", "f": "out"}, quiet=True)
 
 
-class _Functions(NamedTuple):
-    setpts: Function
-    setpts_ragged: Function
-    density_weights: Function
-    set_weights: Function
-    solve: Function
+class Solution(NamedTuple):
+    """What `Plan.solve` found. With several images, the figures are those of the worst."""
+
+    f: Any
+    converged: bool
+    iterations: int
+    residual: float  # of the normal equations, as a share of their right side
+    toeplitz: bool  # whether A^H W A ran as a Toeplitz embedding
 
 
-@functools.cache
-def _declare(precision: Precision) -> _Functions:
-    prefix, pointer = precision.prefix, c_void_p
-    coordinates = [c_int64, pointer, pointer, pointer]
-    return _Functions(
-        declare(f"{prefix}_setpts", pointer, *coordinates, *coordinates),
-        declare(f"{prefix}_setpts_ragged", pointer, *coordinates, pointer),
-        declare(f"{prefix}_density_weights", pointer, c_int, pointer),
-        declare(f"{prefix}_set_weights", pointer, pointer),
-        declare(f"{prefix}_solve", pointer, pointer, pointer, pointer, pointer),
-    )
+def _given(**arrays: Any) -> dict[str, Any]:
+    return {name: array for name, array in arrays.items() if array is not None}
 
 
-def _pack_axes(arrays: list[Array], addresses: tuple[int, ...]) -> list[int]:
-    return [arrays[0].shape[0] if arrays else 0, *addresses, *[0] * (3 - len(arrays))]
-
-
-class Plan:
+class Plan(Owner):
     """A transform whose points are sorted once, for many calls of `execute`.
 
     nufft_type      1, 2 or 3.
@@ -84,29 +64,34 @@ class Plan:
         real: bool = False,
         **options: Any,
     ) -> None:
-        self.type = integer("nufft_type", nufft_type)
-        if self.type == 3 and np.size(n_modes_or_dim) != 1:  # type: ignore[arg-type]
-            raise ArgumentError(f"a type 3 plan takes the dimension, not {n_modes_or_dim}")
+        super().__init__()
+        self._type, self._dtype = read_integer("nufft_type", nufft_type), np.dtype(dtype)
         sizes = read_modes(n_modes_or_dim)
-        self.dim = integer("the dimension", sizes[0]) if self.type == 3 else len(sizes)
-        self.n_modes: Shape = () if self.type == 3 else sizes
-        self.n_trans = integer("n_trans", n_trans)
-        self.dtype: DType = np.dtype(dtype)
-        if self.dtype not in (SINGLE.complex, DOUBLE.complex):
-            raise ArgumentError(f"dtype is {self.dtype}, but must be complex64 or complex128")
-        self._precision = SINGLE if self.dtype == SINGLE.complex else DOUBLE
-        self._functions = _declare(self._precision)
-        self.real = bool(real)
-        self._c_type = self._precision.real if real else self._precision.complex
-        self._shapes: tuple[Shape, Shape] | None = None  # of one vector of c, and of f
-        self._ragged = False
+        if self._type == 3 and len(sizes) != 1:
+            raise bad_value("n_modes_or_dim", f"is {sizes}, but a type 3 plan takes the dimension")
+        if self._dtype not in _PRECISIONS:
+            raise bad_value("dtype", f"is {self._dtype}, but must be complex64 or complex128")
+        self._dim, self._n_modes = (sizes[0], ()) if self._type == 3 else (len(sizes), sizes)
+        self._n_trans, self._real = read_integer("n_trans", n_trans), bool(real)
+        self._server = options.get("server")
+        self._model: Array | None = None  # the points, without their data
+        self._adjoint = False  # new points are readied for the direction that was used last
 
-        sign = (-1 if self.type == 2 else 1) if isign is None else read_sign(isign)
-        parameters = self.type, self.dim, self._precision is SINGLE, sign, self.n_trans, eps
-        self._handle = Handle(
-            pack_problem(*parameters, 0, sizes, pack_options(options, None, real))
-        )
-        self._token = self._handle.make_token()
+        sign = (-1 if self._type == 2 else 1) if isign is None else isign
+        self._parameters = read_parameters(self._type, eps, sign, real, options)
+        self._parameters.update(dim=self._dim, precision=_PRECISIONS[self._dtype])
+        self._parameters.update(vectors=self._n_trans, modes=self._n_modes[::-1] or None)
+        job = make_job(BIND, self._dim, {})
+        describe(job, pack(job, self._parameters | {"points": 0}), [], None)
+        self._bind = job._replace(quiet=True)
+        self._forward, self._backward = (self._pack(adjoint=flag) for flag in (False, True))
+
+    type = property(lambda self: self._type, doc="1, 2 or 3.")
+    dim = property(lambda self: self._dim, doc="The number of dimensions.")
+    n_modes = property(lambda self: self._n_modes, doc="The shape of the modes; () for type 3.")
+    n_trans = property(lambda self: self._n_trans, doc="How many vectors each call transforms.")
+    dtype = property(lambda self: self._dtype, doc="That of the modes.")
+    real = property(lambda self: self._real, doc="Whether the values at the points are real.")
 
     def setpts(
         self,
@@ -124,80 +109,48 @@ class Plan:
         With `offsets`, each of the `n_trans` vectors has points of its own: vector i has those from
         offsets[i] up to offsets[i + 1]. The values at the points are then one flat array.
         """
-        sources = self._read_axes("xyz", (x, y, z), self.dim)
-        frequencies = self._read_axes("stu", (s, t, u), self.dim if self.type == 3 else 0)
-        inputs, dtypes = [*sources, *frequencies], [self._precision.real] * (1 + self.dim)
-        if offsets is not None:
-            inputs = [*sources, read_offsets(offsets, self.n_trans)]
-            dtypes.append(np.dtype(np.int64))
-        c_shape, f_shape = sources[0].shape, frequencies[0].shape if frequencies else self.n_modes
-        f_shape = halve(f_shape) if self.real else f_shape
-
-        def send(plan: int, _: int, *addresses: int) -> None:
-            points, others = _pack_axes(sources, addresses[: self.dim]), addresses[self.dim :]
-            self._shapes, self._ragged = None, offsets is not None
-            self._handle.set_bytes(-1, -1)
-            if self._ragged:
-                call(self._functions.setpts_ragged, plan, *points, *others, dim=self.dim)
-            else:
-                targets = _pack_axes(frequencies, others)
-                call(self._functions.setpts, plan, *points, *targets, dim=self.dim)
-            self._handle.set_bytes(
-                (1 if self._ragged else self.n_trans) * c_shape[0] * self._c_type.itemsize,
-                self.n_trans * math.prod(f_shape) * self.dtype.itemsize,
-            )
-            self._shapes, self._points_model = (c_shape, f_shape), sources[0]
-
-        self._handle.refuse_tracing("setpts")
+        given = {"x": x, "y": y, "z": z, "s": s, "t": t, "u": u}
+        axes = name_axes(self._dim, "xyz") | name_axes(self._dim * (self._type == 3), "stu")
+        coordinates = {name: given.pop(label) for name, label in axes.items()}
+        for label, value in given.items():
+            if value is not None and np.size(value):
+                reason = f"is given, but a {self._dim}D plan of type {self._type} takes no {label}"
+                raise bad_value(label, reason)
+        arrays = wrap(coordinates | _given(offsets=offsets), self._bind.terms)
         with self._handle.change("setpts"):
-            try:
-                perform(send, inputs, tuple(dtypes), None, self._handle)
-            finally:
-                sources[0].given = sources[0].data = None  # only its kind is kept
+            parameters = pack(self._bind, self._parameters | {"adjoint": self._adjoint})
+            perform(self._bind, parameters, arrays, self._server, self._handle)
+            self._model = arrays[0]
+            self._model.drop()
 
     def execute(self, data: ArrayLike, out: ArrayLike | None = None) -> Any:
         """Transforms `n_trans` vectors: strengths for types 1 and 3, or modes for type 2."""
-        return self._apply(EXECUTE, data, out, self.type == 2)
+        self._adjoint = False
+        return self._apply("fc" if self._type == 2 else "cf", self._forward, data, out)
 
     def execute_adjoint(self, data: ArrayLike, out: ArrayLike | None = None) -> Any:
         """Applies the conjugate transpose, to data shaped like the result of `execute`. For real
         data it is the transform of the other type, with the sign reversed."""
-        return self._apply(ADJOINT, data, out, self.type != 2)
+        self._adjoint = True
+        return self._apply("cf" if self._type == 2 else "fc", self._backward, data, out)
 
     def density_weights(self, iterations: int = 10) -> Any:
         """Positive weights that make up for the points' uneven density, so that A^H W A is near the
         identity. They are of the points' kind. The plan must be of type 1 or 2."""
-        count, dtype = integer("iterations", iterations), self._precision.real
-
-        def compute(plan: int, target: int) -> None:
-            call(self._functions.density_weights, plan, count, target, dim=self.dim)
-
+        parameters = self._pack(action="density", iterations=read_integer("iterations", iterations))
         with self._handle.turn():
-            points = self._require_points()[0]
-            weights = wrap("the result", self._points_model.allocate(points, dtype))
-            return perform(compute, [], (dtype,), weights, self._handle)
+            return perform(_OTHER, parameters, [], None, self._handle, model=self._model)["weights"]
 
     def set_weights(self, weights: ArrayLike | None) -> None:
         """Copies a weight for each point, as the W of `normal` and `solve`. None means ones, as
         after each `setpts`."""
-
-        def send(plan: int, _: int, address: int | None = None) -> None:
-            call(self._functions.set_weights, plan, address, dim=self.dim)
-
-        self._handle.refuse_tracing("set_weights")
+        arrays = wrap(_given(weights=weights), {})
         with self._handle.change("set_weights"):
-            points = self._require_points()[0]
-            given = [] if weights is None else [read_weights(weights, points)]
-            perform(send, given, (self._precision.real,), None, self._handle)
+            perform(_OTHER, self._pack(action="weigh"), arrays, None, self._handle)
 
     def normal(self, data: ArrayLike, out: ArrayLike | None = None) -> Any:
         """Applies A^H W A to `n_trans` vectors of modes, where A is this type 2 transform."""
-        values, dtype = wrap("data", data), self._precision.complex
-        with self._handle.turn():
-            self._read_stack(values, self._require_points()[1])
-            return perform(
-                NORMAL, [values], (dtype,), read_result(out, values.shape, dtype), self._handle
-            )
+        return self._apply("fg", self._pack(action="normal"), data, out)
 
     def solve(
         self,
@@ -219,99 +172,32 @@ class Plan:
         maps        Sensitivities of shape (coils, *n_modes). Data of shape (..., coils, points) are
                     then fitted by A (maps f), and f has no axis of coils.
         iterations  The most to take.
-        rtol        The residual to stop at: at least `eps`, and by default 10 times that.
+        rtol        The residual to stop at: at least `eps`, and by default 10 times that. With 0,
+                    the solve takes exactly `iterations`.
         progress    Is called with a fraction from 0 to 1. An exception from it cancels the solve.
 
         If the residual does not reach `rtol`, there is a ConvergenceWarning.
         """
-        inputs = [wrap("data", data)]
-        options = SolveOptions(sizeof(SolveOptions), tikhonov=tikhonov)
-        options.iterations = integer("iterations", iterations)
-        options.rtol = rtol or 0
-        found = SolveReport(sizeof(SolveReport))
-        dtypes = [self._precision.complex] * 2
-
-        def run(plan: int, target: int, source: int, *others: int) -> None:
-            options.maps = None if maps is None else others[0]
-            options.weights = None if weights is None else others[-1]
-            arguments = plan, source, target, byref(options), byref(found)
-            call(self._functions.solve, *arguments, dim=self.dim, progress=progress)
-
+        parameters = self._pack(
+            action="solve",
+            tikhonov=read_real("tikhonov", tikhonov),
+            iterations=read_integer("iterations", iterations),
+            rtol=None if rtol is None else read_real("rtol", rtol),
+        )
+        arrays = wrap({"c": data} | _given(maps=maps, weights=weights, f=out), _OTHER.terms)
+        if maps is not None and len(arrays[0].shape) < 2:
+            raise bad_value("data", "is one vector, but with maps it needs an axis of coils")
         with self._handle.turn():
-            points, modes = self._require_points()
-            if self._ragged:
-                raise ArgumentError("the points are a ragged batch, which solve does not take")
-            stack = self._read_stack(inputs[0], points)
-            if maps is not None:
-                inputs.append(read_maps(maps, modes, inputs[0]))
-                dtypes.append(self._precision.complex)
-                stack, options.coils = stack[:-1], stack[-1]
-            if weights is not None:
-                inputs.append(read_weights(weights, points))
-                dtypes.append(self._precision.real)
-            f = perform(
-                run,
-                inputs,
-                tuple(dtypes),
-                read_result(out, stack + modes, self.dtype),
-                self._handle,
-            )
-        if not found.converged:
-            report(TOLERANCE_STATUS, warning=ConvergenceWarning)
-        converged, toeplitz = bool(found.converged), bool(found.toeplitz)
-        return Solution(f, converged, found.iterations, found.residual, toeplitz)
+            results = perform(_OTHER, parameters, arrays, None, self._handle, progress)
+        outcome, taken, residual, toeplitz = results["report"].tolist()[:4]
+        return Solution(results["f"], outcome == 0, int(taken), residual, bool(toeplitz))
 
-    def close(self) -> None:
-        """Frees the plan now, once any work that JAX has queued on it is done."""
-        self._handle.close()
+    def _pack(self, adjoint: bool = False, **parameters: Any) -> bytes:
+        return pack(_OTHER, {"vectors": self._n_trans, "adjoint": adjoint, **parameters})
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
-    def __reduce__(self) -> Any:
-        raise TypeError("a Plan cannot be copied or pickled; make one in each process")
-
-    def _read_axes(self, names: str, values: tuple[Any, ...], count: int) -> list[Array]:
-        for name, value in zip(names[count:], values[count:], strict=True):
-            if value is not None and np.size(value):
-                raise ArgumentError(f"a {self.dim}D plan of type {self.type} takes no {name}")
-        arrays = read_coordinates(names, values[:count])
-        for array, value in zip(reversed(arrays), values, strict=False):
-            rounds = array.dtype.kind == "f" and array.dtype.itemsize > SINGLE.real.itemsize
-            if rounds and self._precision is SINGLE and hasattr(value, "dtype"):
-                raise TypeError(
-                    f"{array.name} is {array.dtype}, and rounding it would lose accuracy; "
-                    "convert it to float32, or make the plan complex128"
-                )
-        return arrays
-
-    def _require_points(self) -> tuple[Shape, Shape]:
-        if not self._shapes:
-            raise StateError("the plan has no points; setpts must succeed first")
-        return self._shapes
-
-    def _read_stack(self, values: Array, vector: Shape) -> Shape:
-        stack, vectors = read_stack(values, vector)
-        if vectors != self.n_trans:
-            raise ArgumentError(f"data holds {vectors} vectors, but n_trans is {self.n_trans}")
-        return stack
-
-    def _apply(self, verb: int, data: Any, out: Any, writes_c: bool) -> Any:
-        values = wrap("data", data)
-        if self.real and not writes_c:
-            require_real(values)
-        f_type = self._precision.complex
-        dtypes = (self._c_type, f_type) if writes_c else (f_type, self._c_type)
+    def _apply(self, names: str, parameters: bytes, data: Any, out: Any) -> Any:
+        job = _JOBS[names]
+        given = {names[0]: data} if out is None else {names[0]: data, names[1]: out}
+        arrays = wrap(given, job.terms)
         with self._handle.turn():
-            c_shape, f_shape = self._require_points()
-            if self._ragged and not writes_c:
-                require_shape(values, c_shape)
-                stack: Shape = (self.n_trans,)
-            else:
-                stack = self._read_stack(values, f_shape if writes_c else c_shape)
-                stack = () if self._ragged else stack
-            result = read_result(out, stack + (c_shape if writes_c else f_shape), dtypes[0])
-            return perform(verb, [values], dtypes, result, self._handle)
+            return perform(job, parameters, arrays, None, self._handle)[names[1]]

@@ -2,9 +2,10 @@
 
 import os
 import sys
+from pathlib import Path
 from typing import NoReturn
 
-from ._library import FOLDER
+FOLDER = Path(__file__).parent  # holds bin/ and lib/
 
 
 def _start(name: str) -> NoReturn:

@@ -13,7 +13,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from ._library import FOLDER
+from ._programs import FOLDER
 
 PACKAGES = ("finufft", "cufinufft")
 # Earlier packages keep their library elsewhere. A drop-in reads the version beside its link.

@@ -1,49 +1,64 @@
 """Types 1 and 2 for PyTorch, differentiable in the values and in the points.
 
-The functions take the arguments of those in `nufftd`, without `out`. A gradient is made of the same
-transforms, so it has the same tolerance and can itself be differentiated.
+The functions take the arguments of those in `nufftd`, without `out`. A derivative is made of the
+same transforms, so it has the same tolerance and can itself be differentiated.
 """
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import torch
 
-from ._arrays import Shape
-from ._errors import ArgumentError
-from ._native import is_single, read_coordinates, wrap
-from ._one_shots import ArrayLike
-from ._shapes import Modes, find_modes, read_modes, read_sign, require_real
-from ._transform import transform
+from . import _one_shots
+from ._errors import bad_value
+from ._jobs import convert_input, describe, read_real
+from ._libraries import TYPES, Shape
+from ._nufft import Modes, read_modes, read_one_shot, transform
 
 __all__ = ["nufft1d1", "nufft1d2", "nufft2d1", "nufft2d2", "nufft3d1", "nufft3d2"]
 
 
 class _Settings(NamedTuple):
     kind: int
-    modes: Shape
     eps: float
     sign: int
-    real: bool
     options: dict[str, Any]
+    modes: Shape | None  # None if they follow from a type 2 transform's values
+    real: bool
 
     def adjoint(self) -> "_Settings":
         return self._replace(kind=3 - self.kind, sign=-self.sign)
 
 
+@contextlib.contextmanager
+def _untraced() -> Iterator[None]:
+    """torch.jit.trace records a _Transform as a whole, and must not look inside it."""
+    state = torch._C._get_tracing_state()
+    torch._C._set_tracing_state(None)
+    try:
+        yield
+    finally:
+        torch._C._set_tracing_state(state)
+
+
+def _rate(settings: Any, f: Any, axis: int) -> Any:
+    """What the modes are multiplied by, in a derivative along one axis."""
+    size, later = settings.modes[axis], len(settings.modes) - 1 - axis
+    k = torch.arange(size, dtype=f.real.dtype, device=f.device) - size // 2
+    if settings.real and not later:
+        k = (k + size // 2)[: f.shape[-1]]
+    elif settings.options.get("modeord"):
+        k = k.roll(-(size // 2))
+    return 1j * settings.sign * k.reshape(len(k), *[1] * later)
+
+
 def _slope(type_2: _Settings, f: Any, points: Sequence[Any], axis: int) -> Any:
     """The derivative of a type 2 transform along one axis, at each point."""
-    size = type_2.modes[axis]
-    k = torch.arange(size, dtype=points[axis].dtype, device=f.device) - size // 2
-    if type_2.real and axis == len(points) - 1:
-        k = (k + size // 2)[: f.shape[-1]]
-    elif type_2.options.get("modeord"):
-        k = k.roll(-(size // 2))
-    k = k.reshape(len(k), *[1] * (len(points) - 1 - axis))
-    return _Transform.apply(type_2, f * (1j * type_2.sign * k), *points)
+    return _Transform.apply(type_2, f * _rate(type_2, f, axis), *points)
 
 
-def _multiplicity(settings: _Settings, f: Any) -> Any:
+def _multiplicity(settings: Any, f: Any) -> Any:
     """How many modes each entry on the last axis stands for, in a type 2 sum of real data."""
     k = torch.arange(f.shape[-1], device=f.device)
     return 1 + ((k > 0) & (2 * k < settings.modes[-1]))
@@ -52,10 +67,28 @@ def _multiplicity(settings: _Settings, f: Any) -> Any:
 class _Transform(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def forward(context: Any, settings: _Settings, values: Any, *points: Any) -> Any:
+        with _untraced():
+            result = transform(settings.kind, len(points), (values, *points), None, *settings[1:])
+            if settings.modes is None:
+                *others, last = values.shape[-len(points) :]
+                last = max(2 * last - 2, last) if settings.real else last
+                settings = settings._replace(modes=(*others, last))
         context.settings = settings
         context.save_for_backward(values if any(context.needs_input_grad[2:]) else None, *points)
-        kind, modes, eps, sign, real, options = settings
-        return transform(kind, points, values, None, eps, sign, options, modes, real)
+        context.save_for_forward(values, *points)
+        return result
+
+    @staticmethod
+    def jvp(context: Any, _: None, change: Any, *moves: Any) -> Any:
+        settings, (values, *points) = context.settings, context.saved_tensors
+        tangent = _Transform.apply(settings, change, *points)
+        for axis, move in enumerate(moves):
+            if settings.kind == 2:
+                tangent = tangent + move * _slope(settings, values, points, axis)
+            else:
+                f = _Transform.apply(settings, values * move, *points)
+                tangent = tangent + f * _rate(settings, f, axis)
+        return tangent
 
     @staticmethod
     def backward(context: Any, gradient: Any) -> tuple[Any, ...]:
@@ -82,125 +115,39 @@ class _Transform(torch.autograd.Function):  # type: ignore[misc]
 
 def _apply(
     kind: int,
-    points: tuple[Any, ...],
-    values: Any,
-    n_modes: Modes | None,
+    dim: int,
+    data: list[Any],
     eps: float,
     isign: int,
-    real: bool,
     options: dict[str, Any],
+    n_modes: Modes | None,
+    real: bool,
 ) -> Any:
     if options.get("spreadinterponly"):
-        raise ArgumentError("spreadinterponly is set, but only whole transforms have gradients")
-    with torch.no_grad():
-        arrays = [wrap("c" if kind == 1 else "f", values), *read_coordinates("xyz", points)[::-1]]
-    if kind == 2 and n_modes is None:
-        modes = find_modes("f", arrays[0].shape, len(points), real)
-    else:
-        modes = read_modes(n_modes, len(points))
-    if real and kind == 1:
-        require_real(arrays[0])
-    single = is_single(*arrays)
-    tensors = [array.data for array in arrays if torch.is_tensor(array.data)]
-    device = tensors[0].device if tensors else None
+        raise bad_value("spreadinterponly", "is set, but only whole transforms have gradients")
+    device = next((value.device for value in data if torch.is_tensor(value)), None)
+    with _untraced():
+        plain = [value.detach() if torch.is_tensor(value) else value for value in data]
+        job, parameters, arrays = read_one_shot(
+            kind, dim, plain, None, eps, isign, options, n_modes, real
+        )
+        describe(job._replace(quiet=True), parameters, arrays, None)
+        checked = [convert_input(job, array) for array in arrays[: len(data)]]
     # Converting here, where autograd sees it, gives each gradient its argument's type and device.
-    converted = []
-    for array in arrays:
-        dtype = "complex64" if single else "complex128"
-        if array is not arrays[0] or (real and kind == 1):
-            dtype = "float32" if single else "float64"
-        data = array.data if torch.is_tensor(array.data) else array.data.astype(dtype)
-        converted.append(torch.as_tensor(data).to(device, getattr(torch, dtype)))
-    return _Transform.apply(
-        _Settings(kind, modes, eps, read_sign(isign), real, options), *converted
-    )
+    converted = [
+        (value if torch.is_tensor(value) else torch.tensor(dense)).to(
+            device, getattr(torch, TYPES[array.wanted])
+        )
+        for value, dense, array in zip(data, checked, arrays, strict=False)
+    ]
+    sign = 1 if read_real("isign", isign) >= 0 else -1
+    modes = None if n_modes is None else read_modes(n_modes, dim)
+    return _Transform.apply(_Settings(kind, eps, sign, options, modes, real), *converted)
 
 
-def nufft1d1(
-    x: ArrayLike,
-    c: ArrayLike,
-    n_modes: Modes,
-    *,
-    eps: float = 1e-6,
-    isign: int = 1,
-    real: bool = False,
-    **options: Any,
-) -> Any:
-    """Points to modes: f[k] = sum_j c[j] exp(+-i k x[j])."""
-    return _apply(1, (x,), c, n_modes, eps, isign, real, options)
-
-
-def nufft2d1(
-    x: ArrayLike,
-    y: ArrayLike,
-    c: ArrayLike,
-    n_modes: Modes,
-    *,
-    eps: float = 1e-6,
-    isign: int = 1,
-    real: bool = False,
-    **options: Any,
-) -> Any:
-    """As nufft1d1, in two dimensions."""
-    return _apply(1, (x, y), c, n_modes, eps, isign, real, options)
-
-
-def nufft3d1(
-    x: ArrayLike,
-    y: ArrayLike,
-    z: ArrayLike,
-    c: ArrayLike,
-    n_modes: Modes,
-    *,
-    eps: float = 1e-6,
-    isign: int = 1,
-    real: bool = False,
-    **options: Any,
-) -> Any:
-    """As nufft1d1, in three dimensions."""
-    return _apply(1, (x, y, z), c, n_modes, eps, isign, real, options)
-
-
-def nufft1d2(
-    x: ArrayLike,
-    f: ArrayLike,
-    *,
-    eps: float = 1e-6,
-    isign: int = -1,
-    real: bool = False,
-    n_modes: Modes | None = None,
-    **options: Any,
-) -> Any:
-    """Modes to points: c[j] = sum_k f[k] exp(+-i k x[j])."""
-    return _apply(2, (x,), f, n_modes, eps, isign, real, options)
-
-
-def nufft2d2(
-    x: ArrayLike,
-    y: ArrayLike,
-    f: ArrayLike,
-    *,
-    eps: float = 1e-6,
-    isign: int = -1,
-    real: bool = False,
-    n_modes: Modes | None = None,
-    **options: Any,
-) -> Any:
-    """As nufft1d2, in two dimensions."""
-    return _apply(2, (x, y), f, n_modes, eps, isign, real, options)
-
-
-def nufft3d2(
-    x: ArrayLike,
-    y: ArrayLike,
-    z: ArrayLike,
-    f: ArrayLike,
-    *,
-    eps: float = 1e-6,
-    isign: int = -1,
-    real: bool = False,
-    n_modes: Modes | None = None,
-    **options: Any,
-) -> Any:
-    """As nufft1d2, in three dimensions."""
-    return _apply(2, (x, y, z), f, n_modes, eps, isign, real, options)
+nufft1d1 = _one_shots.derive(_one_shots.nufft1d1, _apply)
+nufft2d1 = _one_shots.derive(_one_shots.nufft2d1, _apply)
+nufft3d1 = _one_shots.derive(_one_shots.nufft3d1, _apply)
+nufft1d2 = _one_shots.derive(_one_shots.nufft1d2, _apply)
+nufft2d2 = _one_shots.derive(_one_shots.nufft2d2, _apply)
+nufft3d2 = _one_shots.derive(_one_shots.nufft3d2, _apply)

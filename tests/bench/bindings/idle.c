@@ -1,13 +1,12 @@
 // Preloaded, this stands in for libnufft's transforms and returns at once. The time of a call
 // through a binding is then what the binding adds.
-#include <nufft_status.h>
+#include <nufft.h>
 
-#define IDLE(name)                                                                                 \
-  NUFFT_EXPORT int nufft##name(void) { return 0; }                                                 \
-  NUFFT_EXPORT int nufftf##name(void) { return 0; }
-#define IDLE_ONE_SHOTS(dim) IDLE(dim##d1many) IDLE(dim##d2many) IDLE(dim##d3many)
+#include <dlfcn.h>
 
-IDLE_ONE_SHOTS(1)
-IDLE_ONE_SHOTS(2)
-IDLE_ONE_SHOTS(3)
-IDLE(_execute)
+// A plan still needs its points.
+int nufft_call(const nufft_job *job, nufft_handle *handle, const nufft_opts *opts) {
+  if (job->verb != NUFFT_BIND) return NUFFT_OK;
+  __typeof__(nufft_call) *real = dlsym(dlopen("libnufft.so.0", RTLD_LAZY), "nufft_call");
+  return real(job, handle, opts);
+}
