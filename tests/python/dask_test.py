@@ -9,7 +9,7 @@ import time
 import nufftd
 import numpy as np
 import pytest
-from problems import EVERY_TRANSFORM, Problem, Real, require
+from problems import EVERY_TRANSFORM, NANOSECONDS, Problem, Real, require
 
 da, distributed = require("dask.array"), require("distributed")
 package = require("nufftd.dask")
@@ -64,6 +64,18 @@ def test_bad_parameters_are_refused_before_compute():
         package.nufft1d1(x, x * 1j, 4, real=True)
     with pytest.raises(ValueError, match="f has .* length 4, but must have 3"):
         package.nufft1d2(x, x, real=True, n_modes=4)
+
+
+@pytest.mark.parametrize("times", [NANOSECONDS, [0.5, 2**53 + 1]])
+def test_coordinates_are_not_rounded(times):
+    with pytest.raises(TypeError, match=r"x\[1\] .* float64 cannot hold"):
+        package.nufft1d3(times, da.ones(2), [0]).compute()
+
+
+def test_lengths_that_dask_does_not_know_yet():
+    problem = Problem(kind=2)
+    x = da.from_array(problem.points[0], chunks=25)
+    problem.check(package.nufft1d2(x[x < 9], problem.data, eps=problem.eps).compute())
 
 
 @pytest.fixture

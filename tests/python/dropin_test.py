@@ -5,6 +5,7 @@ import functools
 import importlib.util
 import itertools
 import sys
+from pathlib import Path
 
 import nufftd
 import numpy as np
@@ -12,7 +13,7 @@ import pytest
 from originals import VERSIONS, install, run_python
 from problems import Problem, assert_close, random_values
 
-FOLDER = nufftd._library.FOLDER / "lib/nufft"
+FOLDER = Path(nufftd.__file__).parent / "lib/nufft"
 
 
 class Library:
@@ -163,7 +164,8 @@ def test_our_own_package_spreads_as_finufft(dtype, eps, grid, upsampfac):
         assert_close(ours, arrays[kind == 1], eps / 4)
 
 
-@pytest.mark.parametrize("release", ["2.5"])
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("release", VERSIONS)
 def test_our_own_package_takes_every_option_of_finufft(release):
     defaults = load_both(release)[0].defaults()
     names = [name for name, _ in defaults._fields_ if "lock" not in name]

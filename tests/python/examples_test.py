@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from problems import data_file, require
+from problems import data_file, golden_angle_spokes, require
 
 images = require("matplotlib.image")
 
@@ -30,9 +30,36 @@ def test_periodogram(run):
     assert run("periodogram") == [7.3]
 
 
-def test_periodogram_of_a_real_star_saved_on_windows(run, tmp_path):
+@pytest.fixture(params=["made", "measured"])
+def data(request, tmp_path):
+    """Finds a public data set, or makes a file of the same form."""
+    random = np.random.default_rng(1)
+
+    def make(name):
+        path = tmp_path / name
+        if name == "light_curve.csv":
+            days = 53_000 + random.uniform(0, 900, 400)
+            magnitudes = (
+                17 + 0.3 * np.sin(2 * np.pi * days * 24 / 2.58) + random.normal(0, 0.1, 400)
+            )
+            np.savetxt(path, np.c_[days, magnitudes], delimiter=",", header="days,mag", comments="")
+        elif name == "m87_visibilities.csv":
+            u, v = random.normal(0, 3e9, (2, 500))
+            degrees = 360 * np.radians(1e-6 / 3600) * (14 * u - 6 * v) + random.normal(0, 20, 500)
+            rows = zip(u, v, random.uniform(0.2, 1, 500), degrees, strict=True)
+            path.write_text(
+                "#time\n" + "".join("1,AA,PV,{},{},{},{}\n".format(*row) for row in rows)
+            )
+        else:
+            np.save(path, golden_angle_spokes())
+        return path
+
+    return make if request.param == "made" else data_file
+
+
+def test_periodogram_of_a_file_saved_on_windows(run, data, tmp_path):
     copy = tmp_path / "star.csv"
-    copy.write_text(data_file("light_curve.csv").read_text(), encoding="utf-8-sig", newline="\r\n")
+    copy.write_text(data("light_curve.csv").read_text(), encoding="utf-8-sig", newline="\r\n")
     assert run("periodogram", copy) == [2.58]
 
 
@@ -40,17 +67,21 @@ def test_dirty_image(run):
     assert run("dirty_image") == pytest.approx([1, 20, -30], abs=0.05)
 
 
-def test_dirty_image_of_m87(run):
-    path = data_file("m87_visibilities.csv")
+def test_dirty_image_of_a_file(run, data):
+    path = data("m87_visibilities.csv")
     peak, east, north = run("dirty_image", path)
     u, v, amplitude, degrees = np.loadtxt(path, delimiter=",", usecols=(3, 4, 5, 6)).T
     phase = np.radians(degrees - 360 * np.radians(1e-6 / 3600) * (u * east + v * north))
     assert peak == pytest.approx(np.mean(amplitude * np.cos(phase)), abs=1e-4)
 
 
-@pytest.mark.parametrize("files", [[], ["radial_trajectory.npy"]])
-def test_radial_mri(run, files):
-    gridding, iterative = run("radial_mri", *map(data_file, files))
+def test_radial_mri(run):
+    gridding, iterative = run("radial_mri")
+    assert iterative < 0.75 * gridding < 0.15
+
+
+def test_radial_mri_of_a_file(run, data):
+    gridding, iterative = run("radial_mri", data("radial_trajectory.npy"))
     assert iterative < 0.75 * gridding < 0.15
 
 

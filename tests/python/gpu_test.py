@@ -3,7 +3,17 @@
 import nufftd
 import numpy as np
 import pytest
-from problems import EVERY_TRANSFORM, LeastSquares, Problem, Ragged, Real, assert_close, require
+from problems import (
+    EVERY_TRANSFORM,
+    NANOSECONDS,
+    Foreign,
+    LeastSquares,
+    Problem,
+    Ragged,
+    Real,
+    assert_close,
+    require,
+)
 
 DELAY_CYCLES = 100_000_000
 
@@ -189,3 +199,28 @@ def test_regular_grids(gpu):
         assert np.array_equal(gpu.download(transform(gpu.upload(data))), transform(data))
     with pytest.raises(ValueError, match="unreduced"):
         nufftd.ntt(gpu.upload(numbers + 256), 257)
+
+
+def test_any_job_and_any_producer_of_dlpack(gpu):
+    problem = Problem(2, 2)
+    spectrum = nufftd.run("fft", {"input": gpu.upload(problem.data)})["output"]
+    assert_close(gpu.download(spectrum), np.fft.fftn(problem.data), 1e-14)
+    problem.check(problem.one_shot(lambda array: Foreign(gpu.upload(array))))
+    with gpu.new_stream():
+        source, out = gpu.upload(problem.data), gpu.upload(np.zeros_like(problem.exact))
+        data, plan = source * 0, problem.plan(gpu.upload)
+        gpu.delay()
+        data += source
+        plan.execute(Foreign(data), Foreign(out))
+        problem.check(gpu.download(out))
+
+
+def test_coordinates_are_exact_or_refused(gpu):
+    with pytest.raises(TypeError, match=r"x\[1\] .* float64 cannot hold"):
+        nufftd.nufft1d3(gpu.upload(NANOSECONDS), [1, 1], [0])
+    plan = nufftd.Plan(1, 1, dtype="complex64")
+    with pytest.raises(TypeError, match=r"x\[1\] .* float32 cannot hold"):
+        plan.setpts(gpu.upload(np.array([1, 0.1])))
+    for points in ([1, 0.5], [1, 2], [True, False]):
+        plan.setpts(gpu.upload(np.array(points)))
+        assert abs(plan.execute([1, 2]) - 3) < 1e-5

@@ -3,7 +3,7 @@
 import nufftd
 import numpy as np
 import pytest
-from problems import Problem, Real, assert_close, random_values, require
+from problems import NANOSECONDS, Problem, Real, assert_close, random_values, require
 
 torch = require("torch")
 differentiable = require("nufftd.torch")
@@ -25,7 +25,7 @@ def test_first_and_second_derivatives(dim, kind, options):
     def run(*arrays):
         return function(*arrays, *([modes] if kind == 1 else []), eps=1e-13, **options)
 
-    assert torch.autograd.gradcheck(run, (*points, values))
+    assert torch.autograd.gradcheck(run, (*points, values), check_forward_ad=True)
     assert torch.autograd.gradgradcheck(run, (*points, values), fast_mode=True)
 
 
@@ -60,7 +60,7 @@ def test_real_data(kind, modes):
     def run(*arrays):
         return function(*arrays, n_modes=modes, **{**problem.options, "eps": 1e-13})
 
-    assert torch.autograd.gradcheck(run, arrays)
+    assert torch.autograd.gradcheck(run, arrays, check_forward_ad=True)
     assert torch.autograd.gradgradcheck(run, arrays, fast_mode=True)
 
 
@@ -86,8 +86,21 @@ def test_no_points():
     assert x.grad.shape == (0,) and (f.grad == 0).all()
 
 
+def test_a_trace_replays_the_transform():
+    first, second = Problem(2, 2), Problem(2, 2, points=33)
+
+    def run(*arrays):
+        return differentiable.nufft2d2(*arrays, eps=first.eps)
+
+    traced = torch.jit.trace(run, tuple(map(torch.tensor, (*first.points, first.data))))
+    second.check(traced(*map(torch.tensor, (*second.points, second.data))).numpy())
+
+
 def test_refusals():
     x = leaf([0.0, 1, 2])
+    for times in (NANOSECONDS, torch.tensor(NANOSECONDS), NANOSECONDS.tolist()):
+        with pytest.raises(TypeError, match=r"y\[1\] .* float64 cannot hold"):
+            differentiable.nufft2d1(x[:2], times, x[:2], 4)
     with pytest.raises(nufftd.ArgumentError, match="c has .* length 2, but must have 3"):
         differentiable.nufft1d1(x, x[:2], 4)
     with pytest.raises(nufftd.ArgumentError, match="f has 1 axis, but must have at least 2"):

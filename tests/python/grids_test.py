@@ -166,3 +166,26 @@ def test_jax_arrays():
     result = nufftd.fwht(numpy.ones(4, numpy.bfloat16))
     assert (result.dtype, result.tolist()) == (numpy.bfloat16, [4, 0, 0, 0])
     assert nufftd.ntt(numpy.array([1, 2])).tolist() == [3, 998244352]
+
+
+def test_no_axes():
+    a, out = complex_normal(3, 2), np.empty((3, 2), complex)
+    for name in ["fftn", "ifftn"]:
+        assert getattr(nufftd, name)(a, axes=()) is a
+        assert getattr(nufftd, name)(a.real, s=(), out=out) is out
+        assert np.array_equal(out, a.real)
+    assert nufftd.fftn(3.0) == 3
+    for name in ["rfftn", "irfftn"]:
+        with pytest.raises(nufftd.ArgumentError, match="needs one to halve"):
+            getattr(nufftd, name)(a.real, axes=())
+
+
+@pytest.mark.parametrize("after", [(1,), (1, 1), (2, 3), (0,), (2, 0)], ids=str)
+@pytest.mark.parametrize("axes", [(1,), (0, 1), (1, 0)], ids=str)
+def test_later_axes_are_left_alone(axes, after):
+    a = RANDOM.normal(size=(4, 6, *after))
+    exact = scipy.fft.rfftn(a, axes=axes)
+    out = np.zeros(exact.shape, complex, order="F")
+    assert_close(nufftd.rfftn(a, axes=axes), exact)
+    assert_close(nufftd.rfftn(a, axes=axes, out=out), exact)
+    assert_close(nufftd.irfftn(exact, axes=axes), a)

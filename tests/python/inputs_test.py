@@ -114,3 +114,25 @@ def test_another_kernel_is_refused_where_it_would_change_the_result():
     assert np.allclose(nufftd.nufft1d1([0], [1], 32, spread_kerformula=1), 1, atol=1e-5)
     with pytest.raises(nufftd.ArgumentError, match="spread_kerformula"):
         nufftd.nufft1d1([0], [1], 32, spread_kerformula=1, spreadinterponly=1)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "modes", [np.ceil([11.5]), 12.0, [12.0], np.array(12.0), np.array([[12]]), range(12, 13)]
+)
+def test_a_plan_takes_the_arguments_that_finufft_does(modes):
+    problem = Problem()
+    options = {"chkbnds": 0, "allow_tol_too_small": 1, "modeord": False, "upsampfac": 2}
+    plan = nufftd.Plan(np.int32(1), modes, np.int64(1), np.float32(1e-10), 0, **options)
+    plan.setpts(*problem.points, None, None)
+    problem.check(plan.execute(problem.data))
+    assert plan.n_modes == (12,) and nufftd.Plan(3, 2.0).dim == 2
+
+
+def test_an_unknown_option_is_ignored_unless_it_looks_as_if_it_mattered():
+    problem = Problem(kind=2)
+    with pytest.warns(UserWarning, match="'gpu_method' is unknown"):
+        problem.check(problem.one_shot(gpu_method=2, isign=None))
+    for name in ["mode_ord", "sign", "ntrans", "spread_interp_only"]:
+        with pytest.raises(TypeError, match=name):
+            problem.one_shot(**{name: 1})

@@ -10,7 +10,17 @@ from pathlib import Path
 import nufftd
 import numpy as np
 import pytest
-from problems import EVERY_TRANSFORM, LeastSquares, Problem, Ragged, Real, assert_close, require
+from problems import (
+    EVERY_TRANSFORM,
+    NANOSECONDS,
+    SECONDS,
+    LeastSquares,
+    Problem,
+    Ragged,
+    Real,
+    assert_close,
+    require,
+)
 
 jax = require("jax")
 upload = jax.numpy.asarray
@@ -330,3 +340,46 @@ def test_what_jax_cannot_do_is_named():
             nufftd.nufft1d1(x, x, out=x * 1j)
         with pytest.raises(ValueError, match="cannot be differentiated"):
             jax.grad(lambda c: nufftd.nufft1d1(x, c, 4).real.sum())(x * 1.0)
+
+
+@pytest.mark.parametrize("x64", [False, True])
+def test_any_job_can_be_traced(x64):
+    a, words = np.arange(48, dtype="f").reshape(2, 8, 3) % 7, np.arange(8, dtype=np.uint32)
+    matrix = [[1, 0.5], [0, -2]]
+    for call, given in [
+        (lambda a: nufftd.irfftn(a, (6, 3), (1, 0), "ortho"), a),
+        (lambda a: nufftd.butterfly(1j * a[..., 0], matrix), a),
+        (lambda a: nufftd.zeta(a, inverse=True), -words.astype("i")),
+        (nufftd.ntt, words),
+        (lambda a: nufftd.run("fft", {"input": a}, dim=2, inverse=True)["output"], a),
+    ]:
+        exact = call(given)
+        with jax.enable_x64(x64):
+            data = upload(given)
+            results = call(data), jax.jit(call)(data), jax.jit(functools.partial(call, data))()
+        for result in map(download, results):
+            assert result.dtype == exact.dtype
+            assert np.allclose(result, exact, rtol=0, atol=1e-3)
+
+
+@WITH_AND_WITHOUT_JIT
+def test_a_bound_job(jit):
+    problem = Problem(kind=2)
+    settings = {"type": 2, "sign": -1, "tol": problem.eps, "modes": 12}
+    with nufftd.bind("nufft", {"x": upload(problem.points[0])}, **settings) as bound:
+        problem.check(download(jit(lambda f: bound.apply({"f": f})["c"])(upload(problem.data))))
+
+
+@WITH_AND_WITHOUT_JIT
+@pytest.mark.parametrize(
+    ("x64", "times"), [(True, NANOSECONDS), (False, SECONDS), (False, np.array([0, 2**31 - 1]))]
+)
+def test_coordinates_are_exact_or_refused(x64, times, jit):
+    with jax.enable_x64(x64):
+        ones = jax.numpy.ones(2)
+        transform = jit(lambda x: nufftd.nufft2d3(x, ones, ones, 0 * ones, ones))
+        with pytest.raises((*FAILURE, TypeError), match=r"x\[1\] .* cannot hold exactly"):
+            download(transform(upload(times)))
+        assert np.allclose(download(transform(upload(times[[0, 0]]))), 2 * np.exp(1j), atol=1e-4)
+        with pytest.raises(TypeError, match="cannot hold exactly"):
+            nufftd.Plan(1, 1, dtype="complex64").setpts(upload(times))

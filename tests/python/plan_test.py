@@ -119,3 +119,22 @@ def test_threads_share_a_plan():
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(use, range(200)))
+
+
+@pytest.mark.parametrize("name", ["type", "dim", "n_modes", "n_trans", "dtype", "real"])
+def test_attributes_are_read_only(name):
+    plan = nufftd.Plan(1, (4, 6), 2)
+    with pytest.raises(AttributeError):
+        setattr(plan, name, getattr(plan, name))
+    assert (plan.type, plan.dim, plan.n_modes, plan.n_trans, plan.dtype) == (1, 2, (4, 6), 2, "D")
+
+
+def test_no_buffer_is_sized_by_what_a_user_can_change():
+    problem, modes = Problem(stack=(2,)), np.array([12])
+    plan = nufftd.Plan(1, modes, 2, problem.eps)
+    plan.setpts(*problem.points)
+    modes[0] = plan._n_trans = 1
+    plan._n_modes, plan._dtype, plan._real = (1,), np.dtype("F"), True
+    problem.check(plan.execute(problem.data))
+    with pytest.raises(nufftd.ArgumentError, match="out has the wrong shape"):
+        plan.execute(problem.data, np.empty((1, 1), complex))

@@ -11,6 +11,8 @@ import pytest
 DATA = Path(os.environ.get("NUFFT_TEST_DATA", Path(__file__).resolve().parents[3] / "shared/data"))
 RANDOM = np.random.default_rng(1)
 EVERY_TRANSFORM = [(dim, kind) for dim in (1, 2, 3) for kind in (1, 2, 3)]
+# Unix times, of which the second needs more than double precision, or than single.
+NANOSECONDS, SECONDS = 1_700_000_000 * 10**9 + np.arange(2), 1_700_000_000 + np.arange(2)
 
 
 def require(module):
@@ -25,6 +27,12 @@ def data_file(name):
     return DATA / name
 
 
+def golden_angle_spokes():
+    angles = np.arange(96) * np.pi * (np.sqrt(5) - 1) / 2
+    spokes = np.outer(np.exp(1j * angles), np.arange(-256, 256) / 2)
+    return np.stack([spokes.real, spokes.imag], axis=-1)
+
+
 def random_values(*shape, dtype=complex):
     return (RANDOM.normal(size=shape) + 1j * RANDOM.normal(size=shape)).astype(dtype)
 
@@ -33,6 +41,19 @@ def assert_close(got, exact, eps):
     """One draw of a few outputs may pass the bound on the mean, but not by this factor."""
     assert got.shape == exact.shape
     assert np.linalg.norm(got - exact) <= 4 * eps * np.linalg.norm(exact)
+
+
+class Foreign:
+    """An array of a library that nufftd does not know."""
+
+    def __init__(self, array):
+        self.array = array
+
+    def __dlpack__(self, **options):
+        return self.array.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self.array.__dlpack_device__()
 
 
 class Problem:

@@ -3,7 +3,15 @@
 import nufftd
 import numpy as np
 import pytest
-from problems import RANDOM, LeastSquares, Problem, assert_close, data_file, random_values
+from problems import (
+    RANDOM,
+    LeastSquares,
+    Problem,
+    assert_close,
+    data_file,
+    golden_angle_spokes,
+    random_values,
+)
 
 
 def make_plan(points, modes, vectors=1, eps=1e-6, dtype="D", **options):
@@ -53,9 +61,11 @@ def test_the_embedding_of_large_shapes(modes, dtype):
     assert plan.solve(samples, rtol=1).toeplitz
 
 
-def test_a_phantom_is_recovered_from_a_real_trajectory():
+@pytest.mark.parametrize("measured", [False, True])
+def test_a_phantom_is_recovered_from_a_radial_trajectory(measured):
     """96 spokes are a quarter of what one coil needs, so the coils' maps must make up the rest."""
-    k = np.load(data_file("radial_trajectory.npy")).reshape(-1, 2)
+    spokes = np.load(data_file("radial_trajectory.npy")) if measured else golden_angle_spokes()
+    k = spokes.reshape(-1, 2)
     y, x = np.mgrid[-1:1:256j, -1:1:256j]
     image = sum(
         level / (1 + np.exp(100 * (np.hypot((x - left) / width, y / height) - 1)))
@@ -101,6 +111,13 @@ def test_a_solve_that_does_not_converge_says_so():
     right = plan.execute_adjoint(c)
     residual = np.linalg.norm(plan.normal(solution.f) - right) / np.linalg.norm(right)
     assert solution.residual == pytest.approx(residual, rel=0.01)
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_rtol_of_zero_takes_every_iteration():
+    plan, c = make_plan(RANDOM.uniform(-3, 3, (2, 3000)), (24, 24), eps=1e-3), random_values(3000)
+    assert plan.solve(c, iterations=30).iterations < 30
+    assert plan.solve(c, iterations=30, rtol=0).iterations == 30
 
 
 def test_a_solve_stops_before_the_operators_error_takes_over():
@@ -183,6 +200,9 @@ def test_refusals():
         make_plan([c[0]], (4,)).solve(c[0], maps=np.ones((1, 4)))
     with pytest.raises(nufftd.ArgumentError, match="type 1, but must be of type 2"):
         Problem().plan().solve(np.ones(60))
+    for count in (60, 45, 7):
+        with pytest.raises(nufftd.ArgumentError, match="type 3, but must be of type 2"):
+            Problem(kind=3).plan().solve(np.ones(count))
     with pytest.raises(nufftd.ArgumentError, match="type 3, but must be of type 1 or 2"):
         Problem(kind=3).plan().density_weights()
     with pytest.raises(nufftd.ArgumentError, match="spreadinterponly is set"):

@@ -3,7 +3,7 @@
 import nufftd
 import numpy as np
 import pytest
-from problems import Problem, require
+from problems import NANOSECONDS, SECONDS, Problem, require
 
 torch = require("torch")
 
@@ -45,3 +45,55 @@ def test_autograd_learns_that_out_has_changed():
 def test_another_device_is_named():
     with pytest.raises(TypeError, match="x is on meta"):
         nufftd.nufft1d1(torch.ones(3, device="meta"), [1, 1, 1], 4)
+
+
+def plan_of(points):
+    plan = nufftd.Plan(2, 4)
+    plan.setpts(points)
+    return plan
+
+
+CALLS = {
+    "one-shot": lambda a: nufftd.nufft1d2([0, 1], a),
+    "points": lambda a: nufftd.nufft1d1(a, [1, 2, 3, 4], 4),
+    "out": lambda a: nufftd.nufft1d2([0, 1, 2, 3], [1, 2], out=a, real=True),
+    "setpts": lambda a: plan_of(a).execute(torch.ones(4)),
+    "execute": lambda a: plan_of([0, 1]).execute(a),
+    "solve": lambda a: plan_of([0, 1, 2, 4]).solve(a).f,
+    "fftn": lambda a: nufftd.fftn(a, [8]),
+    "fwht": nufftd.fwht,
+    "matrix": lambda a: nufftd.butterfly([1, 2], a.reshape(2, 2)),
+    "run": lambda a: nufftd.run("fft", {"input": a})["output"],
+}
+
+
+@pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
+def test_a_call_that_pytorch_would_miss_is_refused(call):
+    a, forward_ad = torch.arange(4.0).double(), torch.autograd.forward_ad
+    with forward_ad.dual_level():
+        call(a.clone())
+        with torch.no_grad(), pytest.raises(TypeError, match="forward-mode tangent"):
+            call(forward_ad.make_dual(a, a))
+    with pytest.raises(TypeError, match="traced by torch.jit"):
+        torch.jit.trace(lambda a: call(a), a)
+
+
+def test_coordinates_are_exact_or_refused():
+    with pytest.raises(TypeError, match=r"x\[1\] is 1700000000000000001, which float64"):
+        nufftd.nufft1d3(torch.tensor(NANOSECONDS), [1, 1], [0])
+    plan = nufftd.Plan(1, 1, dtype="complex64")
+    for dtype in (torch.int32, torch.float64):
+        with pytest.raises(TypeError, match=r"x\[1\] .* float32"):
+            plan.setpts(torch.tensor(SECONDS).to(dtype))
+    for dtype in (torch.bool, torch.uint8, torch.int64, torch.bfloat16, torch.float64):
+        plan.setpts(torch.arange(2).to(dtype))
+        assert abs(plan.execute([1, 2]) - 3) < 1e-5
+
+
+def test_signed_words_serve_as_out():
+    words = torch.tensor([[1, 2], [5, 3]], dtype=torch.int32)
+    assert nufftd.ntt(words, 17, out=words) is words and words.tolist() == [[3, 16], [8, 2]]
+    nufftd.zeta(words.T, inverse=True, out=words.T)
+    assert words.tolist() == [[3, 16], [5, -14]]
+    with pytest.raises(TypeError, match="cannot hold the modulus"):
+        nufftd.ntt(words, 2**64 - 2**32 + 1)

@@ -16,6 +16,10 @@ static int read_number(PyObject *value, int64_t *word) {
     memcpy(word, &(double){PyFloat_AsDouble(value)}, sizeof *word);
     return NUFFT_REAL;
   }
+  if (!PyLong_Check(value)) {
+    PyErr_SetString(PyExc_TypeError, "a parameter is not of a plain type");
+    return NUFFT_INTEGER;
+  }
   int overflow = 0;
   *word = PyLong_AsLongLongAndOverflow(value, &overflow);
   if (overflow) *word = (int64_t)PyLong_AsUnsignedLongLong(value);

@@ -39,8 +39,9 @@ class Job(NamedTuple):
 
 def read_integer(name: str, value: Any, bits: int = 63) -> int:
     """A whole float will do."""
+    value = value.tolist() if hasattr(value, "tolist") else value
     try:
-        whole = isinstance(value, float | np.floating) and float(value).is_integer()
+        whole = isinstance(value, float) and value.is_integer()
         number = int(value) if whole else operator.index(value)
     except TypeError:
         raise bad_type(name, f"is {value!r}, but must be an integer") from None

@@ -79,8 +79,10 @@ class Library:
         """The type and the shape of an argument whose memory cannot be read as it is."""
         given = array.given
         if isinstance(given, ArraySpec):
-            name = str(given.dtype)
-            kind = TYPES.index(name) if name in TYPES else count_as(array.label, np.dtype(name))
+            name = given.dtype if isinstance(given.dtype, str) else ""
+            kind = (
+                TYPES.index(name) if name in TYPES else count_as(array.label, np.dtype(given.dtype))
+            )
             return kind, tuple(given.shape)
         if given is None:
             raise bad_type(array.label, "is None, but must be an array of numbers")

@@ -50,13 +50,18 @@ def read_modes(n_modes: Any, dim: int = 1) -> Shape:
     return tuple(n_modes)
 
 
+def read_sign(kind: int, isign: float | None) -> int:
+    if isign is None:
+        return -1 if kind == 2 else 1
+    return 1 if (isign if type(isign) is int else read_real("isign", isign)) >= 0 else -1
+
+
 def read_parameters(
-    kind: int, eps: float, isign: float, real: bool, options: Mapping[str, Any]
+    kind: int, eps: float, isign: float | None, real: bool, options: Mapping[str, Any]
 ) -> dict[str, Any]:
     """Those that one-shots and plans share."""
     tol = eps if type(eps) is float else read_real("eps", eps)
-    sign = isign if type(isign) is int else read_real("isign", isign)
-    parameters: dict[str, Any] = {"type": kind, "tol": tol, "sign": 1 if sign >= 0 else -1}
+    parameters: dict[str, Any] = {"type": kind, "tol": tol, "sign": read_sign(kind, isign)}
     if real:
         parameters["real"] = True
     if not options:

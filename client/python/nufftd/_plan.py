@@ -77,8 +77,7 @@ class Plan(Owner):
         self._model: Array | None = None  # the points, without their data
         self._adjoint = False  # new points are readied for the direction that was used last
 
-        sign = (-1 if self._type == 2 else 1) if isign is None else isign
-        self._parameters = read_parameters(self._type, eps, sign, real, options)
+        self._parameters = read_parameters(self._type, eps, isign, real, options)
         self._parameters.update(dim=self._dim, precision=_PRECISIONS[self._dtype])
         self._parameters.update(vectors=self._n_trans, modes=self._n_modes[::-1] or None)
         job = make_job(BIND, self._dim, {})

@@ -12,9 +12,9 @@ import torch
 
 from . import _one_shots
 from ._errors import bad_value
-from ._jobs import convert_input, describe, read_real
+from ._jobs import convert_input, describe
 from ._libraries import TYPES, Shape
-from ._nufft import Modes, read_modes, read_one_shot, transform
+from ._nufft import Modes, read_modes, read_one_shot, read_sign, transform
 
 __all__ = ["nufft1d1", "nufft1d2", "nufft2d1", "nufft2d2", "nufft3d1", "nufft3d2"]
 
@@ -140,9 +140,10 @@ def _apply(
         )
         for value, dense, array in zip(data, checked, arrays, strict=False)
     ]
-    sign = 1 if read_real("isign", isign) >= 0 else -1
     modes = None if n_modes is None else read_modes(n_modes, dim)
-    return _Transform.apply(_Settings(kind, eps, sign, options, modes, real), *converted)
+    return _Transform.apply(
+        _Settings(kind, eps, read_sign(kind, isign), options, modes, real), *converted
+    )
 
 
 nufft1d1 = _one_shots.derive(_one_shots.nufft1d1, _apply)
