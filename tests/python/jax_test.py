@@ -380,6 +380,8 @@ def test_coordinates_are_exact_or_refused(x64, times, jit):
         transform = jit(lambda x: nufftd.nufft2d3(x, ones, ones, 0 * ones, ones))
         with pytest.raises((*FAILURE, TypeError), match=r"x\[1\] .* cannot hold exactly"):
             download(transform(upload(times)))
-        assert np.allclose(download(transform(upload(times[[0, 0]]))), 2 * np.exp(1j), atol=1e-4)
+        exact = upload(times[[0, 0]])
+        for result in (transform(exact), jit(lambda c: nufftd.nufft1d3(exact, c, 0 * c))(ones)):
+            assert np.allclose(abs(download(result)), 2, atol=1e-4)
         with pytest.raises(TypeError, match="cannot hold exactly"):
             nufftd.Plan(1, 1, dtype="complex64").setpts(upload(times))

@@ -216,7 +216,7 @@ bool array_make_type(void) {
                                   MEMBER(library, T_OBJECT, 0),
                                   MEMBER(device, T_OBJECT, 0),
                                   MEMBER(wanted, T_INT, READONLY),
-                                  MEMBER(gpu, T_INT, 0),
+                                  MEMBER(gpu, T_INT, READONLY),
                                   MEMBER(ready, T_BOOL, READONLY),
                                   MEMBER(output, T_BOOL, READONLY),
                                   MEMBER(exact, T_BOOL, READONLY),

@@ -115,7 +115,8 @@ static void *find_stream(call *call) {
 static void *serve(const xla_frame *frame, bool on_gpu) {
   const xla_question *question = frame->head.extension;
   if (question && question->kind == XLA_ASKS_FOR_METADATA) {
-    int minor = Py_MIN(XLA_MINOR, frame->functions->version.minor);
+    // XLA 0.1 passes no functions with this question, and accepts only its own version.
+    int minor = frame->functions ? Py_MIN(XLA_MINOR, frame->functions->version.minor) : 1;
     question->metadata->version = (xla_version){{sizeof(xla_version), NULL}, XLA_MAJOR, minor};
     question->metadata->traits = 0; // so XLA does not capture the call in a CUDA graph
     return NULL;

@@ -66,10 +66,9 @@ def zeta(
     The inverse is the Moebius transform.
     """
     arrays = read_arrays(a, out)
-    data = own(arrays[0])
-    given = arrays[0].library.element(data)
-    wide = given.kind in "iu" and given.itemsize == 8 and all(arrays[0].shape)
-    if wide and not -(2**31) <= int(data.min()) <= int(data.max()) < 2**32:
+    data, library = own(arrays[0]), arrays[0].library
+    wide = library.element(data).kind in "iu" and library.element(data).itemsize == 8
+    if wide and not library.lies_within(arrays[0], -(2**31), 2**32 - 1):
         raise bad_value("a", "holds an integer that does not fit 32 bits")
     job, kind = _BUTTERFLY._replace(wraps=True), "superset" if superset else "subset"
     return run(job, arrays, server, kind=kind, inverse=bool(inverse))

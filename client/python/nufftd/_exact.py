@@ -38,11 +38,9 @@ def explain(wanted: DType) -> str:
 def require_exact(array: Array) -> None:
     """Refuses an array with a value that the type which is wanted would change."""
     given, wanted = array.library.element(array.data), numpy_type(array.wanted)
-    if is_lossless(given, wanted) or not all(array.shape):
+    if is_lossless(given, wanted):
         return
-    lowest, highest = _find_range(wanted)
-    # This settles the usual case without leaving the array's device.
-    if given.kind == "i" and lowest <= int(array.data.min()) and int(array.data.max()) <= highest:
+    if given.kind == "i" and array.library.lies_within(array, *_find_range(wanted)):
         return
     values = array.library.download(array).ravel()
     with np.errstate(all="ignore"):

@@ -104,8 +104,8 @@ def _zeros(device: Any) -> Any:
 
 def _refuse_tracer(array: Array, data: Any) -> Any:
     if isinstance(data, _Tracer):
-        reason = "is being traced, but JAX cannot trace setpts, set_weights, solve, bind, or a call"
-        raise bad_type(array.label, f"{reason} with out or with another library's arrays")
+        reason = "is being traced, but this call needs its values now; make it outside jax.jit"
+        raise bad_type(array.label, reason)
     return data
 
 
@@ -123,6 +123,11 @@ class Jax(Library):
 
     def reinterpret(self, array: Array) -> int:
         return UINT32 if array.data.dtype.kind in "biu" and array.type == FLOAT32 else array.type
+
+    def lies_within(self, array: Array, lowest: int, highest: int) -> bool:
+        _refuse_tracer(array, array.data)
+        with jax.ensure_compile_time_eval():
+            return super().lies_within(array, lowest, highest)
 
     def download(self, array: Array) -> Any:
         return np.asarray(_refuse_tracer(array, array.data))

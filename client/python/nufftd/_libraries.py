@@ -106,6 +106,11 @@ class Library:
         dtype: DType = data.dtype
         return dtype
 
+    def lies_within(self, array: Array, lowest: int, highest: int) -> bool:
+        """For integers, which need not leave their device."""
+        data = array.data
+        return not all(array.shape) or lowest <= int(data.min()) <= int(data.max()) <= highest
+
     def keeps_sign(self, data: Any) -> bool:
         """True if a result of unsigned words must be signed, to go with these data."""
         return False
@@ -241,7 +246,6 @@ class _Torch(Library):
             raise bad_type(array.label, loss)
         if data.device.type not in ("cpu", "cuda"):
             raise bad_type(array.label, f"is on {data.device}, but must be on the CPU or CUDA")
-        array.gpu = data.get_device() if data.is_cuda else -1
         if data.dtype in self.types:
             return self.types.index(data.dtype), tuple(data.shape)
         return count_as(array.label, self.element(data)), tuple(data.shape)
