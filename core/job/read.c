@@ -232,6 +232,7 @@ int job_describe(const nufft_job *given, const job *bound, nufft_array arrays[NU
   nufft_job copy;
   job_inference inference;
   job job;
+  job.array_count = 0;
   int status = read_job(given, bound, true, &copy, &inference, &job, error);
   if (is_error(status)) return status;
   // Made apart, so that the caller may describe its arrays in place.

@@ -130,3 +130,18 @@ def test_a_producers_arrays_are_converted_or_refused():
 @pytest.mark.parametrize("function", [nufftd.nufft2d1, nufftd.irfftn, nufftd.ntt, nufftd.run])
 def test_functions_are_pickled_by_name(function):
     assert pickle.loads(pickle.dumps(function)) is function
+
+
+def test_a_producer_on_a_gpu_is_told_our_stream():
+    """Some producers wait for no stream unless they are told one."""
+    streams = []
+
+    class OnGpu(Foreign):
+        def __dlpack_device__(self):
+            return 2, 0
+
+        def __dlpack__(self, stream=None):
+            streams.append(stream)
+            return super().__dlpack__()
+
+    assert nufftd.fwht(OnGpu(X[:2])).tolist() == [1, -1] and streams == [1]

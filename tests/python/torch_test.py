@@ -97,3 +97,15 @@ def test_signed_words_serve_as_out():
     assert words.tolist() == [[3, 16], [5, -14]]
     with pytest.raises(TypeError, match="cannot hold the modulus"):
         nufftd.ntt(words, 2**64 - 2**32 + 1)
+
+
+@pytest.mark.skipif(not hasattr(torch, "func"), reason="this PyTorch has no torch.func")
+def test_torch_func_is_refused_and_does_no_harm():
+    def transform(a):
+        return nufftd.fwht(a.half())  # no other test makes a result of this type
+
+    a = torch.ones(2)
+    for function in (torch.func.functionalize(transform), torch.func.vmap(transform)):
+        with pytest.raises(nufftd.Error):
+            function(a[None])
+    assert transform(a).tolist() == [2, 0]

@@ -34,7 +34,7 @@ static const struct {
 };
 
 PyTypeObject *array_type;
-static PyObject *ndarray_type, *export_name;
+static PyObject *ndarray_type, *export_name, *outline_name;
 
 // ---- Memory. Each reader gives its bytes if it is dense, and else -1. ----
 
@@ -144,7 +144,8 @@ static bool read_argument(array *self) {
   self->data = Py_NewRef(self->given);
   self->ready = (char)(bytes >= 0 && self->view.type >= 0);
   if (self->view.type >= 0) return true;
-  PyObject *outline = PyObject_CallMethod(self->library, "outline", "O", self), *shape = NULL;
+  PyObject *outline = PyObject_CallMethodObjArgs(self->library, outline_name, self, NULL);
+  PyObject *shape = NULL;
   bool read = outline && PyArg_ParseTuple(outline, "iO", &self->view.type, &shape) &&
               read_shape(self, shape, &self->view);
   Py_XDECREF(outline);
@@ -237,6 +238,7 @@ bool array_make_type(void) {
   if (numpy) ndarray_type = PyObject_GetAttrString(numpy, "ndarray");
   Py_XDECREF(numpy);
   if (ndarray_type) export_name = PyUnicode_InternFromString("export");
-  if (export_name) array_type = (PyTypeObject *)PyType_FromSpec(&spec);
+  if (export_name) outline_name = PyUnicode_InternFromString("outline");
+  if (outline_name) array_type = (PyTypeObject *)PyType_FromSpec(&spec);
   return array_type != NULL;
 }

@@ -65,14 +65,14 @@ def _find_groups(axes: list[int], real: bool) -> list[range]:
 def _run_group(arrays: list[Array], axes: range, server: str | None, **parameters: Any) -> Any:
     """Earlier axes are the job's stack, and later ones its components, so nothing is transposed."""
     before, after = arrays[0].shape[: axes.start], arrays[0].shape[axes.stop :]
-    count, in_place = math.prod(after), len(arrays) > 1
+    count, has_out = math.prod(after), len(arrays) > 1
     for array in arrays if after else ():
         if array.shape[-len(after) :] != after:
             raise bad_value(array.label, f"has shape {array.shape}, but must end with {after}")
         # The job has one axis for several components, and with none its stack is empty.
         array.shape = (0,) * (count == 0) + array.shape[: -len(after)] + (count,) * (count > 1)
     result = run(_FFT, arrays, server, components=max(count, 1), **parameters)
-    if in_place or not after:
+    if has_out or not after:
         return result
     return result.reshape(*before, *result.shape[len(before) + (count == 0) :][: len(axes)], *after)
 

@@ -19,6 +19,7 @@ from ._native import Array
 
 _TARGET = "nufftd_job"
 _Tracer = jax.core.Tracer
+_COMMON = {dtype: count_as("", dtype) for dtype in map(np.dtype, "fdFD")}
 
 
 class _Form(NamedTuple):
@@ -109,17 +110,27 @@ def _refuse_tracer(array: Array, data: Any) -> Any:
     return data
 
 
+def _check(array: Array) -> str:
+    """The role of an input that must stay exact. Its values are checked now, if they are known."""
+    wanted = numpy_type(array.wanted)
+    if not isinstance(array.data, _Tracer) or is_lossless(array.data.dtype, wanted):
+        require_exact(array)
+        return "input"
+    if wanted.kind != "f":
+        raise bad_type(array.label, f"is being traced, so it must be {wanted} already")
+    return "checked"
+
+
 class Jax(Library):
     compiles = True
 
     def outline(self, array: Array) -> tuple[int, Shape]:
         dtype = array.data.dtype
+        if (kind := _COMMON.get(dtype)) is not None:
+            return kind, array.data.shape
         # Where there is no double precision, integers do not ask for it.
-        if dtype.kind in "biu" and not jax.config.jax_enable_x64:
-            return FLOAT32, array.data.shape
-        if dtype.kind in "Vf" and dtype.itemsize == 1:
-            return FLOAT32, array.data.shape
-        return count_as(array.label, dtype), array.data.shape
+        narrow = not jax.config.jax_enable_x64 if dtype.kind in "biu" else dtype.itemsize == 1
+        return FLOAT32 if narrow else count_as(array.label, dtype), array.data.shape
 
     def reinterpret(self, array: Array) -> int:
         return UINT32 if array.data.dtype.kind in "biu" and array.type == FLOAT32 else array.type
@@ -156,9 +167,10 @@ class Jax(Library):
     def suits(self, job: Job, arrays: list[Array]) -> bool:
         """True if the job can be a custom call, and either may or must."""
         for array in arrays:
-            if array.output and (array.host or array.given is not None):
-                return False
-            if not array.output and array.library is not self and array.library is not NUMPY:
+            if array.output:
+                if array.host or array.given is not None:
+                    return False
+            elif array.library is not self and array.library is not NUMPY:
                 return False
         if job.verb == BIND or not arrays[-1].output:
             return False
@@ -181,15 +193,8 @@ class Jax(Library):
                 given = convert_input(job, array).copy()
                 if array.host:  # as bytes, it needs no jax_enable_x64
                     role, given = "bytes", given.reshape(-1).view(np.uint8)
-            elif array.exact and not (
-                job.wraps or is_lossless(given.dtype, numpy_type(array.wanted))
-            ):
-                if not isinstance(given, _Tracer):
-                    require_exact(array)
-                elif (wanted := numpy_type(array.wanted)).kind == "f":
-                    role = "checked"
-                else:
-                    raise bad_type(array.label, f"is being traced, so it must be {wanted} already")
+            elif array.exact and not job.wraps and _COMMON.get(given.dtype) != array.wanted:
+                role = _check(array)
             if role != "output":
                 data.append(given)
             forms.append((array.name, array.label, array.wanted, array.shape, role))

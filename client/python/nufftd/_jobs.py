@@ -181,7 +181,8 @@ def perform(
         queued: dict[str, Any] = library.queue(job, parameters, arrays, server, plan)
         return queued
 
-    results, copies, leader, mixed = {}, [], None, False
+    results, copies = {}, []
+    leader, gpu, mixed = None, -1, False  # the library and the GPU whose stream the work goes on
     for array in arrays:
         if array.output:
             dense = _make_output(array, model)
@@ -191,13 +192,11 @@ def perform(
         elif not array.ready:
             dense = convert_input(job, array)
             array.hold(array.library.expose(array, dense))
-        if array.gpu >= 0:
-            if leader is None:
-                leader = array
-            elif array.library is not leader.library or array.gpu != leader.gpu:
-                mixed = True
+        if array.gpu >= 0 and (array.gpu != gpu or array.library is not leader):
+            mixed = leader is not None
+            leader, gpu = array.library, array.gpu
 
-    stream = leader.library.stream(leader.gpu) if leader and not mixed else None
+    stream = leader.stream(gpu) if leader and not mixed else None
     if stream and plan:
         plan.use(stream)
     if stream or not leader:

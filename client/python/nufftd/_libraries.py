@@ -12,7 +12,7 @@ import numpy as np
 
 from . import _native
 from ._cuda import Stream
-from ._errors import bad_type, bad_value
+from ._errors import Error, bad_type, bad_value
 from ._native import Array
 
 DType = np.dtype[Any]
@@ -24,6 +24,7 @@ TYPES = ["float64", "float32", "float16", "bfloat16", "uint32", "uint64"]
 TYPES += ["complex128", "complex64", "complex32", "bcomplex32", "int64"]
 FLOAT32, UINT32, UINT64, INTEGER = map(TYPES.index, ("float32", "uint32", "uint64", "int64"))
 _WORDS = UINT32, UINT64
+_CUDA_DEVICES = 2, 13  # in DLPack: device memory, and managed memory
 
 
 class ArraySpec(NamedTuple):
@@ -152,8 +153,9 @@ class _DLPack(Library):
     converts = False
 
     def export(self, data: Any) -> object:
-        is_numpys = hasattr(data, "__array__") and data.__dlpack_device__()[0] == 1
-        return None if is_numpys else data.__dlpack__()
+        if data.__dlpack_device__()[0] in _CUDA_DEVICES:
+            return data.__dlpack__(stream=1)  # the producer makes it ready on the default stream
+        return None if hasattr(data, "__array__") else data.__dlpack__()
 
     def outline(self, array: Array) -> tuple[int, Shape]:
         if hasattr(array.given, "__array__"):
@@ -216,11 +218,14 @@ class _Torch(Library):
         self.torch = torch = sys.modules["torch"]
         self.forward_ad, self.is_tracing = torch.autograd.forward_ad, torch._C._is_tracing
         self.to_dlpack = torch.utils.dlpack.to_dlpack  # ten times as quick as __dlpack__
-        # A tensor's new_empty with no keywords is the quickest way to make another.
-        self.model = functools.cache(
-            lambda gpu, dtype: torch.empty(0, dtype=dtype, device="cpu" if gpu < 0 else gpu)
-        )
+        self.model = functools.cache(self._make_model)
         self.types = [getattr(torch, name, None) for name in TYPES]
+
+    def _make_model(self, gpu: int, dtype: Any) -> Any:
+        """A tensor's new_empty with no keywords is the quickest way to make another."""
+        if not self.torch.empty(1, device="cpu").data_ptr():  # such a model must not be kept
+            raise Error("PyTorch's new tensors have no memory here, as under torch.func")
+        return self.torch.empty(0, dtype=dtype, device="cpu" if gpu < 0 else gpu)
 
     def _find_loss(self, data: Any) -> str | None:
         """Why PyTorch would need to know of a call, which it cannot see."""

@@ -53,7 +53,8 @@ def _split(
 
     # Dask would repeat an array of one entry. A length that it does not know yet is NaN.
     firsts: dict[str, tuple[str, float]] = {}
-    for label, array, own_axes in reversed(list(zip(labels, arrays, axes, strict=True))):
+    values, *coordinates = zip(labels, arrays, axes, strict=True)
+    for label, array, own_axes in (*coordinates, values):
         length = array.shape[-1] if array.ndim else math.nan
         other, wanted = firsts.setdefault(own_axes[-1], (label, length))
         if abs(length - wanted) > 0:
