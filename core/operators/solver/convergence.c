@@ -9,9 +9,9 @@ static const double normal_error = 4;
 static const double clear_margin = 3;
 
 // With a fixed number of iterations, a residual under `noise` times the tolerance is mostly the
-// linop's error. A step that lifts it over that again, or to `divergence` times its lowest, is
-// fitting the error. Under `exhausted` times the tolerance, steps change nothing.
-static const double noise = 10, divergence = 3, exhausted = 1e-3;
+// linop's error. A step that then lifts it to `divergence` times its lowest is fitting that error.
+// Under `exhausted` times the tolerance, steps change nothing.
+static const double noise = 2, divergence = 3, exhausted = 1e-3;
 
 static void restart(convergence *own, double target) {
   own->running = true;
@@ -56,9 +56,8 @@ void convergence_step(convergence *own, const convergence_limits *limits, double
 }
 
 static bool diverges(const convergence *own, const convergence_limits *limits, double residual) {
-  double floor = noise * limits->tolerance * own->right_side;
-  return limits->rtol == 0 && own->lowest <= floor &&
-         residual > fmin(floor, divergence * own->lowest);
+  return limits->rtol == 0 && own->lowest <= noise * limits->tolerance * own->right_side &&
+         residual > divergence * own->lowest;
 }
 
 void convergence_update(convergence *own, const convergence_limits *limits, double residual) {
