@@ -1,10 +1,10 @@
 // When a solve stops, and whether its report is true.
 #include "tests/solver/fixture.h"
 
-// A f for a random f, rounded so that it is exact in single precision.
-static double complex *draw_signal(problem *p) {
+// A f, rounded so that it is exact in single precision.
+static double complex *signal_of(problem *p, const double complex *f) {
   const dense *a = &p->a;
-  double complex *f = draw(p, 2 * a->columns, -1, 1), *c = allocate(p, 16 * a->points, false);
+  double complex *c = allocate(p, 16 * a->points, false);
   for (int64_t j = 0; j < a->points; j++) {
     for (int64_t k = 0; k < a->columns; k++) c[j] += a->matrix[j * a->columns + k] * f[k];
     c[j] = (float complex)c[j];
@@ -66,13 +66,12 @@ static void only_a_true_residual_converges(void **state) {
     fail_msg("%d solves converged and %d stalled, but both should be common", converged, stalled);
 }
 
-// The embedding's error alone is above this rtol, so only a restart can reach it.
-static void a_restart_corrects_the_embedding(void **state) {
+static void a_well_conditioned_solve_reaches_the_tolerance(void **state) {
   (void)state;
   for (int number = 0; number < 12; number++) {
     problem p = line_problem(number, 20 + number, 700, M_PI);
     open_problem(&p, 2, &route);
-    double complex *c = draw_signal(&p);
+    double complex *c = signal_of(&p, draw(&p, 2 * p.a.columns, -1, 1));
     nufft_solve_opts opts = default_opts();
     opts.rtol = p.tol;
     solved found = solve(&p, opts, c);
@@ -89,7 +88,10 @@ static void rtol_0_takes_every_iteration(void **state) {
     static const int64_t points[] = {600, 1, 9, 25};
     problem p = line_problem(number, 40 + number, points[number / 2 % 4], M_PI);
     open_problem(&p, 2, &route);
-    double complex *c = draw_signal(&p);
+    // It is in the range of A^H, and so is the solution of least norm.
+    double complex *exact = allocate(&p, 16 * p.a.columns, false);
+    dense_add_adjoint(&p.a, NULL, NULL, draw(&p, 2 * p.a.points, -1, 1), exact);
+    double complex *c = signal_of(&p, exact);
     nufft_solve_opts opts = default_opts();
     solved stopped = solve(&p, opts, c);
     opts.rtol = 0;
@@ -99,7 +101,8 @@ static void rtol_0_takes_every_iteration(void **state) {
     assert_int_equal(fixed.report.iterations, 150);
     assert_within(&p, "the true residual", true_residual(&p, &opts, c, fixed.f),
                   fmax(10 * p.tol, stopped.report.residual));
-    assert_within(&p, "the solution", distance(fixed.f, stopped.f, 2 * p.a.columns), 0.1);
+    assert_within(&p, "the solution", distance(fixed.f, exact, 2 * p.a.columns),
+                  10 * p.tol + distance(stopped.f, exact, 2 * p.a.columns));
 
     opts.iterations = 2;
     fixed = solve(&p, opts, allocate(&p, 16 * p.a.points, false));
@@ -112,8 +115,9 @@ static void rtol_0_takes_every_iteration(void **state) {
 }
 
 int run_convergence_tests(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(only_a_true_residual_converges),
-                                     cmocka_unit_test(a_restart_corrects_the_embedding),
-                                     cmocka_unit_test(rtol_0_takes_every_iteration)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(only_a_true_residual_converges),
+      cmocka_unit_test(a_well_conditioned_solve_reaches_the_tolerance),
+      cmocka_unit_test(rtol_0_takes_every_iteration)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

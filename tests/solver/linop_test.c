@@ -1,5 +1,4 @@
-// The solver on a linop that is no NUFFT: forward differences, followed by the vector's sum. It has
-// only the methods that every linop must have.
+// The solver on a linop that is no NUFFT: forward differences, followed by the vector's sum.
 #include "core/engine/context.h"
 #include "core/operators/linop/weights.h"
 #include "core/operators/solver/actions.h"
@@ -63,15 +62,47 @@ static int adjoint(const backend_call *call, const linop *op, const operator_sch
 
 static const linop_methods methods = {.schedule = schedule, .forward = forward, .adjoint = adjoint};
 
+// A normal operator with no weights, which is too large by a few times the linop's error.
+static const double inexact_error = 1e-6, normal_excess = 3e-6;
+
+static int schedule_normal(const backend_call *call, const linop_normal *normal, int64_t vectors,
+                           operator_schedule *schedule) {
+  (void)call, (void)normal, (void)vectors;
+  *schedule = (operator_schedule){.steps = 1, .slice = 1};
+  return NUFFT_OK;
+}
+
+static int apply_normal(const backend_call *call, const linop_normal *normal, const linop *op,
+                        linop_slice slice, int64_t step) {
+  (void)call, (void)normal, (void)op, (void)step;
+  vector y;
+  differences(slice.input, y);
+  for (int i = 0; i < LENGTH; i++) y[i] *= 1 + normal_excess;
+  differences_adjoint(y, slice.output);
+  return NUFFT_OK;
+}
+
+static void destroy_normal(const backend_call *call, linop_normal *normal) {
+  (void)call, (void)normal;
+}
+
+static int create_normal(const backend_call *call, const linop *op, const linop_weights *weights,
+                         linop_normal **normal, operator_stepper **setup) {
+  (void)call, (void)op, (void)weights, (void)setup;
+  static linop_normal inexact = {schedule_normal, apply_normal, destroy_normal};
+  *normal = &inexact;
+  return NUFFT_OK;
+}
+
 static linop_weights *kept;
 
-static const linop op = {.methods = &methods,
-                         .kept = &kept,
-                         .domain = LENGTH,
-                         .range = LENGTH,
-                         .row_norm = 1.7,
-                         .tolerance = 1e-13,
-                         .error = 1e-16};
+static const linop plain = {.methods = &methods,
+                            .kept = &kept,
+                            .domain = LENGTH,
+                            .range = LENGTH,
+                            .row_norm = 1.7,
+                            .tolerance = 1e-13,
+                            .error = 1e-16};
 
 // ---- Running the solver ----
 
@@ -95,12 +126,23 @@ static void add(job *job, const char *name, void *data, int64_t rows, bool stack
                                                 .data = data};
 }
 
+static void add_report(job *job, void *report) {
+  job->arrays[job->array_count++] =
+      (job_array){.name = "report", .output = true, .summary = true, .data = report};
+}
+
+static void drop_kept(void) {
+  weights_drop(&entered.call, kept);
+  kept = NULL;
+  assert_int_equal(engine->memory_bytes, 0);
+}
+
 // Cancels the action after this many steps, if it has not ended.
-static int run(solver_parameters parameters, const job *job, int most_steps) {
+static int run(const linop *op, solver_parameters parameters, const job *job, int most_steps) {
   const backend_call *call = &entered.call;
   operator_stepper *stepper = NULL;
   void *workspace = NULL;
-  int status = solver_start(call, &op, &parameters, job, &stepper);
+  int status = solver_start(call, op, &parameters, job, &stepper);
   if (!status) status = call->allocate(call, stepper->workspace_bytes, &workspace);
   for (int i = 0; i < most_steps && !status && !stepper->done; i++)
     status = stepper->step(call, stepper, workspace);
@@ -132,19 +174,50 @@ static void a_solve_recovers_its_images(void **state) {
   add(&job, "maps", maps, COILS, false, false);
   add(&job, "c", data, VECTORS, true, false);
   add(&job, "f", found, IMAGES, true, true);
-  job.arrays[job.array_count++] =
-      (job_array){.name = "report", .output = true, .summary = true, .data = report};
+  add_report(&job, report);
   solver_parameters parameters = {
       .action = SOLVER_SOLVE, .weighted = true, .coils = COILS, .iterations = 100, .rtol = 1e-12};
   for (int steps = 0; steps < 60; steps++) {
-    assert_int_equal(run(parameters, &job, steps), NUFFT_OK);
+    assert_int_equal(run(&plain, parameters, &job, steps), NUFFT_OK);
     assert_int_equal(engine->memory_bytes, 0);
   }
-  assert_int_equal(run(parameters, &job, INT_MAX), NUFFT_OK);
+  assert_int_equal(run(&plain, parameters, &job, INT_MAX), NUFFT_OK);
   assert_true(report[SOLVER_REPORT_OUTCOME] == SOLVER_CONVERGED &&
               report[SOLVER_REPORT_ITERATIONS] > 5);
   assert_close(found[0], images[0], IMAGES * LENGTH);
   assert_null(kept);
+}
+
+static void a_restart_corrects_an_inexact_normal_operator(void **state) {
+  (void)state;
+  linop_methods with_normal = methods;
+  with_normal.create_normal = create_normal;
+  linop op = plain;
+  op.methods = &with_normal;
+  op.tolerance = op.error = inexact_error;
+  vector image, data, found, fitted, residual, right_side;
+  double report[SOLVER_REPORT_COUNT] = {0}, squares[2] = {0};
+  draw(image, sizeof image, 0, 1);
+  differences(image, data);
+  job job = {0};
+  add(&job, "c", data, 1, true, false);
+  add(&job, "f", found, 1, true, true);
+  add_report(&job, report);
+  solver_parameters parameters = {
+      .action = SOLVER_SOLVE, .iterations = 100, .rtol = normal_excess / 2};
+  assert_int_equal(run(&op, parameters, &job, INT_MAX), NUFFT_OK);
+  drop_kept();
+  assert_true(report[SOLVER_REPORT_OUTCOME] == SOLVER_CONVERGED && report[SOLVER_REPORT_TOEPLITZ]);
+  differences(found, fitted);
+  differences_adjoint(fitted, residual);
+  differences_adjoint(data, right_side);
+  for (int i = 0; i < LENGTH; i++) {
+    squares[0] += pow(cabs(residual[i] - right_side[i]), 2);
+    squares[1] += pow(cabs(right_side[i]), 2);
+  }
+  if (!(sqrt(squares[0] / squares[1]) <= parameters.rtol))
+    fail_msg("the true residual is %g, and rtol is %g", sqrt(squares[0] / squares[1]),
+             parameters.rtol);
 }
 
 static void check_normal(double *given, const double *expected) {
@@ -161,7 +234,7 @@ static void check_normal(double *given, const double *expected) {
   add(&job, "f", f, IMAGES, true, false);
   add(&job, "g", g, IMAGES, true, true);
   solver_parameters parameters = {.action = SOLVER_NORMAL, .weighted = given != NULL};
-  assert_int_equal(run(parameters, &job, INT_MAX), NUFFT_OK);
+  assert_int_equal(run(&plain, parameters, &job, INT_MAX), NUFFT_OK);
   assert_close(g[0], exact[0], IMAGES * LENGTH);
 }
 
@@ -172,14 +245,12 @@ static void the_state_keeps_its_weights_and_not_a_jobs_own(void **state) {
   job job = {0};
   add(&job, "weights", weights[0], 0, false, false);
   solver_parameters parameters = {.action = SOLVER_WEIGH, .weighted = true};
-  assert_int_equal(run(parameters, &job, INT_MAX), NUFFT_OK);
+  assert_int_equal(run(&plain, parameters, &job, INT_MAX), NUFFT_OK);
   check_normal(weights[1], weights[1]);
   check_normal(NULL, weights[0]);
-  assert_int_equal(run((solver_parameters){.action = SOLVER_DENSITY}, &job, INT_MAX),
+  assert_int_equal(run(&plain, (solver_parameters){.action = SOLVER_DENSITY}, &job, INT_MAX),
                    NUFFT_ERROR_ARGUMENT);
-  weights_drop(&entered.call, kept);
-  kept = NULL;
-  assert_int_equal(engine->memory_bytes, 0);
+  drop_kept();
 }
 
 int main(void) {
@@ -187,6 +258,7 @@ int main(void) {
     return 1;
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_solve_recovers_its_images),
+      cmocka_unit_test(a_restart_corrects_an_inexact_normal_operator),
       cmocka_unit_test(the_state_keeps_its_weights_and_not_a_jobs_own)};
   int failed = cmocka_run_group_tests(tests, NULL, NULL);
   context_leave(&entered);

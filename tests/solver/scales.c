@@ -60,6 +60,23 @@ static void solves_take_any_scale(void **state) {
   }
 }
 
+// With no weights, data that need scaling go through the workspace a few megabytes at a time.
+static void many_points_are_scaled_in_short_slices(void **state) {
+  (void)state;
+  problem p = {.a = {.dim = 1, .sign = 1, .modes = {5, 1, 1}, .points = 200000}, .vectors = 4};
+  open_problem(&p, 2, &route);
+  int64_t points = p.a.points;
+  double complex *c = draw(&p, 2 * points * p.vectors, -1, 1);
+  nufft_solve_opts opts = default_opts();
+  solved found = solve(&p, opts, scaled(&p, c, 2 * points * p.vectors, 1000));
+  assert_ok(found.status);
+  for (int64_t v = 0; v < p.vectors; v++)
+    assert_within(&p, "the true residual",
+                  true_residual(&p, &opts, c + v * points, scaled(&p, found.f + 5 * v, 10, -1000)),
+                  10 * p.tol);
+  close_problem(&p);
+}
+
 // The solution is then the right side over the Tikhonov term.
 static void a_tikhonov_term_may_dwarf_the_rest(void **state) {
   (void)state;
@@ -158,6 +175,7 @@ static void normal_takes_any_scale(void **state) {
 
 int run_scale_tests(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(solves_take_any_scale),
+                                     cmocka_unit_test(many_points_are_scaled_in_short_slices),
                                      cmocka_unit_test(a_tikhonov_term_may_dwarf_the_rest),
                                      cmocka_unit_test(a_weight_of_0_hides_any_value),
                                      cmocka_unit_test(a_solution_that_does_not_fit_is_refused),

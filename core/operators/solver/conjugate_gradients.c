@@ -247,7 +247,8 @@ static int take_arrays(const backend_call *call, solve *own, char *workspace) {
 static int step(const backend_call *call, operator_stepper *stepper, void *workspace) {
   solve *own = (solve *)stepper;
   if (!own->problem.data) return take_arrays(call, own, workspace);
-  const product *product = &own->products[phases[own->phase].kind];
+  bool plain = own->phase == STARTING && own->scaling.plain;
+  const product *product = &own->products[plain ? PRODUCT_ADJOINT : phases[own->phase].kind];
   product_arrays arrays = {own->stacks[phases[own->phase].input],
                            own->stacks[phases[own->phase].output], workspace};
   int status = product_step(call, &own->problem, product, arrays, own->position++);

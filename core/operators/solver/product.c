@@ -11,6 +11,26 @@ typedef struct slice {
   void *samples, *output, *workspace;
 } slice;
 
+static bool starts_forward(product_kind kind) {
+  return kind == PRODUCT_NORMAL || kind == PRODUCT_RESIDUAL;
+}
+
+// With a normal operator and no weights, only rare products need room for samples. So those take
+// short slices. Each is whole, since the linop is ready only for the sizes that it has scheduled.
+static int shorten_slices(const backend_call *call, const least_squares *problem,
+                          product *product) {
+  enum { MOST_SAMPLE_BYTES = 8 << 20 };
+  const linop *op = problem->op;
+  int64_t length = larger(1, MOST_SAMPLE_BYTES / (op->range * linop_value_bytes(op)));
+  if (!problem->weights->normal || problem->weights->values || length >= product->inner.slice)
+    return NUFFT_OK;
+  while (least_squares_vectors(problem) % length) length--;
+  operator_schedule shorter;
+  int status = op->methods->schedule(call, op, !starts_forward(product->kind), length, &shorter);
+  if (!status && shorter.slice == length) product->inner = shorter;
+  return status;
+}
+
 int product_plan(const backend_call *call, const least_squares *problem, product_kind kind,
                  product *product) {
   const linop *op = problem->op;
@@ -18,15 +38,17 @@ int product_plan(const backend_call *call, const least_squares *problem, product
   *product = (struct product){.kind = kind, .normal = normal};
   operator_schedule *inner = &product->inner;
   int64_t vectors = least_squares_vectors(problem);
+  bool has_samples = !normal && kind != PRODUCT_ADJOINT;
   int status = normal ? normal->schedule(call, normal, vectors, inner)
-                      : op->methods->schedule(call, op, kind == PRODUCT_RIGHT_SIDE, vectors, inner);
+                      : op->methods->schedule(call, op, !starts_forward(kind), vectors, inner);
+  if (!status && has_samples) status = shorten_slices(call, problem, product);
   if (status) return status;
-  product->slice_steps = inner->steps * (normal || kind == PRODUCT_RIGHT_SIDE ? 1 : 2);
+  product->slice_steps = inner->steps * (!normal && starts_forward(kind) ? 2 : 1);
   product->steps = product->slice_steps * divide_up(vectors, inner->slice);
 
   int64_t bytes = inner->slice * linop_value_bytes(op), *total = &product->workspace_bytes;
   workspace_reserve(total, inner->workspace_bytes);
-  product->samples_offset = workspace_reserve(total, normal ? 0 : bytes * op->range);
+  product->samples_offset = workspace_reserve(total, has_samples ? bytes * op->range : 0);
   product->images_offset = workspace_reserve(total, problem->coils ? bytes * op->domain : 0);
   return NUFFT_OK;
 }
@@ -44,7 +66,8 @@ static slice find_slice(const least_squares *problem, const product *product, pr
       .first = first,
       .count = smaller(product->inner.slice, least_squares_vectors(problem) - first),
       .input = problem->coils ? coil_images : row_of(op, arrays.input, first, op->domain),
-      .samples = workspace + product->samples_offset,
+      .samples = product->kind == PRODUCT_ADJOINT ? row_of(op, problem->data, first, op->range)
+                                                  : workspace + product->samples_offset,
       .output = problem->coils ? coil_images : row_of(op, arrays.output, first, op->domain),
       .workspace = workspace};
 }
@@ -76,6 +99,7 @@ static int apply_maps(const backend_call *call, const least_squares *problem, pr
 static int apply_weights(const backend_call *call, const least_squares *problem, product_kind kind,
                          slice slice) {
   const linop *op = problem->op;
+  if (kind == PRODUCT_ADJOINT) return NUFFT_OK;
   if (kind == PRODUCT_NORMAL)
     return weights_multiply(call, op, problem->weights, slice.count, slice.samples);
   vector_work work = work_on(problem, slice, VECTOR_RESCALE);
@@ -112,7 +136,7 @@ int product_step(const backend_call *call, const least_squares *problem, const p
   slice slice = find_slice(problem, product, arrays, step / product->slice_steps);
   step %= product->slice_steps;
   int status = NUFFT_OK;
-  if (problem->coils && step == 0 && product->kind != PRODUCT_RIGHT_SIDE)
+  if (problem->coils && step == 0 && starts_forward(product->kind))
     status = apply_maps(call, problem, arrays, slice, false);
   if (!status) status = apply_linop(call, problem, product, slice, step);
   if (!status && problem->coils && step == product->slice_steps - 1)

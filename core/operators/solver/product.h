@@ -21,6 +21,7 @@ typedef struct least_squares {
 typedef enum product_kind {
   PRODUCT_NORMAL,     // M^H A^H W A M input. With no maps, the output may be the input
   PRODUCT_RIGHT_SIDE, // M^H A^H W data
+  PRODUCT_ADJOINT,    // the same, only with no weights and data that need no scaling
   PRODUCT_RESIDUAL,   // M^H A^H W (data - A M input), never by the linop's normal operator
   PRODUCT_KINDS
 } product_kind;

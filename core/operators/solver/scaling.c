@@ -31,7 +31,7 @@ static int measure_maps(const backend_call *call, const job *job, least_squares 
 }
 
 static int measure_data(const backend_call *call, const job *job, const least_squares *problem,
-                        const scaling *scaling, double row_norm) {
+                        scaling *scaling, double row_norm) {
   vector_work work = {.single = problem->op->single,
                       .rows = least_squares_vectors(problem),
                       .count = problem->op->range,
@@ -43,11 +43,13 @@ static int measure_data(const backend_call *call, const job *job, const least_sq
   int status = stack_find_peaks(call, &work, scaling->peaks);
   if (!status) status = stack_sum(call, &work, VECTOR_RESCALED_NORM, scaling->scalars);
   double *sums = scaling->scalars.host;
+  scaling->plain = !problem->weights->values;
   int64_t group = work.rows / problem->images;
   for (int64_t image = 0; image < problem->images && !status; image++) {
     double squares = 0;
     for (int64_t coil = 0; coil < group; coil++) squares += sums[image * group + coil];
     sums[image] = row_norm * sqrt(squares);
+    scaling->plain &= exponent_of_peak(scaling->peaks[image]) == 0;
     if (scaling->peaks[image] == PEAK_INVALID) status = bad_input_refuse(call, job);
   }
   return status;

@@ -17,6 +17,7 @@ typedef struct scaling {
   int32_t *peaks;
   stack_scalars scalars;
 
+  bool plain;                     // there are no weights, and e is 0 for every image
   double normal_factor, tikhonov; // of the equations above
 } scaling;
 
