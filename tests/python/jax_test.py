@@ -1,5 +1,6 @@
 """JAX's arrays on its default device, with and without jax.jit."""
 
+import ctypes
 import functools
 import gc
 import subprocess
@@ -56,6 +57,27 @@ def test_our_account_of_the_binary_interface():
     here = Path(__file__).resolve().parent
     folders = [f"-I{here.parents[1]}", f"-I{jax.ffi.include_dir()}"]
     subprocess.run(["cc", "-fsyntax-only", *folders, here / "xla_abi.c"], check=True)
+
+
+@pytest.mark.parametrize(("theirs", "ours"), [(None, 1), (2, 2), (3, 3), (9, 3)])
+def test_we_claim_no_newer_interface_than_xla_has(theirs, ours):
+    """These words are the structs of xla_abi.h. The oldest XLA passes no table of functions."""
+    metadata, functions = np.zeros(8, np.int64), np.int64([0, 0, 0, 0, (theirs or 0) << 32])
+    question = np.int64([0, 1, 0, metadata.ctypes.data])
+    frame = np.int64([0, question.ctypes.data, functions.ctypes.data if theirs else 0])
+    unwrap = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    capsule = nufftd._native.xla_handlers()["cpu"]
+    address = unwrap(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, None)
+    assert not ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p)(address)(frame.ctypes.data)
+    assert metadata[3] == ours << 32
+
+
+def test_an_old_jax_is_named(monkeypatch):
+    monkeypatch.setattr(jax, "__version_info__", (0, 5, 3))
+    x = upload(np.ones(4))
+    assert download(nufftd.fwht(x))[0] == 4
+    with pytest.raises(nufftd.Error, match="needs JAX 0.6 or later"):
+        nufftd.nufft1d1(x, x, 17)
 
 
 @pytest.mark.parametrize("dtype", [np.complex64, np.complex128])

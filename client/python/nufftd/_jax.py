@@ -34,10 +34,6 @@ class _Form(NamedTuple):
 
 @functools.cache
 def _register() -> None:
-    if jax.__version_info__ < (0, 6):
-        raise Error(
-            f"this call needs JAX 0.6 or later, not {jax.__version__}; or pass NumPy arrays"
-        )
     for platform, handler in _native.xla_handlers().items():
         jax.ffi.register_ffi_target(_TARGET, handler, platform=platform)
 
@@ -67,6 +63,8 @@ def _stage(form: _Form, data: Any) -> Any:
 def _program(settings: tuple[str, str, int, int], parameters: bytes, forms: tuple[Any, ...]) -> Any:
     """A custom call. It returns the outputs and, for a slot with no serial, a receipt: an empty
     array that is ready after the call. It ignores its `token`, which is for a trace to hold."""
+    if jax.__version_info__ < (0, 6):
+        raise Error(f"this call needs JAX 0.6 or later, not {jax.__version__}, or NumPy's arrays")
     _register()
     arrays = [_Form(*form) for form in forms]
     outputs = [form for form in arrays if form.role == "output"]
