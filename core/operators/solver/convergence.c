@@ -80,9 +80,9 @@ void convergence_update(convergence *own, const convergence_limits *limits, doub
 
 bool convergence_needs_check(const convergence *own, const convergence_limits *limits) {
   if (own->solution == 0) return false; // the residual is the right side
+  // The steepest curvature makes this several times the likely error.
   double bound = limits->error * (normal_error * own->steepest * own->solution + own->random_side);
-  return own->checked > 0 ||
-         own->residual <= fmax(limits->rtol * own->right_side, clear_margin * bound);
+  return own->checked > 0 || own->residual <= fmax(limits->rtol * own->right_side, bound);
 }
 
 // The linop's error is in the recomputed residual too, unseen. It acts like data with random
