@@ -21,10 +21,7 @@ typedef struct spare {
 
 typedef struct cuda_memory {
   cudaMemPool_t pool; // NULL if there is none
-  // Freed memory is kept for the next job, up to this much. Beyond that, it goes back to the card's
-  // other users at the next synchronisation.
-  int64_t kept_bytes, spare_max_bytes;
-  _Atomic int64_t lent_bytes, lent_at_threshold;
+  int64_t spare_max_bytes;
   pthread_mutex_t lock;
   spare spares[SPARES];
   unsigned turn; // where the search for a place starts
@@ -34,39 +31,23 @@ static cuda_memory *memory_of(const backend_call *call) {
   return ((const cuda_device *)call->device)->memory;
 }
 
-static cudaError_t set_threshold(cuda_memory *memory, int64_t lent_bytes) {
-  memory->lent_at_threshold = lent_bytes;
-  uint64_t threshold = (uint64_t)(lent_bytes + memory->kept_bytes);
-  // This is safe while a graph is being captured, but CUDA must be told so.
-  enum cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
-  cudaThreadExchangeStreamCaptureMode(&mode);
-  cudaError_t result =
-      cudaMemPoolSetAttribute(memory->pool, cudaMemPoolAttrReleaseThreshold, &threshold);
-  cudaThreadExchangeStreamCaptureMode(&mode);
-  return result;
-}
-
-// The pool's release threshold counts the memory in use too, so it must follow that. Once plans
-// held more than a fixed one, every synchronisation would search the whole pool for memory to
-// return.
-static void count_lent(cuda_memory *memory, int64_t change) {
-  int64_t lent = memory->lent_bytes += change;
-  if (llabs(lent - memory->lent_at_threshold) > memory->kept_bytes / 8) set_threshold(memory, lent);
-}
-
+// Freed memory is kept for the next job, up to an eighth of the card. Beyond that, it goes back to
+// the card's other users: from a pool, at the next synchronisation.
 int cuda_memory_create(const backend_call *call, int64_t card_bytes, bool pooled) {
   cuda_device *device = call->device;
   cuda_memory *memory = device->memory = calloc(1, sizeof *memory);
   if (!memory) return error_no_host_memory(call->error);
   pthread_mutex_init(&memory->lock, NULL);
-  memory->kept_bytes = card_bytes / 8;
-  memory->spare_max_bytes = pooled ? POOLED_SPARE_MAX_BYTES : memory->kept_bytes / SPARES;
+  int64_t kept = card_bytes / 8;
+  memory->spare_max_bytes = pooled ? POOLED_SPARE_MAX_BYTES : kept / SPARES;
   if (!pooled) return NUFFT_OK;
   struct cudaMemPoolProps properties = {
       .allocType = cudaMemAllocationTypePinned,
       .location = {.type = cudaMemLocationTypeDevice, .id = device->ordinal}};
   cudaError_t result = cudaMemPoolCreate(&memory->pool, &properties);
-  return cuda_check(call, result ? result : set_threshold(memory, 0), "creating a memory pool");
+  if (!result)
+    result = cudaMemPoolSetAttribute(memory->pool, cudaMemPoolAttrReleaseThreshold, &kept);
+  return cuda_check(call, result, "creating a memory pool");
 }
 
 // For a block that no work still uses. Only a pool's blocks outlive a reset.
@@ -161,7 +142,6 @@ int cuda_allocate(const backend_call *call, int64_t bytes, void **block) {
   int status =
       *block ? NUFFT_OK
              : cuda_check(call, allocate_new(call, (size_t)bytes, block), "allocating memory");
-  if (!status && memory->pool) count_lent(memory, bytes);
   if (status != NUFFT_ERROR_MEMORY) return status;
   *block = NULL;
   size_t free_bytes = 0, total_bytes = 0;
@@ -177,7 +157,6 @@ void cuda_release(const backend_call *call, void *block, int64_t bytes) {
     return;
   }
   cuda_memory *memory = memory_of(call);
-  if (memory->pool) count_lent(memory, -bytes);
   spare offered = {.block = block, .bytes = bytes};
   if (may_keep(call, &offered)) block = keep_spare(memory, offered);
   if (!block) return;
