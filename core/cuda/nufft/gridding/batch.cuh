@@ -67,7 +67,9 @@ template <class F> struct Cursor {
     if (F::DIM < 3) return 0;
     constexpr unsigned HELD = F::WARPS * F::SLOTS;
     unsigned highest = (unsigned)key_plane(tiles, lowest_key) / F::LAYERS + HELD - 1;
-    return (highest - (highest - (slot * F::WARPS + threadIdx.x / 32)) % HELD) * F::LAYERS;
+    // Not as highest - (highest - own) % HELD, from which CUDA 12.1's compiler drops `own`.
+    unsigned own = slot * F::WARPS + threadIdx.x / 32;
+    return ((highest - own) / HELD * HELD + own) * F::LAYERS;
   }
 
   // Slides the plane ring up to a key, and calls retire(slot, whether the column ends) for each
