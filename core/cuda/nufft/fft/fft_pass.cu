@@ -195,7 +195,7 @@ __device__ void run_stage(const Pass &pass, const Stage &stage, bool exists, Lin
 // Before CUDA 12.4, registers can be limited only through the largest block that they allow.
 #ifndef __maxnreg__
 #define __maxnreg__(registers)                                                                     \
-  __launch_bounds__((registers) > 64 ? 16384 / (registers) / 32 * 128 : LINE_MAX_THREADS, 1)
+  __launch_bounds__((registers) > 64 ? 16384 / (registers) / 32 * 128 : 1024, 1)
 #endif
 
 template <class T, int LARGEST, bool CONVOLVING>
