@@ -6,12 +6,26 @@
 #include "core/cuda/runtime/common.cuh"
 #include "core/operators/nufft/scaling.h"
 
-// scaling_factor, for a whole warp. It has no loop, which would slow the code that follows it.
-template <class T> __device__ T warp_scaling(value_scales scales, int64_t vector, bool undoing) {
-  if (!scales.marks) return 1;
-  uint64_t word = scales.marks[vector * scales.words + (threadIdx.x & (scales.words - 1))];
-  return T(scaling_power(sizeof(T) == 4, __any_sync(ALL_LANES, word != 0), undoing));
-}
+// The scales of a few vectors, for a whole warp to read once the earlier kernels are complete.
+// Unlike scaling_factor this has no branch, so its loads are in flight together.
+template <class T, int VECTORS> struct WarpScales {
+  bool scaled = false;
+  uint32_t large = 0; // a bit for each vector
+
+  WarpScales() = default;
+  __device__ WarpScales(value_scales scales, int64_t first) : scaled(scales.marks) {
+    const uint64_t *own = scales.marks + first * scales.words + (threadIdx.x & (scales.words - 1));
+    uint64_t words[VECTORS];
+#pragma unroll
+    for (int i = 0; i < VECTORS; i++) words[i] = scaled ? own[i * scales.words] : 0;
+#pragma unroll
+    for (int i = 0; i < VECTORS; i++) large |= __any_sync(ALL_LANES, words[i] != 0) << i;
+  }
+
+  __device__ T factor(int vector, bool undoing) const {
+    return scaled ? T(scaling_power(sizeof(T) == 4, large >> vector & 1, undoing)) : 1;
+  }
+};
 
 // The team is the block, or one warp.
 template <class T, bool WARP>

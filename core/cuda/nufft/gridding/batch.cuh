@@ -113,7 +113,6 @@ template <class F, int SKEW> struct Batch {
   // A byte for each axis: 255 less the point's first cell in the tile, or its first plane. In 1D
   // the second byte is its bin.
   uint32_t shifts[POINTS];
-  T vector_scales[F::VECTORS]; // see scaling.h
 
   struct Point {
     uint32_t key;
@@ -139,15 +138,6 @@ template <class F, int SKEW> struct Batch {
       if (i + POINTS <= sizeof table / sizeof(uint4) ||
           i + threadIdx.x < sizeof table / sizeof(uint4))
         reinterpret_cast<uint4 *>(table)[i + threadIdx.x] = {};
-  }
-
-  // Once the earlier kernels are complete.
-  __device__ void stage_scales(value_scales scales, uint32_t first_vector, bool undoing) {
-#pragma unroll
-    for (int vector = 0; vector < F::VECTORS; vector++) {
-      T scale = warp_scaling<T>(scales, first_vector + vector, undoing);
-      if (threadIdx.x == 0) vector_scales[vector] = scale;
-    }
   }
 
   __device__ void stage(const tiling &tiles, const Weights<T, PAIRS> &kernel, const Point &point) {

@@ -204,7 +204,9 @@ __global__ void __launch_bounds__(F::POINTS, F::resident(F::SINGLE ? 64 : 72))
   block.clear();
   Block::synchronise();
   await_earlier_kernels();
-  block.stage_scales(results.scales, chunk.vector, true);
+  // A stack has no register to spare for these, and reads them again for each batch.
+  WarpScales<typename F::T, F::VECTORS> scaling;
+  if constexpr (F::VECTORS == 1) scaling = {results.scales, chunk.vector};
 
   for (uint32_t base = chunk.begin; base < chunk.end; base += F::POINTS) {
     // Double precision in 3D has no registers to spare for fetching ahead, and little need.
@@ -221,6 +223,7 @@ __global__ void __launch_bounds__(F::POINTS, F::resident(F::SINGLE ? 64 : 72))
       ring.load(pass, grid, share.grid_cells);
       ring.sum(block, pass);
     });
+    if constexpr (F::VECTORS > 1) scaling = {results.scales, chunk.vector};
     Block::synchronise();
 
 #pragma unroll
@@ -231,7 +234,7 @@ __global__ void __launch_bounds__(F::POINTS, F::resident(F::SINGLE ? 64 : 72))
       for (int warp = 1; warp < F::WARPS; warp++)
         value = value + block.partial[vector][warp][threadIdx.x];
       results.store(points, chunk.vector + vector, index, value_of<F::REAL>(value),
-                    block.vector_scales[vector]);
+                    scaling.factor(vector, true));
     }
   }
 }

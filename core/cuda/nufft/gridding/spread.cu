@@ -260,7 +260,7 @@ __global__ void __launch_bounds__(F::POINTS, F::resident(72))
   fetch(chunk.begin);
   block.clear();
   await_earlier_kernels();
-  block.stage_scales(scales, chunk.vector, false);
+  const WarpScales<typename F::T, F::VECTORS> scaling(scales, chunk.vector);
 
   int64_t grid_start = chunk.vector * share.grid_cells;
   int end_plane = 0; // of the last pass; later planes are still zero
@@ -274,8 +274,9 @@ __global__ void __launch_bounds__(F::POINTS, F::resident(72))
     block.stage(tiles, kernel, point);
 #pragma unroll
     for (int vector = 0; vector < F::VECTORS; vector++) {
-      V value = fetched[vector] * block.vector_scales[vector];
-      value = threadIdx.x < staged ? apply_factor(points, index, sign, value) : V{};
+      V value = threadIdx.x < staged ? apply_factor(points, index, sign,
+                                                    fetched[vector] * scaling.factor(vector, false))
+                                     : V{};
       auto scale = scale_of<typename F::T, F::DIM>(value);
       block.strengths[vector][threadIdx.x] = value * scale.up;
       if (F::SINGLE && threadIdx.x % 32 == 0) block.scales[vector][threadIdx.x / 32] = scale.down;
