@@ -155,7 +155,7 @@ typedef struct ragged_side {
 NUFFT_SHARED void ragged_find_side(const ragged_work *work, int axis, int64_t point,
                                    ragged_side *side) {
   ragged_reach reach = ragged_find_reach(work, axis, ragged_coordinate(work, axis, point));
-  for (int own = 0, mirror = work->kernel.width - 1; own <= mirror; own++, mirror--) {
+  for (int own = 0, mirror = work->shape.points.width - 1; own <= mirror; own++, mirror--) {
     ragged_pair pair = ragged_weigh(&work->kernel, reach.offset, own);
     side->weights[own] = pair.own;
     side->weights[mirror] = pair.mirror;
