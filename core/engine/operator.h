@@ -52,6 +52,8 @@ static inline void operator_stepper_destroy(const backend_call *call, operator_s
 
 struct linop;
 
+// Only `step` is required. With nothing else, a job has no state and no workspace, and takes one
+// step.
 typedef struct operator_row {
   // Makes a state from a bind or run job, taking its plan from the engine's cache. Blocks.
   int (*bind)(const backend_call *call, const job *job, void **state);
@@ -91,5 +93,11 @@ extern const operator_row solver_operator_row;
 // The row that makes the job's state, and the row that acts on it: see job_actor.
 const operator_row *operator_of(const job *job);
 const operator_row *operator_actor(const job *job);
+
+// These call the row's column, or do what its absence means. A state is never NULL.
+int operator_bind(const operator_row *row, const backend_call *call, const job *job, void **state);
+void operator_unbind(const operator_row *row, const backend_call *call, void *state);
+int operator_make_schedule(const operator_row *row, const backend_call *call, const void *state,
+                           const job *job, operator_schedule *schedule);
 
 #endif

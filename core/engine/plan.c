@@ -62,7 +62,7 @@ void plan_unbind(nufft_core_plan *plan) {
   context_enter(&context, plan->engine, plan->stream, NULL);
   const backend_call *call = &context.call;
   drop_own_workspace(call, plan);
-  if (plan->state) operator_of(&plan->job)->unbind(call, plan->state);
+  if (plan->state) operator_unbind(operator_of(&plan->job), call, plan->state);
   plan->state = NULL;
   context_leave(&context);
 }
@@ -72,8 +72,8 @@ int plan_bind(nufft_core_plan *plan, const job *binding) {
   context context;
   int status = context_enter(&context, plan->engine, plan->stream, last_error());
   const backend_call *call = &context.call;
-  if (!status) status = row->bind(call, binding, &plan->state);
-  if (!status) status = row->schedule(call, plan->state, &plan->job, &plan->schedule);
+  if (!status) status = operator_bind(row, call, binding, &plan->state);
+  if (!status) status = operator_make_schedule(row, call, plan->state, &plan->job, &plan->schedule);
   if (!status) status = make_own_workspace(call, plan);
   // The workspace is then usable on any stream, such as one that captures a graph.
   if (!status) status = plan->engine->backend->stream_wait(call);
@@ -165,7 +165,8 @@ int nufft_core_plan_wait(nufft_core_plan *plan) {
 int nufft_core_plan_report(const nufft_core_plan *plan, nufft_core_report *result) {
   int status = plan_check(plan, true);
   if (status) return status;
-  nufft_core_report report;
-  operator_of(&plan->job)->report(plan->engine, plan->state, &report);
+  nufft_core_report report = {0};
+  const operator_row *row = operator_of(&plan->job);
+  if (row->report) row->report(plan->engine, plan->state, &report);
   return sized_write(result, &report, sizeof report, "report", last_error());
 }

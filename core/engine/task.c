@@ -19,7 +19,7 @@ struct nufft_task {
 };
 
 static void destroy_state(const backend_call *call, nufft_state *state) {
-  state->row->unbind(call, state->value);
+  operator_unbind(state->row, call, state->value);
   free(state);
 }
 
@@ -105,7 +105,7 @@ static int bind(const backend_call *call, nufft_task *task) {
   nufft_state *state = malloc(sizeof *state);
   if (!state) return error_no_host_memory(call->error);
   *state = (nufft_state){.engine = task->engine, .row = operator_of(&task->job)};
-  int status = state->row->bind(call, &task->job, &state->value);
+  int status = operator_bind(state->row, call, &task->job, &state->value);
   if (status) {
     free(state);
     return status;
@@ -118,7 +118,7 @@ static int bind(const backend_call *call, nufft_task *task) {
 static int schedule(const backend_call *call, nufft_task *task) {
   const operator_row *row = operator_actor(&task->job);
   void *state = task->state->value;
-  if (!row->start) return row->schedule(call, state, &task->job, &task->schedule);
+  if (!row->start) return operator_make_schedule(row, call, state, &task->job, &task->schedule);
   int status = row->start(call, state, &task->job, &task->stepper);
   if (!status) task->schedule.workspace_bytes = task->stepper->workspace_bytes;
   return status;

@@ -3,7 +3,7 @@
 #define NUFFT_CORE_CUDA_RUNTIME_DEVICE_H
 
 #include "core/cuda/runtime/queue.h"
-#include "core/engine/backend.h"
+#include "core/cuda/runtime/result.h"
 
 #include <cuda.h>
 #include <cuda_runtime_api.h>
@@ -27,9 +27,6 @@ typedef struct cuda_device {
   bool overlapping;   // see cuda_queue
   bool sums_directly; // where that is quicker than a grid
 } cuda_device;
-
-// Turns a CUDA result into a status. `doing` completes "CUDA failed while ...".
-int cuda_check(const backend_call *call, cudaError_t result, const char *doing);
 
 // A reset destroys every stream, event and library handle, and all memory but a pool's. Code that
 // frees such things must then forget them instead, since their addresses may be someone else's.

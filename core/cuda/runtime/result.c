@@ -1,4 +1,6 @@
-#include "core/cuda/runtime/device.h"
+#include "core/cuda/runtime/result.h"
+
+#include <cuda.h>
 
 static int refuse_old_driver(error_record *error, const char *lack, const char *remedy) {
   int version = 0;
