@@ -4,7 +4,7 @@ if(NUFFT_CUDA)
   nufft_add_test(stream_test SOURCES stream_test.c LIBRARIES nufft nufft_core LABELS gpu)
   nufft_add_test(context_test SOURCES context_test.c LIBRARIES nufft nufft_core LABELS gpu)
   nufft_add_test(driver_test LIBRARIES nufft_core nufft_base
-    SOURCES driver_test.c ../daemon/fake_driver.c ${PROJECT_SOURCE_DIR}/core/cuda/runtime/device.c)
+    SOURCES driver_test.c ../daemon/fake_driver.c ${PROJECT_SOURCE_DIR}/core/cuda/runtime/result.c)
   add_dependencies(driver_test fake_driver)
 else()
   foreach(name context_test driver_test graph_test memory_test stream_test)
