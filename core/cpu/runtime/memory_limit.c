@@ -35,8 +35,8 @@ static int64_t lowest_limit(const char *root, const char *hierarchy, char *group
                             const char *name) {
   for (int64_t lowest = INT64_MAX;;) {
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s%s%s/%s", root, hierarchy, group, name);
-    lowest = smaller(lowest, read_limit(path));
+    int length = snprintf(path, sizeof path, "%s%s%s/%s", root, hierarchy, group, name);
+    if (length < (int)sizeof path) lowest = smaller(lowest, read_limit(path));
     char *last = strrchr(group, '/');
     if (!last) return lowest;
     *last = 0;
