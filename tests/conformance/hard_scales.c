@@ -78,8 +78,8 @@ static void scale_of_one_value(void) {
   }
 }
 
-// Long vectors are searched in parts, and meet a GPU's other kernels: the 1D shape its joined
-// FFT passes, and the thin one cuFFT.
+// Long vectors are searched in parts, and meet a GPU's other kernels: the first two shapes
+// have an axis that is split into two FFT passes.
 static void scale_of_long_vectors(void) {
   static const int64_t modes[][3] = {{140000}, {20, 7001}, {52, 50, 54}};
   for (int i = 0; i < (suite.thorough ? KINDS_WITH_MODES : 4); i++) {
@@ -90,6 +90,16 @@ static void scale_of_long_vectors(void) {
     p.tol = 1e-4;
     if (suite.thorough && p.points < 1000000) check_range(p, NULL, RANDOM_INPUT);
     if (suite.thorough || p.dim == 1) check_range(p, leave_one_value, ANY_INPUT);
+  }
+}
+
+// An axis too long even for two FFT passes, which a GPU leaves to cuFFT.
+static void large_axis_at_the_ends_of_the_range(void) {
+  for (int type = 1; type <= 2; type++) {
+    test_problem p = make_problem((test_problem){
+        .type = type, .dim = 1, .single = true, .tol = 1e-3, .modes = {50000001}, .points = 50});
+    check_scaled(&p, type - 1, RANDOM_INPUT);
+    test_problem_destroy(&p);
   }
 }
 
@@ -142,4 +152,5 @@ const suite_test hard_scale_tests[] = {SUITE_TEST(scale_of_random_values, STANDA
                                        SUITE_TEST(scale_of_spread_only, SMALL),
                                        SUITE_TEST(scale_of_long_vectors, STANDARD),
                                        SUITE_TEST(scale_of_cancelling_sums, STANDARD),
+                                       SUITE_TEST(large_axis_at_the_ends_of_the_range, LARGE),
                                        {0}};

@@ -112,23 +112,23 @@ static double cufft_fallback_seconds(const cuda_device *device, const spectrum_s
 
 static double spectrum_seconds(const cuda_device *device, const spectrum_shape *shape) {
   const cuda_costs *costs = cuda_costs_of(device);
-  int64_t lengths[3];
-  int passes = pruned_lengths(device, shape, lengths);
-  if (!passes) return cufft_fallback_seconds(device, shape);
+  if (!pruned_takes(device, shape)) return cufft_fallback_seconds(device, shape);
   double value_bytes = (double)stage_complex_bytes(shape->single), seconds = 0;
   double before = (double)stage_volume(shape->cells);
-  for (int pass = 0; pass < passes; pass++) {
-    int axis = pass - (passes - shape->dim);
-    double after =
-        axis < 0 ? before : before * (double)shape->modes[axis] / (double)shape->cells[axis];
-    double length = (double)lengths[pass];
-    // Long lines crowd out the other blocks whose loads would overlap their arithmetic.
-    double crowding =
-        costs->fft_passes + costs->fft_long_line_passes * fmin(1, length * value_bytes / 32768);
-    double clocks = before * log2(length) * costs->fft_clocks[shape->single];
-    seconds +=
-        seconds_for(device, shape->single, clocks, (before + after) * value_bytes * crowding);
-    before = after;
+  for (int axis = 0; axis < shape->dim; axis++) {
+    int64_t lengths[2];
+    for (int pass = 0, passes = pruned_lengths(device, shape, axis, lengths); pass < passes;
+         pass++) {
+      double kept = pass < passes - 1 ? 1 : (double)shape->modes[axis] / (double)shape->cells[axis];
+      double length = (double)lengths[pass];
+      // Long lines crowd out the other blocks whose loads would overlap their arithmetic.
+      double crowding =
+          costs->fft_passes + costs->fft_long_line_passes * fmin(1, length * value_bytes / 32768);
+      double clocks = before * log2(length) * costs->fft_clocks[shape->single];
+      seconds +=
+          seconds_for(device, shape->single, clocks, before * (1 + kept) * value_bytes * crowding);
+      before *= kept;
+    }
   }
   return seconds;
 }

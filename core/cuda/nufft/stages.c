@@ -73,7 +73,7 @@ static int spectrum_create(const backend_call *call, const spectrum_shape *shape
   if (!spectrum) return error_no_host_memory(call->error);
   spectrum->shape = *shape;
   int status = NUFFT_OK;
-  if (!pruned_lengths(call->device, shape, (int64_t[3]){0})) {
+  if (!pruned_takes(call->device, shape)) {
     spectrum->fallback = cufft_fallback_create(&spectrum->shape);
     if (!spectrum->fallback) status = error_no_host_memory(call->error);
   }
@@ -96,7 +96,7 @@ static int spectrum_prepare(const backend_call *call, void *opened, int64_t vect
   spectrum *spectrum = opened;
   if (spectrum->fallback)
     return cufft_fallback_prepare(call, spectrum->fallback, vectors, scratch_bytes);
-  *scratch_bytes = pruned_scratch_bytes(&spectrum->shape, &spectrum->pruned, vectors);
+  *scratch_bytes = pruned_scratch_bytes(&spectrum->shape, vectors);
   return NUFFT_OK;
 }
 
@@ -132,7 +132,7 @@ static int synthesise(const backend_call *call, void *opened, const stage_argume
 }
 
 static bool convolves(const void *device, const spectrum_shape *shape) {
-  return pruned_lengths(device, shape, (int64_t[3]){0}) == shape->dim;
+  return pruned_takes(device, shape) && !pruned_splits(device, shape, 0, 1);
 }
 
 static int convolve(const backend_call *call, void *opened, const void *input, const void *kernel,

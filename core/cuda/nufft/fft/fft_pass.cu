@@ -31,16 +31,21 @@ struct Pass : fft_pass {
   Stage stage[FFT_MAX_STAGES];
   Divisor parts;
   int pitch, line_bits;
+  uint32_t sheet;    // lines with one outer index
   uint32_t rotation; // from a mode's index in increasing order to that in the array
 };
 
 struct Line {
   int64_t outer;
-  uint32_t inner;
+  uint32_t middle = 0, inner;
 
   __device__ Line(const Pass &pass, int64_t number)
-      : outer(number <= UINT32_MAX ? (uint32_t)number / pass.inner : number / pass.inner),
-        inner(number - outer * pass.inner) {}
+      : outer(number <= UINT32_MAX ? (uint32_t)number / pass.sheet : number / pass.sheet),
+        inner(number - outer * pass.sheet) {
+    if (pass.middle == 1) return;
+    middle = inner / pass.inner;
+    inner -= middle * pass.inner;
+  }
 };
 
 // One line of an array.
@@ -54,10 +59,9 @@ template <class T> struct Span {
   __device__ Span(const Pass &pass, const fft_line_array &array, Line line, int sign)
       : pass(pass), array(array),
         start(settled(static_cast<Complex<T> *>(array.data) + line.outer * array.outer +
-                      line.inner * array.inner)),
+                      (line.middle * array.middle + line.inner))),
         outer(line.outer),
-        first_cell(pass.modes / 2 + (sign > 0 ? pass.cells - line.inner * array.cell_inner
-                                              : line.inner * array.cell_inner)),
+        first_cell(pass.modes / 2 + (sign > 0 ? pass.cells - line.middle : line.middle)),
         cell_step(sign > 0 ? -array.cell_step : array.cell_step) {}
 
   __device__ Complex<T> *at(uint32_t index) const { return start + index * array.step; }
@@ -114,12 +118,12 @@ template <class T> struct Span {
 template <class T, int RADIX>
 __device__ void join(Complex<T> (&v)[RADIX], const Pass &pass, Line line, int index,
                      int butterflies) {
-  const Complex<T> *joins = settled(static_cast<const Complex<T> *>(pass.joins) + line.inner);
-  Complex<T> shared_turn = load_constant(joins + index * pass.inner);
+  const Complex<T> *joins = settled(static_cast<const Complex<T> *>(pass.joins) + line.middle);
+  Complex<T> shared_turn = load_constant(joins + index * pass.middle);
   v[0] = v[0] * shared_turn;
 #pragma unroll
   for (int j = 1; j < RADIX; j++)
-    v[j] = v[j] * (shared_turn * load_constant(joins + (butterflies + j) * pass.inner));
+    v[j] = v[j] * (shared_turn * load_constant(joins + (butterflies + j) * pass.middle));
 }
 
 // Of a stage: in a plain transform or on a convolution's way out, at its turn, or on its way back.
@@ -205,7 +209,7 @@ __global__ void __maxnreg__(fft_pass_registers(sizeof(T) == 4, LARGEST))
   int member = threadIdx.x & (pass.lines - 1), last = pass.plan.stages - 1;
   auto *cells = reinterpret_cast<Complex<T> *>(shared) + member;
   int64_t number = ((int64_t)blockIdx.x << pass.line_bits) + member;
-  bool exists = number < pass.outer * pass.inner;
+  bool exists = number < pass.outer * pass.sheet;
   Line line(pass, number);
   await_earlier_kernels();
   if (!CONVOLVING && pass.search.values) {
@@ -266,6 +270,7 @@ cudaError_t fft_pass_launch(const fft_pass *given, cuda_queue queue) {
   const fft_line_plan &plan = pass.plan;
   pass.parts = Divisor(plan.radices[0]);
   pass.pitch = fft_line_pitch(&plan);
+  pass.sheet = pass.middle * pass.inner;
   pass.line_bits = __builtin_ctz(pass.lines);
   pass.rotation = pass.fft_order ? pass.modes - pass.modes / 2 : 0;
   for (int number = 0, stride = plan.length, twiddles = 0; number < plan.stages; number++) {
@@ -281,7 +286,7 @@ cudaError_t fft_pass_launch(const fft_pass *given, cuda_queue queue) {
     cudaError_t result =
         bytes > 48 << 10 ? allow_shared_bytes(kernel, pass.shared_limit) : cudaSuccess;
     if (result) return result;
-    return launch(kernel, blocks_for(pass.outer * pass.inner, pass.lines), pass.threads, bytes,
+    return launch(kernel, blocks_for(fft_pass_line_count(&pass), pass.lines), pass.threads, bytes,
                   queue, pass);
   });
 }

@@ -26,20 +26,20 @@ typedef struct fft_line_plan {
   const int32_t *finals; // where each of the last stage's butterflies starts in a line
 } fft_line_plan;
 
-// Line (o, i) has its value at position p at  o outer + i inner + p step.  In an array of modes,
-// p is replaced by the index of the mode in cell  i cell_inner + p cell_step  of the spectrum.
+// Line (o, m, i) has its value at position p at  o outer + m middle + i + p step.  In an array of
+// modes, p is replaced by the index of the mode in cell  m + p cell_step  of the spectrum.
 typedef struct fft_line_array {
   void *data;
   int64_t outer;
-  uint32_t inner, step;
-  int32_t cell_inner, cell_step; // cell_step is 0 for an array of cells
+  uint32_t middle, step;
+  int32_t cell_step; // 0 for an array of cells
 } fft_line_array;
 
 typedef struct fft_pass {
   fft_line_plan plan;
   bool single;
   int64_t outer;
-  uint32_t inner;
+  uint32_t middle, inner; // `middle` is 1 unless the axis is split
   fft_line_array input, output;
 
   // The axis, for arrays of modes. The DFT's own sign is -; the sign + reverses the modes.
@@ -47,23 +47,28 @@ typedef struct fft_pass {
   bool fft_order;
   int sign;
   const void *deconvolution; // reals, by |mode|
-  value_scales scales; // if the modes are the caller's; the lines (o, i) are then those of vector o
+  value_scales
+      scales; // if the modes are the caller's; the lines (o, m, i) are then those of vector o
   // If it has values, each block first runs this for itself. It has one vector, in one part.
   scale_search search;
 
-  // If not NULL, output p of line i is multiplied by exp(-2 pi i p i / cells), which joins two
+  // If not NULL, output p of line m is multiplied by exp(-2 pi i p m / cells), which joins two
   // passes into one long FFT. See fft_pass_fill_joins.
   const void *joins;
 
   // If not NULL, each line of modes goes to its cells, is multiplied by these reals, and comes back
-  // with the other sign. Line (o, 0) has the kernel's row o modulo `kernel_rows`. The plan has at
-  // least two stages.
+  // with the other sign. Line (o, 0, 0) has the kernel's row o modulo `kernel_rows`. The plan has
+  // at least two stages.
   const void *kernel;
   uint32_t kernel_rows;
 
   int lines; // that a block takes; a power of two
   int threads, shared_limit;
 } fft_pass;
+
+NUFFT_SHARED int64_t fft_pass_line_count(const fft_pass *pass) {
+  return pass->outer * pass->middle * pass->inner;
+}
 
 // After the first stage a line is `radices[0]` separate parts. An odd pitch puts them in different
 // banks.

@@ -12,10 +12,16 @@ enum { SECTOR_BYTES = 32 };
 // A longer 1D grid would keep one multiprocessor too long while the others idle.
 enum { LONE_CELLS = 8192 };
 
-// The length of each pass's lines. Returns the number of passes, or 0 if a line is too long.
-int pruned_lengths(const cuda_device *device, const spectrum_shape *shape, int64_t lengths[3]);
+// Whether a stack of this many grids has the axis split into two passes. More grids never add a
+// split.
+bool pruned_splits(const cuda_device *device, const spectrum_shape *shape, int axis,
+                   int64_t vectors);
 
-// Whether a stack of this many grids is taken as matrices.
-bool pruned_joins(const cuda_device *device, const spectrum_shape *shape, int64_t vectors);
+// The lengths of an axis's passes, for one grid. Returns how many there are.
+int pruned_lengths(const cuda_device *device, const spectrum_shape *shape, int axis,
+                   int64_t lengths[2]);
+
+// False if an axis is too long even for two passes, or the grid has 2^32 cells.
+bool pruned_takes(const cuda_device *device, const spectrum_shape *shape);
 
 #endif

@@ -13,51 +13,57 @@ static int64_t outer_lines(const spectrum_shape *shape, int axis) {
   return (axis < 1 ? shape->cells[1] : 1) * (axis < 2 ? shape->cells[2] : 1);
 }
 
-static bool joined(const spectrum_shape *shape, const pruned_fft *fft) {
-  return fft->passes > shape->dim;
+static int64_t joins_bytes(const pruned_axis *axis, bool single) {
+  return backend_align(fft_join_rows(&axis->split[0]) * (int64_t)axis->split[1].length *
+                       stage_complex_bytes(single));
 }
 
 int64_t pruned_plan(const cuda_device *device, const spectrum_shape *shape, pruned_fft *fft) {
-  int64_t lengths[3] = {0}, bytes = 0;
-  fft->passes = pruned_lengths(device, shape, lengths);
-  for (int pass = 0; pass < fft->passes && pass < 3; pass++) {
-    fft->plans[pass] = radices_choose((int32_t)lengths[pass],
-                                      stage_volume(shape->cells) < 4096 * device->multiprocessors);
-    bytes += radices_table_bytes(&fft->plans[pass], shape->single);
+  bool hurried = stage_volume(shape->cells) < 4096L * device->multiprocessors;
+  int64_t bytes = 0, lengths[2];
+  for (int number = 0; number < shape->dim; number++) {
+    pruned_axis *axis = &fft->axes[number];
+    bool splits = pruned_lengths(device, shape, number, lengths) == 2;
+    for (int pass = 0; splits && pass < 2; pass++) {
+      axis->split[pass] = radices_choose((int32_t)lengths[pass], hurried);
+      bytes += radices_table_bytes(&axis->split[pass], shape->single);
+    }
+    if (splits) bytes += joins_bytes(axis, shape->single);
+    if (pruned_splits(device, shape, number, device->multiprocessors)) continue;
+    axis->unsplit = radices_choose((int32_t)shape->cells[number], hurried && !splits);
+    bytes += radices_table_bytes(&axis->unsplit, shape->single);
   }
-  if (!joined(shape, fft)) return bytes;
-  if (!pruned_joins(device, shape, INT32_MAX)) {
-    fft->unjoined = radices_choose((int32_t)shape->cells[0], false);
-    bytes += radices_table_bytes(&fft->unjoined, shape->single);
-  }
-  return bytes + fft_join_rows(&fft->plans[0]) * lengths[1] * stage_complex_bytes(shape->single);
+  return bytes;
 }
 
 int pruned_fill(const backend_call *call, const spectrum_shape *shape, pruned_fft *fft,
                 void *memory) {
   int status = NUFFT_OK;
-  for (int pass = 0; pass < fft->passes && !status; pass++) {
-    status = radices_fill(call, &fft->plans[pass], shape->single, memory);
-    memory = (char *)memory + radices_table_bytes(&fft->plans[pass], shape->single);
+  for (pruned_axis *axis = fft->axes; axis < fft->axes + shape->dim && !status; axis++) {
+    fft_line_plan *plans[] = {&axis->unsplit, &axis->split[0], &axis->split[1]};
+    for (int i = 0; i < 3 && !status; i++) {
+      if (!plans[i]->length) continue;
+      status = radices_fill(call, plans[i], shape->single, memory);
+      memory = (char *)memory + radices_table_bytes(plans[i], shape->single);
+    }
+    if (status || !axis->split[0].length) continue;
+    axis->joins = memory;
+    memory = (char *)memory + joins_bytes(axis, shape->single);
+    status = cuda_check(call,
+                        fft_pass_fill_joins(&axis->split[0], shape->single, axis->split[1].length,
+                                            axis->joins, call->stream),
+                        "filling the FFT's tables");
   }
-  if (!status && fft->unjoined.length) {
-    status = radices_fill(call, &fft->unjoined, shape->single, memory);
-    memory = (char *)memory + radices_table_bytes(&fft->unjoined, shape->single);
-  }
-  if (status || !joined(shape, fft)) return status;
-  fft->joins = memory;
-  return cuda_check(call,
-                    fft_pass_fill_joins(&fft->plans[0], shape->single, fft->plans[1].length, memory,
-                                        call->stream),
-                    "filling the FFT's tables");
+  return status;
 }
 
-int64_t pruned_scratch_bytes(const spectrum_shape *shape, const pruned_fft *fft, int64_t vectors) {
-  int64_t values = joined(shape, fft) ? shape->cells[0]
-                   : shape->dim > 1   ? shape->modes[0] * outer_lines(shape, 0)
-                                      : 0;
+int64_t pruned_scratch_bytes(const spectrum_shape *shape, int64_t vectors) {
+  int64_t values = shape->dim > 1 ? shape->modes[0] * outer_lines(shape, 0) : 0;
   return vectors * values * stage_complex_bytes(shape->single);
 }
+
+// Otherwise a line's values are neighbours in memory.
+static bool reads_across(const fft_pass *pass) { return pass->middle * pass->inner > 1; }
 
 static int round_to_warps(int threads) { return (threads + 31) / 32 * 32; }
 
@@ -67,15 +73,16 @@ static bool wants_more_lines(const fft_pass *pass) {
   int threads = pass->lines * (pass->plan.length / pass->plan.radices[0]);
   // A convolution is bound by its arithmetic, which needs full warps in every stage.
   if (pass->kernel) return pass->lines < 8 && threads < 192;
-  if (pass->inner == 1)
+  if (!reads_across(pass))
     return pass->lines < 8 && threads < 96 && threads < 0.8 * round_to_warps(threads);
-  return threads < 96 || pass->lines * stage_complex_bytes(pass->single) < (pass->joins ? 64 : 256);
+  return threads < 96 || pass->lines * stage_complex_bytes(pass->single) <
+                             (pass->joins && pass->inner == 1 ? 64 : 256);
 }
 
 // Few lines go to many blocks, and the widest rows are worth only part of the shared memory.
 static int choose_lines(const cuda_device *device, fft_pass pass) {
-  int64_t value_bytes = stage_complex_bytes(pass.single), total = pass.outer * pass.inner;
-  pass.lines = pass.inner > 1 ? (int)(SECTOR_BYTES / value_bytes) : 1;
+  int64_t value_bytes = stage_complex_bytes(pass.single), total = fft_pass_line_count(&pass);
+  pass.lines = reads_across(&pass) ? (int)(SECTOR_BYTES / value_bytes) : 1;
   for (int more = 2 * pass.lines; more <= 128 && wants_more_lines(&pass); more *= 2) {
     int room = device->shared_bytes / (more * value_bytes <= 128 ? 1 : 4) - 1024;
     if (total / more < device->multiprocessors * 3 / 4 ||
@@ -91,7 +98,7 @@ static int choose_lines(const cuda_device *device, fft_pass pass) {
 // stage.
 static int choose_threads(const cuda_device *device, const fft_pass *pass) {
   const fft_line_plan *plan = &pass->plan;
-  int64_t blocks = (pass->outer * pass->inner + pass->lines - 1) / pass->lines;
+  int64_t blocks = (fft_pass_line_count(pass) + pass->lines - 1) / pass->lines;
   int items = plan->length / plan->radices[plan->stages - 1] * pass->lines;
   if (blocks * items > 512L * device->multiprocessors)
     items = plan->length / plan->radices[0] * pass->lines;
@@ -99,7 +106,7 @@ static int choose_threads(const cuda_device *device, const fft_pass *pass) {
   if (pass->kernel && pass->lines > 1)
     return round_to_warps(plan->length / plan->radices[0] * pass->lines / 2);
 
-  int resident = pass->inner > 1 ? 3 : 2;
+  int resident = reads_across(pass) ? 3 : 2;
   int64_t block_bytes = pass->lines * fft_line_shared_bytes(plan, pass->single) + 1024;
   while (resident > 1 && (resident * block_bytes > device->shared_bytes ||
                           blocks <= (resident - 1L) * device->multiprocessors))
@@ -120,46 +127,6 @@ static bool searches_in_pass(const scale_search *search) {
   return search && search->vectors == 1 && search->parts == 1;
 }
 
-// For the pass that reads or writes the caller's modes.
-static void take_scales(const stage_arguments *arguments, fft_pass *pass) {
-  pass->scales = arguments->scales;
-  if (searches_in_pass(arguments->search)) pass->search = *arguments->search;
-}
-
-// Axis a takes the array from stop a to stop a + 1, or back.
-static void aim_at_axis(const spectrum_shape *shape, int axis, bool analysing,
-                        const stage_arguments *arguments, fft_pass *pass) {
-  void *stops[4] = {arguments->grid, arguments->scratch, arguments->grid};
-  stops[shape->dim] = arguments->values;
-  uint32_t inner = pass->inner = (uint32_t)inner_lines(shape, axis);
-  pass->outer = arguments->vectors * outer_lines(shape, axis);
-  fft_line_array cells = {stops[axis], shape->cells[axis] * inner, .inner = 1, .step = inner};
-  fft_line_array modes = {stops[axis + 1], shape->modes[axis] * inner, .inner = 1, .step = inner,
-                          .cell_step = 1};
-  pass->input = analysing ? cells : modes;
-  pass->output = analysing ? modes : cells;
-  if (axis == shape->dim - 1) take_scales(arguments, pass);
-}
-
-// The first pass transforms the matrix's columns. The second transforms its rows, and transposes.
-static void aim_at_matrix(const spectrum_shape *shape, const pruned_fft *fft, bool second,
-                          bool analysing, const stage_arguments *arguments, fft_pass *pass) {
-  int64_t cells = shape->cells[0];
-  int32_t lines = fft->plans[!second].length;
-  pass->inner = lines;
-  pass->outer = arguments->vectors;
-  pass->joins = second ? NULL : fft->joins;
-  fft_line_array end = {arguments->grid, cells, .inner = 1, .step = lines};
-  if (second == analysing)
-    end = (fft_line_array){arguments->values, shape->modes[0], .step = 1, .cell_inner = 1,
-                           .cell_step = lines};
-  if (second == analysing) take_scales(arguments, pass);
-  void *middle = analysing ? arguments->grid : arguments->scratch;
-  pass->input =
-      second ? (fft_line_array){middle, cells, .inner = pass->plan.length, .step = 1} : end;
-  pass->output = second ? end : (fft_line_array){middle, cells, .inner = 1, .step = lines};
-}
-
 // What one call's passes share.
 typedef struct running {
   const backend_call *call;
@@ -168,23 +135,52 @@ typedef struct running {
   void *const *deconvolution;
 } running;
 
-static fft_pass start_pass(running job, fft_line_plan plan, int axis,
-                           const stage_arguments *arguments) {
-  return (fft_pass){.plan = plan,
-                    .single = job.shape->single,
-                    .cells = (int32_t)job.shape->cells[axis],
-                    .modes = (int32_t)job.shape->modes[axis],
-                    .fft_order = arguments->fft_order,
-                    .sign = arguments->sign,
-                    .deconvolution = job.deconvolution[axis],
-                    .shared_limit = ((const cuda_device *)job.call->device)->shared_bytes};
-}
-
+// Axis a takes the array from stop a to stop a + 1, or back.
 static fft_pass pass_along(running job, int axis, bool analysing,
                            const stage_arguments *arguments) {
-  fft_line_plan plan = joined(job.shape, job.fft) ? job.fft->unjoined : job.fft->plans[axis];
-  fft_pass pass = start_pass(job, plan, axis, arguments);
-  aim_at_axis(job.shape, axis, analysing, arguments, &pass);
+  const spectrum_shape *shape = job.shape;
+  void *stops[4] = {arguments->grid, arguments->scratch, arguments->grid};
+  stops[shape->dim] = arguments->values;
+  uint32_t inner = (uint32_t)inner_lines(shape, axis);
+  fft_line_array cells = {stops[axis], shape->cells[axis] * inner, .step = inner};
+  fft_line_array modes = {stops[axis + 1], shape->modes[axis] * inner, .step = inner,
+                          .cell_step = 1};
+  fft_pass pass = {.plan = job.fft->axes[axis].unsplit,
+                   .single = shape->single,
+                   .outer = arguments->vectors * outer_lines(shape, axis),
+                   .middle = 1,
+                   .inner = inner,
+                   .input = analysing ? cells : modes,
+                   .output = analysing ? modes : cells,
+                   .cells = (int32_t)shape->cells[axis],
+                   .modes = (int32_t)shape->modes[axis],
+                   .fft_order = arguments->fft_order,
+                   .sign = arguments->sign,
+                   .deconvolution = job.deconvolution[axis],
+                   .shared_limit = ((const cuda_device *)job.call->device)->shared_bytes};
+  if (axis < shape->dim - 1) return pass;
+  pass.scales = arguments->scales;
+  if (searches_in_pass(arguments->search)) pass.search = *arguments->search;
+  return pass;
+}
+
+// One of the two passes that stand for `unsplit`. The one that meets the modes transposes the
+// matrix, so the other can work in place among the cells.
+static fft_pass split_pass(fft_pass unsplit, const pruned_axis *axis, int number, bool analysing) {
+  fft_pass pass = unsplit;
+  pass.plan = axis->split[number];
+  pass.middle = axis->split[!number].length;
+  pass.joins = number == 0 ? axis->joins : NULL;
+  fft_line_array cells = analysing ? unsplit.input : unsplit.output;
+  if (analysing == (number == 0)) {
+    cells.middle = pass.inner;
+    cells.step = pass.middle * pass.inner;
+    pass.input = pass.output = cells;
+    pass.search = (scale_search){0};
+    return pass;
+  }
+  (analysing ? &pass.output : &pass.input)->cell_step = (int32_t)pass.middle;
+  (analysing ? &pass.input : &pass.output)->middle = pass.plan.length * pass.inner;
   return pass;
 }
 
@@ -199,7 +195,11 @@ static int run_axes(running job, int first, bool analysing, const stage_argument
   int status = NUFFT_OK;
   for (int step = first; step < job.shape->dim && !status; step++) {
     int axis = analysing ? step : job.shape->dim - 1 + first - step;
-    status = run_pass(job.call, pass_along(job, axis, analysing, arguments));
+    fft_pass pass = pass_along(job, axis, analysing, arguments);
+    bool splits = pruned_splits(job.call->device, job.shape, axis, arguments->vectors);
+    for (int number = 0; number <= splits && !status; number++)
+      status = run_pass(job.call,
+                        splits ? split_pass(pass, &job.fft->axes[axis], number, analysing) : pass);
   }
   return status;
 }
@@ -212,15 +212,7 @@ int pruned_run(const backend_call *call, const spectrum_shape *shape, const prun
                             "scaling the values");
     if (status) return status;
   }
-  if (!pruned_joins(call->device, shape, arguments->vectors))
-    return run_axes(job, 0, analysing, arguments);
-  int status = NUFFT_OK;
-  for (int number = 0; number < 2 && !status; number++) {
-    fft_pass pass = start_pass(job, fft->plans[number], 0, arguments);
-    aim_at_matrix(shape, fft, number == 1, analysing, arguments, &pass);
-    status = run_pass(call, pass);
-  }
-  return status;
+  return run_axes(job, 0, analysing, arguments);
 }
 
 int pruned_convolve(const backend_call *call, const spectrum_shape *shape, const pruned_fft *fft,
