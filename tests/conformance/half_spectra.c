@@ -22,7 +22,7 @@ static void half_spectrum_of_coincident_points(void) {
     test_problem p = kind_parameters(kind);
     p.real = true;
     p.layout = TEST_COINCIDENT;
-    p.points = suite.thorough ? RADIX_SORTED_POINTS : many_points(p.dim);
+    p.points = suite.thorough ? PARTITIONED_POINTS : many_points(p.dim);
     p.vectors = 2;
     p = make_problem(p);
     test_problem_fill(&p, 0.7);

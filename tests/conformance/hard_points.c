@@ -112,7 +112,7 @@ static void not_a_number(void) {
   for (int i = 0; i < KINDS + KINDS_OF_ONE_TYPE; i++) {
     test_problem p = kind_parameters(i);
     p.tol = 1e-3;
-    if (i >= KINDS) p.points = suite.thorough ? RADIX_SORTED_POINTS : many_points(p.dim);
+    if (i >= KINDS) p.points = suite.thorough ? PARTITIONED_POINTS : many_points(p.dim);
     p = make_problem(p);
     test_plan plan;
     if (expect_success(run_open(&plan, &p), &p)) {

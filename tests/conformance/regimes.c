@@ -82,23 +82,41 @@ static void regime_sparse(void) {
     check_regime(&(regime){{{400000}, {700, 601}, {80, 72, 75}}, .points = {500, 500, 500}}, 2);
 }
 
-static void check_radix_sorted(double step) {
-  int64_t points = suite.thorough ? RADIX_SORTED_POINTS : 150001;
+static void check_partitioned(double step) {
+  int64_t points = suite.thorough ? PARTITIONED_POINTS : 150001;
   regime shape = {{{2000}, {64, 50}, {16, 12, 14}}, .points = {points, points, points}};
   check_regime(&shape, step);
 }
 
-static void kernels_radix_sorted(void) { check_radix_sorted(100); }
+static void kernels_partitioned(void) { check_partitioned(100); }
 
-static void regime_radix_sorted(void) {
-  if (suite.thorough) check_radix_sorted(2);
+// Too many to count in one launch, and with more keys than a partition takes.
+static void kernels_radix_sorted(void) {
+  for (int single = 0; single < 2 && suite.thorough; single++)
+    check_case((test_problem){.type = 1 + single,
+                              .dim = 3,
+                              .single = single,
+                              .modes = {250, 250, 250},
+                              .points = 400009,
+                              .tol = 1e-5});
+}
+
+// Each axis in turn is too long for one FFT pass of a GPU.
+static void kernels_split_axes(void) {
+  check_regime(&(regime){{{20011}, {17001, 130}, {3, 7001, 4}}, .points = {100, 100, 100}}, 100);
+  check_regime(
+      &(regime){{{9001}, {37, 7777}, {5, 2, 9001}}, .points = {100, 100, 100}, .vectors = 2}, 100);
+}
+
+static void regime_partitioned(void) {
+  if (suite.thorough) check_partitioned(2);
   // A GPU's two directions take these points in different orders.
   for (int kind = 0; kind < KINDS_WITH_MODES && suite.thorough; kind++) {
     static const int64_t modes[2][3] = {{30000}, {200, 180}};
     test_problem dense = kind_parameters(kind);
     if (dense.dim == 3) continue;
     set_modes(&dense, modes[dense.dim - 1]);
-    dense.points = 2 * RADIX_SORTED_POINTS;
+    dense.points = 2 * PARTITIONED_POINTS;
     dense.vectors = dense.dim == 1 ? 1 : dense.single ? 5 : 3;
     check_case_down_to_floor(dense, dense.single ? 3 : 9);
   }
@@ -172,7 +190,9 @@ static void regime_fft_lengths(void) {
 
 const suite_test regime_tests[] = {SUITE_TEST(kernels_few_points, SMALL),
                                    SUITE_TEST(kernels_many_points, SMALL),
+                                   SUITE_TEST(kernels_partitioned, SMALL),
                                    SUITE_TEST(kernels_radix_sorted, SMALL),
+                                   SUITE_TEST(kernels_split_axes, SMALL),
                                    SUITE_TEST(kernels_other, SMALL),
                                    SUITE_TEST(regime_few_points, STANDARD),
                                    SUITE_TEST(regime_uniform, STANDARD),
@@ -181,7 +201,7 @@ const suite_test regime_tests[] = {SUITE_TEST(kernels_few_points, SMALL),
                                    SUITE_TEST(regime_dense, STANDARD),
                                    SUITE_TEST(regime_thin, STANDARD),
                                    SUITE_TEST(regime_sparse, STANDARD),
-                                   SUITE_TEST(regime_radix_sorted, STANDARD),
+                                   SUITE_TEST(regime_partitioned, STANDARD),
                                    SUITE_TEST(regime_stacks, STANDARD),
                                    SUITE_TEST(regime_stack_slices, STANDARD),
                                    SUITE_TEST(regime_stack_of_long_ffts, STANDARD),

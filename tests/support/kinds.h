@@ -30,7 +30,7 @@ static inline void set_modes(test_problem *problem, const int64_t modes[3]) {
 // Enough points to fill a GPU's tiles and blocks. Each axis multiplies a point's work.
 static inline int64_t many_points(int dim) { return dim == 1 ? 140001 : dim == 2 ? 70001 : 35001; }
 
-// A GPU sorts this many points by radix and, on a small grid, window by window.
-enum { RADIX_SORTED_POINTS = 2300003 };
+// A GPU partitions this many points and, on a small grid, window by window.
+enum { PARTITIONED_POINTS = 2300003 };
 
 #endif

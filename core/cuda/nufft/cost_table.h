@@ -75,6 +75,8 @@ typedef struct cuda_thresholds {
   double wide_sum_additions;   // allowed in a cell; with fewer, most layouts force sums in double
   double counting_sort_points; // the most, for each multiprocessor
   double counting_sort_bits;   // the most, in a key
+  double partition_bytes;      // the most of a point that all a partition's levels may move
+  double partition_keys;       // the most, for each point
   double visit_points[2];      // that pay for one more visit to a tile: in 1D, and above
   // Shares of L2 that these fill.
   double slab_row_share;         // a row of a slab's columns, at most

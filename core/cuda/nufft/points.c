@@ -97,12 +97,17 @@ int cuda_points_create(const backend_call *call, const points_layout *layout,
 
   tile_coordinates axes = {{coordinates[0], coordinates[1], coordinates[2]}};
   point_stats found = {0};
+  uint32_t *rank = NULL;
   int status = allocate_arrays(call, points);
-  if (!status) status = sorting_run(call, &points->choice, layout, axes, arrays, &found);
+  if (!status) status = sorting_run(call, &points->choice, layout, axes, arrays, &rank, &found);
   *fault = point_stats_fault(&found);
   if (!status && fault->index >= 0) status = NUFFT_ERROR_POINT;
   if (!status) tiling_allow_for_layout(call->device, &layout->shape, &found, &points->choice);
   arrays->chunk = points->choice.chunk;
+  if (points->choice.gathered)
+    points->rank = rank;
+  else
+    call->release(call, rank, tiles_index_bytes(&arrays->tiling));
   if (!status) status = cuda_points_prepare(call, points, points->interpolating);
   if (status) {
     cuda_points_destroy(call, points);

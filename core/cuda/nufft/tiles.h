@@ -93,7 +93,7 @@ typedef struct point_stats {
   unsigned long long negated_lowest[3], highest[3]; // in tiles_ordered_bits's encoding
   uint32_t most_per_key;                            // the most points that share a key
   uint32_t lone_points;                             // the points that share theirs with no other
-  uint32_t in_order; // after a radix sort, the points that still follow the same point
+  uint32_t in_order; // unless sorted by counting, the points that still follow the same point
 } point_stats;
 
 // Kernels fill `device`. Publishing copies that to `host`, which they can reach, and clears it.
@@ -118,7 +118,7 @@ cudaError_t tiles_measure(const points_shape *shape, tile_coordinates coordinate
 
 cudaError_t tiles_publish(point_stats_slot slot, cudaStream_t stream);
 
-// Fills the arrays of `points` in the caller's order.
+// Fills the arrays of `points` in the caller's order. Its `order` may be NULL.
 cudaError_t tiles_fold(const tile_points *points, const points_layout *layout,
                        tile_coordinates coordinates, point_stats *stats, cudaStream_t stream);
 

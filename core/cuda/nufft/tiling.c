@@ -1,6 +1,7 @@
 #include "core/cuda/nufft/tiling.h"
 
 #include "core/cuda/nufft/cost_table.h"
+#include "core/cuda/nufft/sort/partition.h"
 
 // Longer chunks gain nothing, and would let one block's sum grow long.
 enum { LONGEST_CHUNK = 4096 };
@@ -70,12 +71,26 @@ static double count_visits(const points_shape *shape, const tiling *tiles, int s
   return reachable * -expm1(-touches / reachable);
 }
 
-// Counting saves a radix sort's many launches, but takes an atomic addition for each point. Its
+// Counting saves the other sorts' many launches, but takes an atomic addition for each point. Its
 // word for each key is less than the grid that comes later, but takes time to scan.
 static bool sorts_by_counting(const cuda_device *device, const points_shape *shape, int key_bits) {
   const cuda_thresholds *limits = cuda_thresholds_of(device);
   return (double)shape->count <= limits->counting_sort_points * device->multiprocessors &&
          key_bits <= limits->counting_sort_bits;
+}
+
+// A partition moves whole points at each level, while a radix sort moves only keys and then
+// gathers. So long points with long keys are left to that, as are keys that far outnumber the
+// points.
+static int count_partition_levels(const cuda_device *device, const tiling_choice *choice) {
+  const tiling *tiles = &choice->tiling;
+  int levels = choice->bin_bits ? (choice->bin_bits - 1) / PARTITION_DIGIT_BITS + 1 : 1;
+  int64_t moved = levels * (2 * tiles_index_bytes(tiles) + tiles_real_bytes(tiles, tiles->dim));
+  double keys = ldexp(choice->sort_windows, choice->bin_bits);
+  const cuda_thresholds *limits = cuda_thresholds_of(device);
+  bool pays = (double)moved <= limits->partition_bytes * tiles->count &&
+              keys <= limits->partition_keys * tiles->count;
+  return pays && keys <= INT32_MAX && device->shared_bytes >= PARTITION_SHARED_BYTES ? levels : 0;
 }
 
 static double points_worth_a_visit(const cuda_device *device, const points_shape *shape) {
@@ -196,7 +211,9 @@ bool tiling_choose(const cuda_device *device, const points_shape *shape, bool po
   choice->key_bits = bin_bits + bits_for(choice->sort_windows);
   choice->visits = count_visits(shape, tiles, shift);
   choice->gathered = shape->interpolating && gathers(device, shape, choice);
+  choice->bin_bits = bin_bits;
   choice->counting_sort = sorts_by_counting(device, shape, choice->key_bits);
+  choice->partition_levels = count_partition_levels(device, choice);
   return true;
 }
 
@@ -237,8 +254,9 @@ static double most_additions(const tiling_choice *choice, double most_per_key) {
 void tiling_allow_for_layout(const cuda_device *device, const points_shape *shape,
                              const point_stats *found, tiling_choice *choice) {
   const tiling *tiles = &choice->tiling;
-  double most_per_key =
-      choice->counting_sort ? found->most_per_key : fmax(found->most_per_key, TILE_FEW_PER_KEY);
+  double most_per_key = choice->counting_sort || choice->partition_levels
+                            ? found->most_per_key
+                            : fmax(found->most_per_key, TILE_FEW_PER_KEY);
   // Points that come along a track, as a scanner's do, scatter their results in whole sectors.
   bool tracked = found->in_order > tiles->count / 2;
   choice->gathered = !tracked && gathers(device, shape, choice);

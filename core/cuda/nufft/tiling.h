@@ -8,10 +8,11 @@
 
 typedef struct tiling_choice {
   tiling tiling;
-  int key_bits;
+  int key_bits, bin_bits; // of a key, with and without its sort window
   double sort_windows;
   double visits;         // of the points to a tile or, in 3D, to a plane; predicted for even points
-  bool counting_sort;    // in one launch; else a radix sort
+  bool counting_sort;    // in one launch
+  int partition_levels;  // if it is not sorted by counting; 0 for a radix sort
   bool pointwise;        // see tile_points
   bool gathered;         // interpolated values return to the caller's order in a pass of their own
   bool has_second_order; // the other direction takes the points in an order with these sort windows
@@ -19,6 +20,11 @@ typedef struct tiling_choice {
   bool wide;                       // single precision is spread onto a grid of doubles
   uint32_t chunk, spreading_chunk; // for each direction, once the points are sorted
 } tiling_choice;
+
+// One more than the largest key, where the points are partitioned.
+static inline uint32_t tiling_keys(const tiling_choice *choice) {
+  return (uint32_t)choice->sort_windows << choice->bin_bits;
+}
 
 // False if the keys or a plane's cells cannot be numbered in 32 bits.
 bool tiling_choose(const cuda_device *device, const points_shape *shape, bool pointwise,

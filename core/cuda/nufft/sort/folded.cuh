@@ -1,4 +1,4 @@
-// From a coordinate to its key and cell offsets (see tiles.h), for both ways of sorting.
+// From a coordinate to its key and cell offsets (see tiles.h), for every way of sorting.
 #pragma once
 
 #include "core/cuda/nufft/point.cuh"
@@ -58,7 +58,7 @@ template <class T, int DIM> struct Folded {
   __device__ void store(const tile_points &points, const fold_factor &factor, uint32_t index,
                         uint32_t position) const {
     points.keys[position] = key;
-    points.order[position] = index;
+    if (points.order) points.order[position] = index;
     static_cast<CellOffsets<T, DIM> *>(points.cell_offsets)[position] = cell_offsets;
     if (points.factor_reals == 0) return;
     double size = 1 / fold_divisor(&factor, DIM, x), sine, cosine;

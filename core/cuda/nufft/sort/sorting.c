@@ -1,5 +1,6 @@
 #include "core/cuda/nufft/sort/sorting.h"
 
+#include "core/cuda/nufft/sort/partition.h"
 #include "core/cuda/nufft/sort/point_stats.h"
 
 typedef struct sorting {
@@ -9,6 +10,7 @@ typedef struct sorting {
   tile_coordinates coordinates;
   tile_points *points;
   point_stats_slot slot;
+  uint32_t **rank;
 } sorting;
 
 // Sorts two arrays of the points' length by the first, and may replace them.
@@ -59,6 +61,61 @@ static int sort_by_radix(const sorting *job) {
   return status ? status : arrange(job);
 }
 
+// The levels move the points back and forth, so that the last leaves them in their own arrays.
+static int run_levels(const sorting *job, const tile_points *spare, partition_level level) {
+  const tiling_choice *choice = job->choice;
+  const tile_points *arrays[2] = {job->points, spare};
+  tile_points folded = *arrays[choice->partition_levels % 2];
+  folded.order = NULL; // the first level knows it
+  cudaError_t result =
+      tiles_fold(&folded, job->layout, job->coordinates, level.stats, job->call->stream);
+  level.shift = choice->bin_bits;
+  for (int left = choice->partition_levels; left && !result; left--) {
+    level.first = left == choice->partition_levels;
+    level.digit_bits = (level.shift + left - 1) / left;
+    level.shift -= level.digit_bits;
+    level.buckets = tiling_keys(choice) >> level.shift;
+    level.from = *arrays[left % 2];
+    level.to = *arrays[(left - 1) % 2];
+    result = partition_launch(&level, job->call->stream);
+  }
+  return cuda_check(job->call, result, "sorting the points");
+}
+
+static int sort_by_partition(const sorting *job) {
+  const backend_call *call = job->call;
+  tile_points spare = *job->points;
+  partition_level level = {.stats = job->slot.device};
+  uint32_t keys = tiling_keys(job->choice);
+  int64_t index_bytes = tiles_index_bytes(&spare.tiling);
+  int status =
+      cuda_check(call, partition_scratch_bytes(keys, &level.scratch_bytes), "sizing the sort");
+  if (!status && job->choice->gathered)
+    status = call->allocate(call, index_bytes, (void **)job->rank);
+  level.rank = *job->rank;
+  // One allocation, since each takes about as long as a launch.
+  const struct {
+    void **memory;
+    int64_t bytes;
+  } parts[] = {{(void **)&spare.keys, index_bytes},
+               {(void **)&spare.order, index_bytes},
+               {&spare.cell_offsets, tiles_real_bytes(&spare.tiling, spare.tiling.dim)},
+               {(void **)&level.positions,
+                level.rank && job->choice->partition_levels > 1 ? index_bytes : 0},
+               {(void **)&level.table, keys * (int64_t)sizeof *level.table},
+               {&level.scratch, (int64_t)level.scratch_bytes}};
+  enum { PARTS = sizeof parts / sizeof *parts };
+  int64_t starts[PARTS + 1] = {0};
+  for (int i = 0; i < PARTS; i++) starts[i + 1] = starts[i] + backend_align(parts[i].bytes);
+  char *memory = NULL;
+  if (!status) status = call->allocate(call, starts[PARTS], (void **)&memory);
+  if (status) return status;
+  for (int i = 0; i < PARTS; i++) *parts[i].memory = parts[i].bytes ? memory + starts[i] : NULL;
+  status = run_levels(job, &spare, level);
+  call->release(call, memory, starts[PARTS]);
+  return status;
+}
+
 static int sort_by_counting(const sorting *job) {
   const backend_call *call = job->call;
   const cuda_device *device = call->device;
@@ -77,9 +134,12 @@ static int sort_by_counting(const sorting *job) {
 }
 
 int sorting_run(const backend_call *call, const tiling_choice *choice, const points_layout *layout,
-                tile_coordinates coordinates, tile_points *points, point_stats *found) {
-  sorting job = {call, choice, layout, coordinates, points, point_stats_borrow(call)};
-  int status = choice->counting_sort ? sort_by_counting(&job) : sort_by_radix(&job);
+                tile_coordinates coordinates, tile_points *points, uint32_t **rank,
+                point_stats *found) {
+  sorting job = {call, choice, layout, coordinates, points, point_stats_borrow(call), rank};
+  int status = choice->counting_sort      ? sort_by_counting(&job)
+               : choice->partition_levels ? sort_by_partition(&job)
+                                          : sort_by_radix(&job);
   cudaError_t collected =
       point_stats_collect(call, job.slot, choice->counting_sort && !status, found);
   return status ? status : cuda_check(call, collected, "checking the points");
