@@ -47,3 +47,6 @@ add_subdirectory(proto)
 add_subdirectory(daemon)
 add_subdirectory(fuzz)
 add_subdirectory(bench)
+
+nufft_register_test(layers_test COMMAND /usr/bin/python3 -B -m pytest -q -p no:cacheprovider
+                                        ${CMAKE_CURRENT_SOURCE_DIR}/layers_test.py)
