@@ -18,10 +18,10 @@ extern const char *const element_names[ELEMENT_TYPE_COUNT + 1];
 const char *element_name(nufft_type element);
 int64_t element_bytes(nufft_type element);
 
-// The type of each half of a complex element, and else the element itself.
+// The type of each part of a complex element, and else the element itself.
 nufft_type element_part(nufft_type element);
 
-// The complex element whose halves are of this floating-point type.
+// The complex element whose parts are of this floating-point type.
 nufft_type element_pair(nufft_type part);
 
 static inline bool element_is_complex(nufft_type element) {

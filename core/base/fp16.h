@@ -25,7 +25,7 @@ static inline uint16_t fp16_narrow(float value) {
   fp16_word word = {.value = value};
   uint32_t sign = word.bits >> 16 & 0x8000, magnitude = word.bits &= 0x7fffffff;
   uint32_t half = (magnitude - (112U << 23) + 0xfff + (magnitude >> 13 & 1)) >> 13;
-  // The last place of a float near 0.5 is a half's smallest step, so the sum rounds a subnormal.
+  // The last place of a float near 0.5 is FP16's smallest step, so the sum rounds a subnormal.
   word.value += 0.5F;
   if (magnitude < 113U << 23) half = word.bits & 0x7ff;
   if (magnitude >= 143U << 23) half = magnitude > 0x7f800000 ? 0x7e00 : 0x7c00;

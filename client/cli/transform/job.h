@@ -43,7 +43,7 @@ bool fft_prepare(cli_job *job);
 bool butterfly_check(const command_line *line);
 bool butterfly_prepare(cli_job *job);
 
-// Returns the parameter's place, in which it replaces any of the same name.
+// Returns the parameter's slot, where it replaces any of the same name.
 nufft_parameter *cli_job_set(cli_job *job, nufft_parameter parameter);
 cli_input *cli_job_add(cli_job *job, const char *name, const char *path, const npy_array *view);
 cli_input *cli_job_open(cli_job *job, const char *name, const char *path);

@@ -70,7 +70,7 @@ static int copy_with_gpu(int device, void *to, const job_array *from, const nuff
   return status ? status : embedded_copy(owner, opts->stream, to, from->data, from->bytes, error);
 }
 
-// Arrays on a GPU that is not the place's travel through host memory.
+// Arrays on a GPU that is not the executor's travel through host memory.
 static int run_staged(executor *executor, const job *original, const int *foreign,
                       const nufft_opts *opts, error_record *error) {
   double start = clock_seconds();
