@@ -76,16 +76,22 @@ static int apply(nufft_core_plan *plan, job *job, void *stream) {
   return run_as_task(plan->engine, job, &state, stream);
 }
 
+static int run(nufft_engine *engine, job *job, nufft_core_plan **plan, void *stream) {
+  if (job->verb == NUFFT_APPLY) return apply(*plan, job, stream);
+  return job->verb == NUFFT_BIND ? bind(engine, job, stream, plan)
+                                 : run_as_task(engine, job, NULL, stream);
+}
+
 int nufft_core_call(nufft_core_engine *engine, const nufft_job *given, nufft_core_plan **plan,
                     void *stream) {
+  if (given && given->verb == NUFFT_BIND && plan) *plan = NULL;
   if (!engine) return error_refuse(last_error(), NUFFT_ERROR_ARGUMENT, "engine", "is NULL");
-  // A bind job's `*plan` need not be set.
   bool applies = given && given->verb == NUFFT_APPLY && plan;
   job job;
-  int checked = job_read(given, applies ? bound_job(*plan) : NULL, &job, last_error());
-  if (is_error(checked) || job_is_idle(&job)) return checked;
-  int status = applies                  ? apply(*plan, &job, stream)
-               : job.verb == NUFFT_BIND ? bind(engine, &job, stream, plan)
-                                        : run_as_task(engine, &job, NULL, stream);
+  // A warning is kept apart, since running can write to the last error and still succeed.
+  error_record reading;
+  int checked = job_read(given, applies ? bound_job(*plan) : NULL, &job, &reading);
+  int status = is_error(checked) || job_is_idle(&job) ? NUFFT_OK : run(engine, &job, plan, stream);
+  if (!status && checked) *last_error() = reading;
   return status ? status : checked;
 }

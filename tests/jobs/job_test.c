@@ -332,6 +332,32 @@ static void a_ragged_batch_is_bound_once(void **state) {
   release(points);
 }
 
+static int fail_at_something_else(void *context, double fraction) {
+  (void)context, (void)fraction;
+  return nufft_call(NULL, NULL, NULL) == NUFFT_OK;
+}
+
+static void a_warning_outlasts_other_errors_during_its_call(void **state) {
+  (void)state;
+  if (engine) skip();
+  double x[POINTS];
+  double complex f[MODES], c[POINTS];
+  fill(x, f, MODES);
+  nufft_opts opts = route;
+  opts.progress = fail_at_something_else;
+  assert_error(nufft1d2(POINTS, x, c, 1, 1e-15, MODES, f, &opts), NUFFT_WARNING_TOLERANCE, "tol",
+               -1, 1e-13);
+}
+
+static void a_refused_bind_job_stores_null(void **state) {
+  (void)state;
+  bound points = {.handle = (nufft_handle)&points, .plan = (nufft_core_plan *)&points};
+  assert_error(
+      call(JOB(.name = "nufft", .verb = NUFFT_BIND, PARAMETERS(nufft_text("tol", "low"))), &points),
+      NUFFT_ERROR_ARGUMENT, "tol", -1, NAN);
+  assert_null(engine ? (void *)points.plan : (void *)points.handle);
+}
+
 // Only nufft_default_solve_opts lets an rtol of 0 stand for itself.
 static void solve_options_keep_zero_apart_from_the_default(void **state) {
   (void)state;
@@ -375,6 +401,8 @@ int main(int count, char **arguments) {
       cmocka_unit_test(a_butterfly_takes_complex_numbers),
       cmocka_unit_test(bound_points_serve_any_stack_and_the_solver),
       cmocka_unit_test(a_ragged_batch_is_bound_once),
+      cmocka_unit_test(a_warning_outlasts_other_errors_during_its_call),
+      cmocka_unit_test(a_refused_bind_job_stores_null),
       cmocka_unit_test(solve_options_keep_zero_apart_from_the_default)};
   int failed = cmocka_run_group_tests(tests, NULL, NULL);
   nufft_core_engine_destroy(engine);
