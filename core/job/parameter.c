@@ -1,5 +1,7 @@
 #include "core/job/parameter.h"
 
+#include "core/base/decimal.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -13,7 +15,7 @@ static bool is_whole(double real) { return real == floor(real) && fabs(real) <= 
 // Reads a number, and moves past it. Plain digits keep all their 64 bits.
 static bool parse_number(const char **text, nufft_parameter *number) {
   char *end = NULL, *digits_end = NULL;
-  *number = nufft_real(NULL, strtod(*text, &end));
+  *number = nufft_real(NULL, decimal_parse(*text, &end));
   errno = 0;
   uint64_t digits = isdigit((unsigned char)**text) ? strtoull(*text, &digits_end, 10) : 0;
   // To strtod, 0x8 is not a list of two sizes.

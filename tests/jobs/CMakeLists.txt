@@ -7,6 +7,16 @@ foreach(route daemon engine gpu-arrays)
   nufft_register_test(job_cuda_${route} COMMAND job_test cuda:0 ${route} LABELS gpu)
 endforeach()
 
+# A locale of our own, since a machine may have none with a decimal comma.
+set(comma ${CMAKE_CURRENT_BINARY_DIR}/comma)
+file(WRITE ${comma}.map "CHARMAP\n<U0000>..<U007F> \\x00\nEND CHARMAP\n")
+file(WRITE ${comma}.def
+     "LC_NUMERIC\ndecimal_point \",\"\nthousands_sep \"\"\ngrouping -1\nEND LC_NUMERIC\n")
+execute_process(COMMAND localedef --force --quiet -f ${comma}.map -i ${comma}.def ${comma})
+nufft_register_test(job_decimal_comma
+  COMMAND env LOCPATH=${CMAKE_CURRENT_BINARY_DIR} NUFFT_TIMEOUT=10.5 $<TARGET_FILE:job_test> cpu
+          daemon comma)
+
 # An interpreter that was built without the sanitisers cannot load a library that has them.
 if(NOT NUFFT_SANITIZE)
   set(needs_python ${PROJECT_BINARY_DIR}/python/nufftd/_native.abi3.so)

@@ -2,7 +2,7 @@
 // bound jobs and errors' parts work by every route. interfaces_test.py checks each feature's
 // numbers.
 //
-// usage: job_test cpu|cuda:N embedded|daemon|gpu-arrays|engine
+// usage: job_test cpu|cuda:N embedded|daemon|gpu-arrays|engine [LOCALE with a decimal comma]
 #include "tests/support/daemon.h"
 #include "tests/support/gpu.h"
 #include "tests/support/testing.h"
@@ -11,6 +11,7 @@
 #include <nufft_core.h>
 
 #include <complex.h>
+#include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -126,7 +127,7 @@ static void shapes_and_types_follow_from_the_inputs(void **state) {
   assert_described(mixed, 3, WANT("f", NULL, NUFFT_COMPLEX128, 2, 3, 6, 5), OUTPUT);
 
   const nufft_job *ragged =
-      JOB(.name = "nufft", PARAMETERS(nufft_real("type", 2), nufft_text("tol", "1e-3")),
+      JOB(.name = "nufft", PARAMETERS(nufft_real("type", 2), nufft_text("tol", "0.001")),
           ARRAYS(ARRAY("x", NULL, NUFFT_FLOAT32, 9), ARRAY("offsets", NULL, NUFFT_INT64, 4),
                  ARRAY("f", NULL, NUFFT_COMPLEX64, 3, 7)));
   assert_described(ragged, 1, WANT("offsets", NULL, NUFFT_UINT64, 4), EXACT | HOST);
@@ -388,6 +389,8 @@ int main(int count, char **arguments) {
   if (on_gpu && !test_gpu_select(device)) return TEST_SKIPPED;
   gpu_arrays = on_gpu && (by_engine || strcmp(way, "gpu-arrays") == 0);
   setenv("NUFFT_DEVICE", device, 1);
+  if (count > 3 && (!setlocale(LC_NUMERIC, arguments[3]) || *localeconv()->decimal_point != ','))
+    return 1;
   if (by_engine && nufft_core_engine_create(device, NULL, &engine)) return 1;
   static test_daemon daemon;
   if (strcmp(way, "daemon") == 0 && !test_daemon_start(&daemon, device, NULL)) return 1;

@@ -1,6 +1,7 @@
 #include "client/lib/remote/exchange.h"
 
 #include "core/base/clock.h"
+#include "core/base/decimal.h"
 
 #include <errno.h>
 #include <math.h>
@@ -21,7 +22,7 @@ static int read_timeout(double *timeout, error_record *error) {
   *timeout = default_timeout;
   if (!text || !*text) return NUFFT_OK;
   char *end = NULL;
-  *timeout = strtod(text, &end);
+  *timeout = decimal_parse(text, &end);
   if (!*end && *timeout >= 0.5 && *timeout <= 1e6) return NUFFT_OK;
   return error_raise(error, NUFFT_ERROR_ARGUMENT,
                      "NUFFT_TIMEOUT is \"%.40s\", but must be from 0.5 to 1e6 seconds", text);
