@@ -217,6 +217,11 @@ static void mistakes_are_named_in_parts(void **state) {
       {ONE_D(ARRAY("f", NULL, 99, 3)), ARGUMENT, "f", -1, NAN},
       {ONE_D(ARRAY("f", NULL, NUFFT_COMPLEX128, 3), ARRAY("s", NULL, NUFFT_FLOAT64, 3)), ARGUMENT,
        "s", -1, NAN},
+      {JOB(.name = "nufft", PARAMETERS(TYPE(3)), ARRAYS(ARRAY("x", NULL, NUFFT_FLOAT64, 5))),
+       ARGUMENT, "s", -1, NAN},
+      {JOB(.name = "nufft", PARAMETERS(TYPE(3)),
+           ARRAYS(ARRAY("x", NULL, NUFFT_FLOAT64, 5), {.name = "s", .rank = NUFFT_IMPLIED})),
+       ARGUMENT, "targets", -1, NAN},
       {JOB(.name = "ntt", ARRAYS(ARRAY("input", NULL, NUFFT_FLOAT64, 4))), SIZE, "input", -1, NAN},
   };
   nufft_array arrays[NUFFT_MAX_ARRAYS];

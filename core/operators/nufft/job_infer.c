@@ -53,6 +53,11 @@ int nufft_job_infer(job *job, job_inference *given, error_record *error) {
   int64_t type = values[NUFFT_JOB_TYPE].integer, dim = values[NUFFT_JOB_DIM].integer;
   // The check will refuse these.
   if (status || type < 1 || type > 3 || dim < 1 || dim > 3) return status;
+  // On the wire the default is no targets. Here that would be a transform that writes nothing.
+  if (type == 3 && !values[NUFFT_JOB_TARGETS].given && job->verb != NUFFT_APPLY &&
+      infer_find(given, "x"))
+    return error_refuse(error, NUFFT_ERROR_ARGUMENT, infer_find(given, "s") ? "targets" : "s",
+                        "is missing, but type 3 needs it");
   if (type != 3) status = infer_modes(job, given, (int)dim, error);
   if (status) return status;
   bool to_points = (type == 2) != (values[NUFFT_JOB_ADJOINT].integer || given->backwards);
