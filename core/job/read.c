@@ -76,7 +76,8 @@ static int infer_parameters(job *job, job_inference *inference, error_record *er
                               NUFFT_MAX_ARRAYS);
   for (int i = 0; i < given->array_count && !status; i++)
     status = check_array_form(inference, &given->arrays[i], error);
-  if (!status) status = job_actor(job)->infer(job, inference, error);
+  if (!status)
+    status = (job->op->linop ? &solver_job_operator : job->op)->infer(job, inference, error);
   for (int slot = 0; slot < job->op->parameter_count; slot++)
     if (job->op->parameters[slot].hint) job->values[slot].given = false;
   return status;

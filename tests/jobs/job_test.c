@@ -316,6 +316,35 @@ static void bound_points_serve_any_stack_and_the_solver(void **state) {
   release(points);
 }
 
+static void an_apply_job_inherits_what_its_action_takes(void **state) {
+  (void)state;
+  double x[POINTS], report[4] = {0};
+  double complex f[3][MODES], c[3][POINTS] = {0}, solved[3][MODES] = {0};
+  fill(x, *f, 3 * MODES);
+  bound points = {0};
+  int status =
+      call(JOB(.name = "nufft", .verb = NUFFT_BIND,
+               PARAMETERS(TYPE(2), nufft_integer("modes", MODES), nufft_text("action", "solve"),
+                          nufft_integer("iterations", 30), nufft_real("rtol", 0)),
+               ARRAYS(ARRAY("x", x, NUFFT_FLOAT64, POINTS))),
+           &points);
+  if (engine) {
+    assert_error(status, NUFFT_ERROR_ARGUMENT, "action", -1, NAN);
+    return;
+  }
+  assert_ok(status);
+  assert_ok(call(JOB(.verb = NUFFT_APPLY, PARAMETERS(nufft_text("action", "transform")),
+                     ARRAYS(ARRAY("f", f, NUFFT_COMPLEX128, 3, MODES),
+                            ARRAY("c", c, NUFFT_COMPLEX128, 3, POINTS))),
+                 &points));
+  assert_type_2(x[1], f[2], c[2][1]);
+  assert_ok(call(SOLVE(nufft_real("tikhonov", 0)), &points));
+  assert_true(report[1] == 30);
+  assert_ok(call(SOLVE(nufft_real("rtol", 1e-6)), &points));
+  assert_in_range((int)report[1], 1, MODES);
+  release(points);
+}
+
 static void a_ragged_batch_is_bound_once(void **state) {
   (void)state;
   double x[POINTS];
@@ -408,6 +437,7 @@ int main(int count, char **arguments) {
       cmocka_unit_test(an_empty_stack_has_an_empty_result),
       cmocka_unit_test(a_butterfly_takes_complex_numbers),
       cmocka_unit_test(bound_points_serve_any_stack_and_the_solver),
+      cmocka_unit_test(an_apply_job_inherits_what_its_action_takes),
       cmocka_unit_test(a_ragged_batch_is_bound_once),
       cmocka_unit_test(a_warning_outlasts_other_errors_during_its_call),
       cmocka_unit_test(a_refused_bind_job_stores_null),

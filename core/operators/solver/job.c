@@ -44,25 +44,7 @@ static int infer_images(job *job, job_inference *given, error_record *error) {
                           (long long)found, (long long)coils);
 }
 
-static int infer(job *job, job_inference *given, error_record *error) {
-  solver_action action = action_of(job);
-  if (action != SOLVER_DENSITY && infer_find(given, "weights"))
-    infer_integer(job, given, SOLVER_JOB_WEIGHTED, 1);
-  if (action == SOLVER_DENSITY)
-    infer_integer(job, given, SOLVER_JOB_ITERATIONS, DEFAULT_DENSITY_ITERATIONS);
-  given->backwards = action == SOLVER_SOLVE;
-  int status = job->op->infer(job, given, error);
-  if (status || action != SOLVER_SOLVE) return status;
-  infer_integer(job, given, SOLVER_JOB_ITERATIONS, DEFAULT_SOLVE_ITERATIONS);
-  if (given->stated[SOLVER_JOB_RTOL] && job->values[SOLVER_JOB_RTOL].real == 0)
-    job_set_integer(job, SOLVER_JOB_FIXED_ITERATIONS, 1);
-  const nufft_array *maps = infer_find_shaped(given, "maps");
-  if (maps && maps->rank) infer_integer(job, given, SOLVER_JOB_COILS, maps->shape[0]);
-  return infer_images(job, given, error);
-}
-
-// A parameter that the action would ignore must be 0.
-static int check_relevance(const job *job, error_record *error) {
+static bool is_taken(const job *job, int slot) {
   static const unsigned takers[SOLVER_JOB_END] = {
       [SOLVER_JOB_WEIGHTED] = 1 << SOLVER_WEIGH | 1 << SOLVER_NORMAL | 1 << SOLVER_SOLVE,
       [SOLVER_JOB_COILS] = 1 << SOLVER_SOLVE,
@@ -70,9 +52,42 @@ static int check_relevance(const job *job, error_record *error) {
       [SOLVER_JOB_TIKHONOV] = 1 << SOLVER_SOLVE,
       [SOLVER_JOB_RTOL] = 1 << SOLVER_SOLVE,
       [SOLVER_JOB_FIXED_ITERATIONS] = 1 << SOLVER_SOLVE};
+  return takers[slot] >> action_of(job) & 1;
+}
+
+// An apply job keeps those of the bind job's parameters that its own action takes.
+static void infer_settings(job *job, const job_inference *given) {
+  const job_value *values = job->values;
+  for (int slot = SOLVER_JOB_ACTION + 1; slot < SOLVER_JOB_END; slot++)
+    if (values[slot].given && !is_taken(job, slot)) infer_integer(job, given, slot, 0);
+  if (is_taken(job, SOLVER_JOB_WEIGHTED) && infer_find(given, "weights"))
+    infer_integer(job, given, SOLVER_JOB_WEIGHTED, 1);
+  if (is_taken(job, SOLVER_JOB_ITERATIONS) && !values[SOLVER_JOB_ITERATIONS].integer)
+    infer_integer(job, given, SOLVER_JOB_ITERATIONS,
+                  action_of(job) == SOLVER_SOLVE ? DEFAULT_SOLVE_ITERATIONS
+                                                 : DEFAULT_DENSITY_ITERATIONS);
+  if (!is_taken(job, SOLVER_JOB_RTOL) || !given->stated[SOLVER_JOB_RTOL]) return;
+  if (values[SOLVER_JOB_RTOL].real == 0)
+    job_set_integer(job, SOLVER_JOB_FIXED_ITERATIONS, 1);
+  else if (values[SOLVER_JOB_FIXED_ITERATIONS].given)
+    infer_integer(job, given, SOLVER_JOB_FIXED_ITERATIONS, 0);
+}
+
+static int infer(job *job, job_inference *given, error_record *error) {
+  infer_settings(job, given);
+  given->backwards = action_of(job) == SOLVER_SOLVE;
+  int status = job->op->infer(job, given, error);
+  if (status || action_of(job) != SOLVER_SOLVE) return status;
+  const nufft_array *maps = infer_find_shaped(given, "maps");
+  if (maps && maps->rank) infer_integer(job, given, SOLVER_JOB_COILS, maps->shape[0]);
+  return infer_images(job, given, error);
+}
+
+// A parameter that the action would ignore must be 0.
+static int check_relevance(const job *job, error_record *error) {
   for (int slot = SOLVER_JOB_ACTION + 1; slot < SOLVER_JOB_END; slot++) {
     const job_parameter *row = &parameter_rows[slot - JOB_SOLVER_SLOT];
-    if (takers[slot] >> action_of(job) & 1) continue;
+    if (is_taken(job, slot)) continue;
     if (row->kind == JOB_REAL ? job->values[slot].real != 0 : job->values[slot].integer != 0)
       return error_refuse(error, NUFFT_ERROR_ARGUMENT, row->name,
                           "is set, but does not apply to %s", action_names[action_of(job)]);
