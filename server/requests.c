@@ -109,8 +109,8 @@ static int act_on(const request_context *context, peer *peer, const proto_messag
 static int open_request(const request_context *context, peer *peer, const proto_message *request,
                         received_message *received, error_record *error) {
   if (request->id < 1)
-    return error_raise(error, NUFFT_ERROR_PROTOCOL, "id is %lld, but must be positive",
-                       (long long)request->id);
+    return error_refuse(error, NUFFT_ERROR_PROTOCOL, "id", "is %lld, but must be positive",
+                        (long long)request->id);
   proto_kind kind = request->kind;
   if (kind == PROTO_PING) answer_stray_ping(peer, request->id);
   if (kind == PROTO_CREDIT) peer_note_delivery(peer);

@@ -19,7 +19,7 @@ int device_name_parse(const char *name, const char *source, int *ordinal, error_
   else if (strcmp(name, "cpu") == 0)
     *ordinal = DEVICE_CPU;
   else if (!parse_gpu(name, ordinal))
-    return error_raise(error, NUFFT_ERROR_ARGUMENT,
-                       "%s is \"%.40s\", but must be auto, cpu or cuda:N", source, name);
+    return error_refuse(error, NUFFT_ERROR_ARGUMENT, source,
+                        "is \"%.40s\", but must be auto, cpu or cuda:N", name);
   return NUFFT_OK;
 }

@@ -12,7 +12,7 @@ enum { DEFAULT_CACHE_BYTES = 256 << 20 };
 int nufft_engine_open(const char *device, const nufft_core_limits *given, nufft_engine **result,
                       error_record *error) {
   if (!device || !result)
-    return error_raise(error, NUFFT_ERROR_ARGUMENT, "%s is NULL", device ? "engine" : "device");
+    return error_refuse(error, NUFFT_ERROR_ARGUMENT, device ? "engine" : "device", "is NULL");
   *result = NULL;
   nufft_core_limits limits = {0};
   int status = given ? sized_read(&limits, sizeof limits, given, "limits", error) : NUFFT_OK;
@@ -61,7 +61,7 @@ void nufft_core_engine_destroy(nufft_core_engine *engine) {
 }
 
 int nufft_core_engine_status(nufft_core_engine *engine, nufft_core_status *result) {
-  if (!engine) return error_raise(last_error(), NUFFT_ERROR_ARGUMENT, "engine is NULL");
+  if (!engine) return error_refuse(last_error(), NUFFT_ERROR_ARGUMENT, "engine", "is NULL");
   nufft_core_status status = {.memory_bytes = engine->memory_bytes,
                               .memory_peak = engine->memory_peak,
                               .memory_limit = engine->memory_limit};

@@ -7,8 +7,7 @@
 
 int plan_check_creation(const nufft_engine *engine, nufft_core_plan **result) {
   if (!engine || !result)
-    return error_raise(last_error(), NUFFT_ERROR_ARGUMENT, "%s is NULL",
-                       engine ? "plan" : "engine");
+    return error_refuse(last_error(), NUFFT_ERROR_ARGUMENT, engine ? "plan" : "engine", "is NULL");
   *result = NULL;
   return NUFFT_OK;
 }
@@ -22,7 +21,7 @@ int plan_create(nufft_engine *engine, const job *job, bool caller_workspace,
 }
 
 int plan_check(const nufft_core_plan *plan, bool bound) {
-  if (!plan) return error_raise(last_error(), NUFFT_ERROR_ARGUMENT, "plan is NULL");
+  if (!plan) return error_refuse(last_error(), NUFFT_ERROR_ARGUMENT, "plan", "is NULL");
   if (bound && !plan->state)
     return error_raise(last_error(), NUFFT_ERROR_STATE,
                        "the plan has no points: nufft_core_plan_set_points must succeed first");
@@ -103,7 +102,7 @@ int nufft_core_plan_data_size(const nufft_core_plan *plan, int64_t *input_bytes,
 }
 
 int nufft_core_plan_workspace_size(const nufft_core_plan *plan, int64_t *bytes) {
-  if (!bytes) return error_raise(last_error(), NUFFT_ERROR_ARGUMENT, "bytes is NULL");
+  if (!bytes) return error_refuse(last_error(), NUFFT_ERROR_ARGUMENT, "bytes", "is NULL");
   int status = plan_check(plan, true);
   if (!status) *bytes = plan->schedule.workspace_bytes;
   return status;

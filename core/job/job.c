@@ -79,8 +79,8 @@ int job_check(job *job, error_record *error) {
   job->array_count = 0;
   for (int i = 0; i < op->parameter_count; i++)
     if (op->parameters[i].required && !job->values[i].given)
-      return error_raise(error, NUFFT_ERROR_ARGUMENT, "%s needs the parameter %s", op->name,
-                         op->parameters[i].name);
+      return error_refuse(error, NUFFT_ERROR_ARGUMENT, op->parameters[i].name,
+                          "is missing, but %s needs it", op->name);
   int checked = op->check(job, error);
   if (is_error(checked) || !op->linop) return checked;
   int status = solver_job_operator.check(job, error);

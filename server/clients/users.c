@@ -69,9 +69,10 @@ int user_check(const user *user, quota quota, int64_t amount, error_record *erro
   int64_t needed = user->used[quota] + amount, allowed = user_allowance(user, quota);
   if (needed <= allowed) return NUFFT_OK;
   int code = quotas[quota].in_bytes ? NUFFT_ERROR_MEMORY : NUFFT_ERROR_SIZE;
-  return error_raise(error, code, "%s would come to %s; the server's limit, %s, is %s",
-                     quotas[quota].what, format_amount(quota, needed).text, quotas[quota].setting,
-                     format_amount(quota, allowed).text);
+  return error_past_limit(error, code, "", allowed,
+                          "%s would come to %s; the server's limit, %s, is %s", quotas[quota].what,
+                          format_amount(quota, needed).text, quotas[quota].setting,
+                          format_amount(quota, allowed).text);
 }
 
 static bool has_anything(const user *user) {

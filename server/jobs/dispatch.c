@@ -125,12 +125,12 @@ static void collect(work *work) {
 int dispatch_start(call_queue *queue, peer *peer, const proto_message *request,
                    received_message *received, error_record *error) {
   if (peer->request_count == PEER_MAX_REQUESTS)
-    return error_raise(error, NUFFT_ERROR_SIZE,
-                       "this connection has %d jobs in flight, which is the limit",
-                       PEER_MAX_REQUESTS);
+    return error_past_limit(error, NUFFT_ERROR_SIZE, "", PEER_MAX_REQUESTS,
+                            "this connection has %d jobs in flight, which is the limit",
+                            PEER_MAX_REQUESTS);
   if (request->alone < PROTO_ALONE_NOT || request->alone > PROTO_ALONE_ENTIRELY)
-    return error_raise(error, NUFFT_ERROR_PROTOCOL, "alone is %lld, but must be 0, 1 or 2",
-                       (long long)request->alone);
+    return error_refuse(error, NUFFT_ERROR_PROTOCOL, "alone", "is %lld, but must be 0, 1 or 2",
+                        (long long)request->alone);
   int status = user_check(peer->user, QUOTA_JOBS, 1, error);
   if (status) return status;
   call *call = call_create(queue, peer, request);

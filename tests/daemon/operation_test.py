@@ -60,7 +60,7 @@ class Systemd(Faulty):
             ("nufft typo=1", 'no parameter "typo"'),
             ("nufft type=1 modes=8y8", "must be a short list of integers"),
             ("nufft precision=half", "must be one of double, single"),
-            ("nufft type=1 dim=1", "needs the parameter"),
+            ("nufft type=1 dim=1", "tol is missing, but nufft needs it"),
         ):
             self.assert_exits(2, cause, "--warm", shape)
         large = "nufft type=1 dim=2 modes=900x900 points=1 tol=1e-6"

@@ -19,6 +19,10 @@ static nufft_opts route;
 static nufft_core_engine *engine;
 static bool gpu_arrays;
 
+// The daemon's limit on one job's arrays.
+enum { REQUEST_BYTES = 1 << 20 };
+static const char *const daemon_arguments[] = {"--user-request", "1M", NULL};
+
 #define LIST(type, field, ...)                                                                     \
   .field##s = (type[]){__VA_ARGS__}, .field##_count = TEST_COUNT(((type[]){__VA_ARGS__}))
 #define PARAMETERS(...) LIST(nufft_parameter, parameter, __VA_ARGS__)
@@ -179,6 +183,7 @@ static void mistakes_are_named_in_parts(void **state) {
     double limit;
   } cases[] = {
       {JOB(.name = "dct"), ARGUMENT, "", -1, NAN},
+      {JOB(.name = "nufft"), ARGUMENT, "type", -1, NAN},
       {JOB(.name = NULL), ARGUMENT, "name", -1, NAN},
       {JOB(.name = "fft", .verb = 3), ARGUMENT, "verb", -1, NAN},
       {JOB(.name = "fft", .array_count = 1), ARGUMENT, "arrays", -1, NAN},
@@ -248,6 +253,17 @@ static void the_device_names_a_bad_value_in_parts(void **state) {
                                ARRAY("output", result, NUFFT_UINT64, 2, 2))),
                     &(bound){0}),
                NUFFT_ERROR_ARGUMENT, "input", 2, 17);
+}
+
+static void a_limit_of_the_server_is_given_in_parts(void **state) {
+  (void)state;
+  if (strcmp(route.server, "embedded") == 0) skip();
+  enum { TOO_MANY = REQUEST_BYTES / 16 };
+  static double complex input[TOO_MANY], output[TOO_MANY];
+  assert_error(call(JOB(.name = "fft", ARRAYS(ARRAY("input", input, NUFFT_COMPLEX128, TOO_MANY),
+                                              ARRAY("output", output, NUFFT_COMPLEX128, TOO_MANY))),
+                    &(bound){0}),
+               NUFFT_ERROR_MEMORY, "", -1, REQUEST_BYTES);
 }
 
 static void an_empty_stack_has_an_empty_result(void **state) {
@@ -427,13 +443,14 @@ int main(int count, char **arguments) {
     return 1;
   if (by_engine && nufft_core_engine_create(device, NULL, &engine)) return 1;
   static test_daemon daemon;
-  if (strcmp(way, "daemon") == 0 && !test_daemon_start(&daemon, device, NULL)) return 1;
+  if (strcmp(way, "daemon") == 0 && !test_daemon_start(&daemon, device, daemon_arguments)) return 1;
   nufft_default_opts(&route);
   route.server = daemon.pid ? daemon.endpoint : "embedded";
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(shapes_and_types_follow_from_the_inputs),
       cmocka_unit_test(mistakes_are_named_in_parts),
       cmocka_unit_test(the_device_names_a_bad_value_in_parts),
+      cmocka_unit_test(a_limit_of_the_server_is_given_in_parts),
       cmocka_unit_test(an_empty_stack_has_an_empty_result),
       cmocka_unit_test(a_butterfly_takes_complex_numbers),
       cmocka_unit_test(bound_points_serve_any_stack_and_the_solver),

@@ -13,8 +13,8 @@ int nufft_core_plan_create_grid(nufft_core_engine *engine, const nufft_grid_spec
   job job;
   int status = plan_check_creation(engine, result);
   if (!status && flags & ~(unsigned)(NUFFT_CORE_IN_PLACE | NUFFT_CORE_CALLER_WORKSPACE))
-    status = error_raise(last_error(), NUFFT_ERROR_ARGUMENT, "flags is %u, which has unknown bits",
-                         flags);
+    status = error_refuse(last_error(), NUFFT_ERROR_ARGUMENT, "flags",
+                          "is %u, which has unknown bits", flags);
   if (!status) status = grid_spec_build(&built, &copy, spec, NULL, NULL, last_error());
   if (!status) status = job_read(&built.job, NULL, &job, last_error());
   if (!status && flags & NUFFT_CORE_IN_PLACE) status = job_allow_in_place(&job, last_error());

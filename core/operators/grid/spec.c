@@ -11,7 +11,8 @@ static int check_choice(const char *name, int value, int lowest, int highest, er
 // Ignoring a field would hide a mistake in the choice of transform.
 static int refuse_strays(const nufft_grid_spec *spec, error_record *error) {
   if (spec->dim == 0 && (spec->shape[1] > 1 || spec->shape[2] > 1))
-    return error_raise(error, NUFFT_ERROR_ARGUMENT, "shape has several axes, but dim is not set");
+    return error_refuse(error, NUFFT_ERROR_ARGUMENT, "shape",
+                        "has several axes, but dim is not set");
   int transform = spec->transform;
   const char *stray = NULL;
   if (transform > NUFFT_RFFT && spec->components != 0 && spec->components != 1)
