@@ -38,8 +38,17 @@ int job_find_parameter(const job_operator *op, const char *name, int *slot, erro
   return error_raise(error, NUFFT_ERROR_ARGUMENT, "%s has no parameter \"%.60s\"", op->name, name);
 }
 
+// The arrays are left alone, since job_check lists them and clearing them shows in a small call.
+static void start(job *job, const job_operator *op, nufft_verb verb) {
+  job->op = op;
+  job->verb = verb;
+  job->array_count = 0;
+  job->in_place = false;
+}
+
 void job_init(job *job, const job_operator *op, nufft_verb verb) {
-  *job = (struct job){.op = op, .verb = verb};
+  start(job, op, verb);
+  memset(job->values, 0, sizeof job->values);
   for (int slot = 0; slot < JOB_MAX_PARAMETERS; slot++) {
     const job_parameter *row = job_parameter_at(op, slot);
     if (row) job->values[slot].integer = row->fallback;
@@ -47,7 +56,7 @@ void job_init(job *job, const job_operator *op, nufft_verb verb) {
 }
 
 void job_init_apply(job *job, const struct job *bound) {
-  *job = (struct job){.op = bound->op, .verb = NUFFT_APPLY};
+  start(job, bound->op, NUFFT_APPLY);
   memcpy(job->values, bound->values, sizeof job->values);
 }
 

@@ -42,6 +42,9 @@ static int allocate_copy(const job_array *array, void **copy, error_record *erro
 // Strided arrays in host memory travel as dense copies.
 static int run_here(executor *executor, const job *original, const nufft_opts *opts,
                     error_record *error) {
+  bool strided = false;
+  for (int i = 0; i < original->array_count; i++) strided |= original->arrays[i].strides.width != 0;
+  if (!strided) return run_dense(executor, original, opts, error);
   job dense = *original;
   void *copies[JOB_MAX_ARRAYS] = {0};
   int status = NUFFT_OK;

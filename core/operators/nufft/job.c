@@ -2,7 +2,6 @@
 
 #include "core/job/read.h"
 
-#include <math.h>
 #include <stddef.h>
 
 const char *const nufft_coordinate_names[6] = {"x", "y", "z", "s", "t", "u"};
@@ -202,22 +201,26 @@ int nufft_job_make(job *job, nufft_verb verb, const nufft_problem *problem, erro
 
 nufft_problem nufft_job_problem(const job *job) {
   const job_value *values = job->values;
-  nufft_problem p = {.type = (int)values[NUFFT_JOB_TYPE].integer,
+  int type = (int)values[NUFFT_JOB_TYPE].integer;
+  bool single = values[NUFFT_JOB_PRECISION].integer == NUFFT_JOB_SINGLE;
+  int spread_only = type == 3 ? 0 : (int)values[NUFFT_JOB_SPREAD_ONLY].integer;
+  double tol = values[NUFFT_JOB_TOL].real, upsampfac = values[NUFFT_JOB_UPSAMPFAC].real;
+  double floor = spread_only ? 0 : single ? NUFFT_FLOOR_SINGLE : NUFFT_FLOOR_DOUBLE;
+  nufft_problem p = {.type = type,
                      .dim = (int)values[NUFFT_JOB_DIM].integer,
-                     .single = values[NUFFT_JOB_PRECISION].integer == NUFFT_JOB_SINGLE,
+                     .single = single,
+                     .tol = tol > floor ? tol : floor,
                      .modes = {1, 1, 1},
                      .points = values[NUFFT_JOB_POINTS].integer,
+                     .targets = type == 3 ? values[NUFFT_JOB_TARGETS].integer : 0,
                      .vectors = values[NUFFT_JOB_VECTORS].integer,
                      .sign = values[NUFFT_JOB_SIGN].integer >= 0 ? 1 : -1,
                      .modeord = (int)values[NUFFT_JOB_MODEORD].integer,
                      .adjoint = values[NUFFT_JOB_ADJOINT].integer != 0,
+                     .spread_only = spread_only,
+                     .upsampfac = upsampfac ? upsampfac : 2,
                      .ragged = values[NUFFT_JOB_RAGGED].integer != 0,
                      .real = values[NUFFT_JOB_REAL].integer != 0};
-  p.spread_only = p.type == 3 ? 0 : (int)values[NUFFT_JOB_SPREAD_ONLY].integer;
-  p.upsampfac = values[NUFFT_JOB_UPSAMPFAC].real ? values[NUFFT_JOB_UPSAMPFAC].real : 2;
-  double floor = p.single ? NUFFT_FLOOR_SINGLE : NUFFT_FLOOR_DOUBLE;
-  p.tol = fmax(values[NUFFT_JOB_TOL].real, p.spread_only ? 0 : floor);
-  if (p.type == 3) p.targets = values[NUFFT_JOB_TARGETS].integer;
   for (int axis = 0; p.type != 3 && axis < p.dim; axis++)
     p.modes[axis] = values[NUFFT_JOB_MODES].sizes[axis];
   return p;
