@@ -7,12 +7,14 @@
 
 // A job of the plan's own transform, for one product.
 static job product_job(const linop *op, bool adjoint, int64_t vectors) {
-  nufft_problem problem = nufft_job_problem(op->job);
-  problem.vectors = vectors;
-  problem.adjoint = adjoint == (problem.type == 2);
   job job;
-  error_record warning; // the problem has been checked
-  nufft_job_make(&job, NUFFT_APPLY, &problem, &warning);
+  job_init_apply(&job, op->job);
+  job_set_integer(&job, NUFFT_JOB_VECTORS, vectors);
+  job_set_integer(&job, NUFFT_JOB_ADJOINT, adjoint == (job.values[NUFFT_JOB_TYPE].integer == 2));
+  job_set_real(&job, NUFFT_JOB_TOL, op->tolerance);
+  // Not job_check, which would list the solver's arrays. The parameters have been checked.
+  error_record unread;
+  job.op->check(&job, &unread);
   return job;
 }
 
