@@ -184,6 +184,12 @@ static void mistakes_are_named_in_parts(void **state) {
   } cases[] = {
       {JOB(.name = "dct"), ARGUMENT, "", -1, NAN},
       {JOB(.name = "nufft"), ARGUMENT, "type", -1, NAN},
+      {JOB(.name = "fft", PARAMETERS(nufft_text("type", "float64"), nufft_text("shape", "4x4"),
+                                     nufft_integer("dim", 1))),
+       ARGUMENT, "dim", -1, 2},
+      {JOB(.name = "fft", PARAMETERS(nufft_integer("dim", 1), nufft_integer("batch", 1)),
+           ARRAYS(ARRAY("input", NULL, NUFFT_COMPLEX64, 0, 4))),
+       SIZE, "input", -1, 1},
       {JOB(.name = NULL), ARGUMENT, "name", -1, NAN},
       {JOB(.name = "fft", .verb = 3), ARGUMENT, "verb", -1, NAN},
       {JOB(.name = "fft", .array_count = 1), ARGUMENT, "arrays", -1, NAN},

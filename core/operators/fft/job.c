@@ -14,18 +14,23 @@ enum {
   NARROW = 1 << NUFFT_FLOAT16 | 1 << NUFFT_BFLOAT16
 };
 
+static int check_dim(const job *job, error_record *error) {
+  int axes = job->values[GRID_JOB_SHAPE].count;
+  return job_check_range(job, FFT_JOB_DIM, axes ? axes : 1, axes ? axes : 3, NUFFT_ERROR_ARGUMENT,
+                         error);
+}
+
 static int infer(job *job, job_inference *given, error_record *error) {
+  int status = given->stated[FFT_JOB_DIM] ? check_dim(job, error) : NUFFT_OK;
   const nufft_array *input = infer_find_shaped(given, "input");
-  if (!input) return NUFFT_OK;
+  if (status || !input) return status;
   const job_value *values = job->values;
   nufft_type part = element_part(input->type);
   if (NARROW >> part & 1 && values[FFT_JOB_REAL].integer) part = NUFFT_FLOAT32;
   infer_integer(job, given, GRID_JOB_TYPE, element_is_integer(part) ? NUFFT_FLOAT64 : part);
 
   int inner = values[FFT_JOB_COMPONENTS].integer > 1, dim = values[GRID_JOB_SHAPE].count;
-  int status = NUFFT_OK;
   if (given->stated[FFT_JOB_DIM]) {
-    status = job_check_range(job, FFT_JOB_DIM, 1, 3, NUFFT_ERROR_ARGUMENT, error);
     dim = (int)values[FFT_JOB_DIM].integer;
   } else if (!given->stated[GRID_JOB_SHAPE]) {
     status = infer_require_rank(input, 1 + inner, 3 + inner, error);
@@ -33,7 +38,7 @@ static int infer(job *job, job_inference *given, error_record *error) {
   }
   if (!status) status = infer_stack(job, given, GRID_JOB_BATCH, input, dim + inner, error);
   if (status || given->stated[GRID_JOB_SHAPE]) return status;
-  job_set_sizes(job, GRID_JOB_SHAPE, dim, input->shape + given->stack_rank);
+  job_set_sizes(job, GRID_JOB_SHAPE, dim, input->shape + input->rank - inner - dim);
   int64_t *last = &job->values[GRID_JOB_SHAPE].sizes[dim - 1];
   if (values[FFT_JOB_REAL].integer && values[GRID_JOB_INVERSE].integer)
     *last = infer_real_length(*last);
