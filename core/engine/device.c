@@ -72,7 +72,7 @@ static int load_cuda(const char *name, const backend **backend, error_record *er
 }
 
 int device_resolve(const char *name, const backend **backend, int *ordinal, error_record *error) {
-  int status = device_name_parse(name, "the device", ordinal, error);
+  int status = device_name_parse(name, "device", ordinal, error);
   if (status) return status;
   if (*ordinal == DEVICE_AUTOMATIC) *ordinal = gpu_present() ? 0 : DEVICE_CPU;
   if (*ordinal == DEVICE_CPU) {

@@ -118,7 +118,7 @@ static int check_workspace(const nufft_core_plan *plan, int64_t bytes, int code)
 
 int nufft_core_plan_set_workspace(nufft_core_plan *plan, void *memory, int64_t bytes) {
   int status = plan_check(plan, false);
-  if (!status) status = check_alignment("the workspace", memory, BACKEND_ALIGNMENT);
+  if (!status) status = check_alignment("workspace", memory, BACKEND_ALIGNMENT);
   if (!status && memory) status = check_workspace(plan, bytes, NUFFT_ERROR_SIZE);
   if (status) return status;
   context context;

@@ -58,7 +58,7 @@ static int open_engine(const char *name, embedded **found, error_record *error) 
   }
   nufft_core_status figures;
   embedded_status(entry, &figures);
-  device_name_parse(figures.device, "the device", &entry->device, error);
+  device_name_parse(figures.device, "device", &entry->device, error);
   entry->generation = process_generation();
 
   // Another thread, or another name for the device, may have come first.
