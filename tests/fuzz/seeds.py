@@ -30,9 +30,25 @@ GRIDS = {
     "ntt": {**GRID, "modulus": 17, "root": 4, "bit_reversed": True},
 }
 
-requests, files = (Path(sys.argv[1], name) for name in ("request", "npy"))
-for folder in (requests, files):
+# In the order that job_fuzzer.c draws: the operator, the verb, the parameters and the arrays.
+TYPE_2 = [3, 0, 0, 2, 3, 2, 0, 4, 4, 1, 3]
+POINTS, MODES, MAPS, DATA = (
+    [0, 0, 2, 5, 0],
+    [7, 6, 2, 3, 0],
+    [11, 6, 3, 2, 3, 0],
+    [6, 6, 3, 2, 5, 0],
+)
+JOBS = [
+    [0, 0, *TYPE_2, 2, *POINTS, *MODES],
+    [0, 1, *TYPE_2, 1, *POINTS, 0, 2, 1, 24, 3, 1, 2, *MAPS, *DATA],  # bind, then solve
+    [1, 0, 0, 1, 13, 6, 3, 2, 4, 0],  # an FFT
+]
+
+requests, jobs, files = (Path(sys.argv[1], name) for name in ("request", "job", "npy"))
+for folder in (requests, jobs, files):
     folder.mkdir(parents=True, exist_ok=True)
+for number, draws in enumerate(JOBS):
+    (jobs / str(number)).write_bytes(bytes(draws))
 grid_runs = [("run", {"operator": name, "parameters": keys}) for name, keys in GRIDS.items()]
 solve = ("run", {**JOB, "parameters": {**SHAPE, **SOLVE}})
 for number, (kind, keys) in enumerate([*MESSAGES.items(), *grid_runs, solve]):
