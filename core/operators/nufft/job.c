@@ -206,22 +206,22 @@ nufft_problem nufft_job_problem(const job *job) {
   int spread_only = type == 3 ? 0 : (int)values[NUFFT_JOB_SPREAD_ONLY].integer;
   double tol = values[NUFFT_JOB_TOL].real, upsampfac = values[NUFFT_JOB_UPSAMPFAC].real;
   double floor = spread_only ? 0 : single ? NUFFT_FLOOR_SINGLE : NUFFT_FLOOR_DOUBLE;
-  nufft_problem p = {.type = type,
-                     .dim = (int)values[NUFFT_JOB_DIM].integer,
-                     .single = single,
-                     .tol = tol > floor ? tol : floor,
-                     .modes = {1, 1, 1},
-                     .points = values[NUFFT_JOB_POINTS].integer,
-                     .targets = type == 3 ? values[NUFFT_JOB_TARGETS].integer : 0,
-                     .vectors = values[NUFFT_JOB_VECTORS].integer,
-                     .sign = values[NUFFT_JOB_SIGN].integer >= 0 ? 1 : -1,
-                     .modeord = (int)values[NUFFT_JOB_MODEORD].integer,
-                     .adjoint = values[NUFFT_JOB_ADJOINT].integer != 0,
-                     .spread_only = spread_only,
-                     .upsampfac = upsampfac ? upsampfac : 2,
-                     .ragged = values[NUFFT_JOB_RAGGED].integer != 0,
-                     .real = values[NUFFT_JOB_REAL].integer != 0};
-  for (int axis = 0; p.type != 3 && axis < p.dim; axis++)
-    p.modes[axis] = values[NUFFT_JOB_MODES].sizes[axis];
-  return p;
+  const int64_t *modes = values[NUFFT_JOB_MODES].sizes;
+  int dim = (int)values[NUFFT_JOB_DIM].integer, axes = type == 3 ? 0 : dim;
+  return (nufft_problem){
+      .type = type,
+      .dim = dim,
+      .single = single,
+      .tol = tol > floor ? tol : floor,
+      .modes = {axes > 0 ? modes[0] : 1, axes > 1 ? modes[1] : 1, axes > 2 ? modes[2] : 1},
+      .points = values[NUFFT_JOB_POINTS].integer,
+      .targets = type == 3 ? values[NUFFT_JOB_TARGETS].integer : 0,
+      .vectors = values[NUFFT_JOB_VECTORS].integer,
+      .sign = values[NUFFT_JOB_SIGN].integer >= 0 ? 1 : -1,
+      .modeord = (int)values[NUFFT_JOB_MODEORD].integer,
+      .adjoint = values[NUFFT_JOB_ADJOINT].integer != 0,
+      .spread_only = spread_only,
+      .upsampfac = upsampfac ? upsampfac : 2,
+      .ragged = values[NUFFT_JOB_RAGGED].integer != 0,
+      .real = values[NUFFT_JOB_REAL].integer != 0};
 }
