@@ -16,14 +16,13 @@ int nufft_core_describe(const nufft_job *job, const nufft_core_plan *plan,
 }
 
 static int bind(nufft_engine *engine, const job *binding, void *stream, nufft_core_plan **result) {
-  int status = plan_check_creation(engine, result);
-  if (status) return status;
+  if (!result) return error_refuse(last_error(), NUFFT_ERROR_ARGUMENT, "plan", "is NULL");
   if (job_actor(binding) != binding->op)
     return error_refuse(last_error(), NUFFT_ERROR_ARGUMENT, "action", "is for an apply job");
   job applying;
   job_init_apply(&applying, binding);
   job_check(&applying, last_error());
-  status = plan_create(engine, &applying, false, result);
+  int status = plan_create(engine, &applying, false, result);
   if (status) return status;
   (*result)->stream = stream;
   status = plan_check_arrays(*result, binding);
@@ -76,9 +75,10 @@ static int apply(nufft_core_plan *plan, job *job, void *stream) {
   return run_as_task(plan->engine, job, &state, stream);
 }
 
-static int run(nufft_engine *engine, job *job, nufft_core_plan **plan, void *stream) {
-  if (job->verb == NUFFT_APPLY) return apply(*plan, job, stream);
-  return job->verb == NUFFT_BIND ? bind(engine, job, stream, plan)
+static int run(nufft_engine *engine, job *job, nufft_core_plan *bound, nufft_core_plan **made,
+               void *stream) {
+  if (bound && job->verb == NUFFT_APPLY) return apply(bound, job, stream);
+  return job->verb == NUFFT_BIND ? bind(engine, job, stream, made)
                                  : run_as_task(engine, job, NULL, stream);
 }
 
@@ -86,12 +86,13 @@ int nufft_core_call(nufft_core_engine *engine, const nufft_job *given, nufft_cor
                     void *stream) {
   if (given && given->verb == NUFFT_BIND && plan) *plan = NULL;
   if (!engine) return error_refuse(last_error(), NUFFT_ERROR_ARGUMENT, "engine", "is NULL");
-  bool applies = given && given->verb == NUFFT_APPLY && plan;
+  nufft_core_plan *bound = given && given->verb == NUFFT_APPLY && plan ? *plan : NULL;
   job job;
   // A warning is kept apart, since running can write to the last error and still succeed.
   error_record reading;
-  int checked = job_read(given, applies ? bound_job(*plan) : NULL, &job, &reading);
-  int status = is_error(checked) || job_is_idle(&job) ? NUFFT_OK : run(engine, &job, plan, stream);
+  int checked = job_read(given, bound_job(bound), &job, &reading);
+  int status =
+      is_error(checked) || job_is_idle(&job) ? NUFFT_OK : run(engine, &job, bound, plan, stream);
   if (!status && checked) *last_error() = reading;
   return status ? status : checked;
 }

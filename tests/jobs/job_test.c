@@ -409,9 +409,10 @@ static void a_warning_outlasts_other_errors_during_its_call(void **state) {
 static void a_refused_bind_job_stores_null(void **state) {
   (void)state;
   bound points = {.handle = (nufft_handle)&points, .plan = (nufft_core_plan *)&points};
-  assert_error(
-      call(JOB(.name = "nufft", .verb = NUFFT_BIND, PARAMETERS(nufft_text("tol", "low"))), &points),
-      NUFFT_ERROR_ARGUMENT, "tol", -1, NAN);
+  assert_error(call(JOB(.name = "nufft", .verb = NUFFT_BIND, PARAMETERS(nufft_text("tol", "low")),
+                        ARRAYS(ARRAY("x", (double[]){0}, NUFFT_FLOAT64, 1))),
+                    &points),
+               NUFFT_ERROR_ARGUMENT, "tol", -1, NAN);
   assert_null(engine ? (void *)points.plan : (void *)points.handle);
 }
 

@@ -58,12 +58,13 @@ static int apply(nufft_handle handle, job *applying, const nufft_opts *given, er
   return request_run(NULL, &job, &opts, error);
 }
 
-static int run(job *job, nufft_handle *handle, const nufft_opts *opts, error_record *error) {
+static int run(job *job, nufft_handle bound, nufft_handle *made, const nufft_opts *opts,
+               error_record *error) {
   int status = job_check_data(job, error);
   if (!status) status = job_check_strided(job, error);
   if (status) return status;
-  if (job->verb == NUFFT_APPLY) return apply(*handle, job, opts, error);
-  return job->verb == NUFFT_BIND ? bind(job, handle, opts, error)
+  if (bound && job->verb == NUFFT_APPLY) return apply(bound, job, opts, error);
+  return job->verb == NUFFT_BIND ? bind(job, made, opts, error)
                                  : request_run(NULL, job, opts, error);
 }
 
@@ -76,7 +77,8 @@ int call_job(const nufft_job *given, nufft_handle *handle, const nufft_opts *opt
   // A warning is kept apart, since running can write to `error` and still succeed.
   error_record reading;
   int checked = job_read(given, bound ? &bound->bound : NULL, &job, &reading);
-  int status = is_error(checked) || job_is_idle(&job) ? NUFFT_OK : run(&job, handle, opts, error);
+  int status =
+      is_error(checked) || job_is_idle(&job) ? NUFFT_OK : run(&job, bound, handle, opts, error);
   if (!status && checked) *error = reading;
   return status ? status : checked;
 }

@@ -7,7 +7,7 @@
 #include <nufft.h>
 
 // Ignores the options that describe a NUFFT.
-int call_job(const nufft_job *job, nufft_handle *handle, const nufft_opts *opts,
+int call_job(const nufft_job *given, nufft_handle *handle, const nufft_opts *opts,
              error_record *error);
 
 #endif
