@@ -1,5 +1,6 @@
 #include "server/transport/tcp_port.h"
 
+#include "proto/context.h"
 #include "proto/endpoint.h"
 
 #include <errno.h>
@@ -25,7 +26,8 @@ static int refuse(const tcp_port *port, const char *obstacle, error_record *erro
 // Binds a free port of the endpoint's host for a moment, to learn its address. 0, or an errno.
 static int bind_any_port(const char *endpoint, char bound[ENDPOINT_BYTES]) {
   snprintf(bound, ENDPOINT_BYTES, "%.*s:*", (int)(strrchr(endpoint, ':') - endpoint), endpoint);
-  void *context = zmq_ctx_new(), *socket = context ? zmq_socket(context, ZMQ_PUB) : NULL;
+  void *context = zmq_ctx_new();
+  void *socket = context && context_can_start() ? zmq_socket(context, ZMQ_PUB) : NULL;
   int ipv6 = endpoint_is_ipv6(endpoint);
   size_t size = ENDPOINT_BYTES;
   bool good = socket && zmq_setsockopt(socket, ZMQ_IPV6, &ipv6, sizeof ipv6) == 0 &&

@@ -1,6 +1,7 @@
 #include "server/transport/zeromq.h"
 
 #include "core/base/clock.h"
+#include "proto/context.h"
 #include "server/monitoring/user_log.h"
 #include "server/transport/zap.h"
 
@@ -76,7 +77,7 @@ static int open_transport(const transport_setup *setup, transport **opened, erro
                             {ZMQ_TCP_KEEPALIVE_CNT, KEEPALIVE_COUNT}};
   const int64_t frame_limit = PROTO_FRAME_LIMIT;
   const int zero = 0;
-  bool good = own->context && (own->zap = zap_open(own->context)) &&
+  bool good = own->context && context_can_start() && (own->zap = zap_open(own->context)) &&
               (own->router = zmq_socket(own->context, ZMQ_ROUTER)) &&
               (own->monitor = zmq_socket(own->context, ZMQ_PAIR));
   for (size_t i = 0; good && i < sizeof options / sizeof *options; i++)

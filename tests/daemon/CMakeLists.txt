@@ -41,3 +41,9 @@ foreach(name protocol grid_protocol ragged_protocol solver_protocol local_socket
   nufft_register_test(daemon_${name}_test
     COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py ${PROJECT_BINARY_DIR})
 endforeach()
+
+# The sanitisers' own runtimes need descriptors and address space too.
+if(NOT NUFFT_SANITIZE)
+  nufft_register_test(daemon_limits_test
+    COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/limits_test.py ${PROJECT_BINARY_DIR})
+endif()

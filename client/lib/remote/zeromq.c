@@ -1,5 +1,6 @@
 // The transport of a connection through ZeroMQ.
 #include "client/lib/remote/connection.h"
+#include "proto/context.h"
 #include "proto/endpoint.h"
 #include "proto/key.h"
 
@@ -66,7 +67,10 @@ static bool watch_handshakes(void *context, dealer *dealer) {
 
 static int connect_socket(void *context, dealer *dealer, error_record *error) {
   const int64_t frame_limit = PROTO_FRAME_LIMIT;
+  static void *_Atomic started; // the process has one context in use, and frees none
+  if (started != context && !context_can_start()) return fail_to_connect(dealer, error);
   void *socket = dealer->socket = zmq_socket(context, ZMQ_DEALER);
+  if (socket) started = context;
   // With ZMQ_IMMEDIATE, what was queued for a dead daemon is not replayed to its successor.
   // Credit bounds what jobs queue, so with no high-water mark only a connection that is down
   // refuses.
