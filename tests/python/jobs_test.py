@@ -62,6 +62,7 @@ def plan_of(*arguments):
 PARTS = [
     (lambda: nufftd.nufft3d1([0, np.nan, 1], X, X, C, 4), "x", 1, None),
     (lambda: nufftd.nufft2d1(X, [0, 1, 1e20], C, 4), "y", 2, 1e16 / 4),
+    (lambda: nufftd.nufft1d3([1e-300], [1], [1e300]), "x", None, 1e286),
     (lambda: nufftd.nufft2d3(X, X, C, [0, 1, np.inf], X), "s", 2, None),
     (lambda: nufftd.nufft2d1(X, X[:2], C, 4), "y", None, 3),
     (lambda: nufftd.nufft3d1(X, X, X, C, (2**31, 4, 4)), "n_modes", 0, 2**30),

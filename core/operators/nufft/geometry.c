@@ -49,13 +49,19 @@ int geometry_enclose(int dim, const points_bounds *sources, const points_bounds 
   for (int axis = 0; axis < dim; axis++) {
     double point = fmax(-sources->lowest[axis], sources->highest[axis]);
     double target = fmax(-targets->lowest[axis], targets->highest[axis]);
-    // The floor also refuses a range so vast that the grid's spacing would overflow.
-    if (fmax(point, 1e-270) * fmax(target, 1e-270) > GEOMETRY_MAX_PHASE)
+    if (point * target > GEOMETRY_MAX_PHASE)
       return error_past_limit(error, NUFFT_ERROR_POINT, nufft_coordinate_names[axis],
                               GEOMETRY_MAX_PHASE,
                               "reaches %g in magnitude and that axis's targets reach %g, but their "
                               "product must be at most %g",
                               point, target, GEOMETRY_MAX_PHASE);
+    // A range so vast would make the grid's spacing overflow.
+    const double vast = 1e286;
+    if (fmax(point, target) > vast)
+      return error_past_limit(error, NUFFT_ERROR_POINT, nufft_coordinate_names[axis], vast,
+                              "reaches %g in magnitude and that axis's targets reach %g, but each "
+                              "must be at most %g; move a factor from one to the other",
+                              point, target, vast);
     enclose(sources, axis, &boxes->sources);
     enclose(targets, axis, &boxes->targets);
     extent[axis] = boxes->sources.radius[axis] * boxes->targets.radius[axis];
