@@ -135,6 +135,24 @@ def test_single_precision_takes_any_scale(scale):
     assert_close(solution.f / scale, problem.data, 10 * problem.eps)
 
 
+@pytest.mark.parametrize("scale", [1e-44, 1e-50])
+def test_doubles_that_single_precision_loses_are_not_taken_for_zero(scale):
+    problem = Problem(1, 2, np.complex64, points=500)
+    plan, c = problem.plan(), problem.exact.astype(complex)
+    calls = [
+        ("weights", lambda: plan.solve(c, weights=np.full(500, scale))),
+        ("weights", lambda: plan.set_weights(np.full(500, scale))),
+        ("maps", lambda: plan.solve([c], maps=np.full((1, *plan.n_modes), scale))),
+        ("data", lambda: plan.solve(scale * c)),
+    ]
+    for name, call in calls:
+        with pytest.raises(nufftd.ArgumentError, match=f"^{name} .* too small for"):
+            call()
+    assert not plan.solve(c, weights=np.zeros(500)).f.any()
+    weights = np.r_[scale, np.ones(499)]
+    assert_close(plan.solve(c, weights=weights).f, problem.data, 10 * problem.eps)
+
+
 def test_data_too_small_to_square_is_not_taken_for_zero():
     plan = make_plan([np.arange(9)], (3,), 2)
     np.testing.assert_allclose(1e130 * plan.solve(np.full((2, 9), 1e-130)).f[:, 1], 1, atol=1e-4)
@@ -184,7 +202,7 @@ def test_refusals():
         ("weights has .* length 4, but must have 5", {"weights": np.ones(4)}),
         (r"maps has .* length 3, but must have 4; .* \(2, 3, 4\)", {"maps": np.ones((2, 3, 4))}),
         (r"out has the wrong shape.* \(2, 12\)", {"out": np.ones((2, 12), "F")}),
-        ("overflowed", {"maps": np.full((2, 4, 3), 1e-42)}),
+        ("overflowed", {"maps": np.full((2, 4, 3), 1e-42, "F")}),
         ("rtol is 1e-09", {"rtol": 1e-9}),
     ]:
         with pytest.raises(nufftd.ArgumentError, match=words):

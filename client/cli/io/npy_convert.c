@@ -69,7 +69,7 @@ static npy_loss store_reals(const double *values, int count, double scale, nufft
     suspect |= fabsf(((float *)dense)[i * step] = (float)(scale * values[i])) == INFINITY;
   // Those loops vectorise. This one seldom gets far, unless nothing was lost.
   npy_loss loss = NPY_INTACT;
-  for (int i = 0; i < count && (suspect || (part == NUFFT_FLOAT32 && step == 1 && !loss)); i++) {
+  for (int i = 0; i < count && (suspect || (part == NUFFT_FLOAT32 && !loss)); i++) {
     float value = (float)(scale * values[i]);
     if (part == NUFFT_FLOAT16) value = fp16_widen(((uint16_t *)dense)[i] = fp16_narrow(value));
     if (isinf(value) && isfinite(values[i])) return NPY_OVERFLOWED;

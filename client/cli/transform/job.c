@@ -3,6 +3,8 @@
 #include "client/cli/io/console.h"
 #include "client/cli/io/files.h"
 
+#include <float.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -203,6 +205,12 @@ static bool open_outputs(cli_job *job) {
   return !stray || misuse(job, "-o %s names no output of this job; --describe lists them", stray);
 }
 
+static bool has_normal_number(const float *values, int64_t count) {
+  for (int64_t i = 0; i < count; i++)
+    if (!(fabsf(values[i]) < FLT_MIN)) return true;
+  return false;
+}
+
 bool cli_job_convert(cli_job *job, const cli_input *input, double scale, nufft_type element) {
   nufft_array *array = cli_job_array(job, input->name);
   if (!cli_job_allocate(job, array, npy_shape_count(&input->view.shape), input->path)) return false;
@@ -218,6 +226,14 @@ bool cli_job_convert(cli_job *job, const cli_input *input, double scale, nufft_t
   if (loss == NPY_ROUNDED && !may_round)
     return console_fail("%s holds an integer above 2^53 that float64 would round; subtract an "
                         "offset, or save it as float64",
+                        input->path);
+  // A solve, which is the job with a report, would take such an array for zeros.
+  bool scales = !strcmp(array->name, "weights") || cli_job_array(job, "report");
+  int64_t bytes = npy_shape_count(&input->view.shape) * element_bytes(element);
+  if (scales && loss == NPY_NARROWED && !(array->flags & NUFFT_ARRAY_EXACT) &&
+      element_part(element) == NUFFT_FLOAT32 &&
+      !has_normal_number(array->data, bytes / (int64_t)sizeof(float)))
+    return console_fail("%s is too small for single precision; scale it up, or use double",
                         input->path);
   return loss != NPY_NARROWED || may_round || !(array->flags & NUFFT_ARRAY_EXACT) ||
          console_fail("%s holds a coordinate that %s would round; use double precision, or ask for "

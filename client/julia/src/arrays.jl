@@ -50,6 +50,14 @@ function conform(::Type{E}, array::AbstractArray, exact::Bool, name) where {E}
                  "$remedy, or accept the rounding with $E.($name)"; index)
 end
 
+"Refuses an array whose values would all underflow as `E`."
+function require_in_range(::Type{E}, array::AbstractArray, name) where {E}
+    (E <: Integer || eltype(array) <: Union{E,real(E)} || isempty(array)) && return
+    largest = maximum(abs, array)
+    0 < largest < floatmin(real(E)) &&
+        refuse(name, "reaches only $largest, which is too small for $E; scale it up, or use a higher precision")
+end
+
 # A view keeps its size when its parent is resized, and may then reach past the parent's end.
 check_view(array::AbstractArray) = parent(array) === array || check_view(parent(array))
 check_view(array::SubArray) = (checkbounds(parent(array), parentindices(array)...); check_view(parent(array)))

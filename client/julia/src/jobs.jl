@@ -69,6 +69,11 @@ perform(job::Job, server = "") = take_turn(job.target, find_gpu(values(job.array
     foreach((name, need) -> name in names || 0 in size_of(need) || refuse(name, "is missing"), order, listed)
     needs = map(name -> listed[findfirst(==(name), order)], names)
     arrays = map((array, need) -> allocate(array, need, find_gpu(values(job.arrays))), values(job.arrays), needs)
+    # A solve, which is the job with a report, would take such an array for zeros.
+    (:report in names || :weights in names) && foreach(names, arrays, needs) do name, array, need
+        has(need, OUTPUT) || name != :weights && :report ∉ names ||
+            require_in_range(element_of(need), array, our_name(job, name))
+    end
     buffers = map((array, need, name) -> buffer_for(array, need, our_name(job, name)), arrays, needs, names)
     submit(job, buffers, server, handle, stream)
     map((array, from, need) -> array === from || has(need, OUTPUT) && copyto!(array, from), arrays, buffers, needs)

@@ -61,6 +61,14 @@ end
     @test (@test_logs solve(plan, c; iterations = 2, rtol = 0)).iterations == 2
 end
 
+@testset "doubles that single precision loses are not taken for zeros" begin
+    plan = setpts!(makeplan(2, 3, 1, 1, 1e-5; dtype = Float32), 1:9)
+    @test_throws "weights reaches only 1.0e-50" set_weights!(plan, fill(1e-50, 9))
+    @test_throws "c reaches only 1.0e-50" solve(plan, fill(1e-50im, 9))
+    @test agrees(solve(plan, ones(9); weights = [1e-50; ones(8)]).f, [0, 1, 0], 1e-3)
+    @test iszero(solve(plan, zeros(9)).f)
+end
+
 @testset "input as users give it" begin
     exact = 2 .+ cis.(2 .* (-2:1))
     @test agrees(nufft1d1(0:2, [2, 0, 1], 1, 1e-9, Int32(4)), exact, 1e-9)

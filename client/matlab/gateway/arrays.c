@@ -1,5 +1,7 @@
 #include "gateway.h"
 
+#include <float.h>
+
 // Calls one of the interpreter's functions. `second` may be NULL.
 static mxArray *evaluate(const char *function, mxArray *first, mxArray *second) {
   mxArray *result = NULL;
@@ -88,6 +90,17 @@ static void require_exact(array given, mxArray *converted, element_type type) {
   fail("nufft:argument", "%s(%.0f) does not fit %s exactly; %s, or accept the change with %s(%s)",
        given.name, mxGetScalar(first), type.name,
        whole ? "give whole numbers in its range" : remedy, type.name, given.name);
+}
+
+void array_require_in_range(array array, int code) {
+  if (array.element != mxDOUBLE_CLASS || find_type(code).id != mxSINGLE_CLASS) return;
+  mxArray *sizes = evaluate("abs", evaluate("nonzeros", array.value, NULL), NULL);
+  mxArray *largest = evaluate("max", sizes, NULL);
+  if (array.on_gpu) largest = evaluate("gather", largest, NULL);
+  if (!mxIsEmpty(largest) && mxGetScalar(largest) < FLT_MIN)
+    fail("nufft:argument",
+         "%s reaches only %g, which is too small for single; scale it up, or work in double",
+         array.name, mxGetScalar(largest));
 }
 
 void *array_data(array array, int code, bool exact) {

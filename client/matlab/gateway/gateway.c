@@ -54,6 +54,9 @@ static void perform(request *request, slot *target, nufft_array *needs, int coun
   for (nufft_array *need = needs; need < needs + count; need++) {
     const nufft_array *given = shape_find(request->arrays, request->job.array_count, need->name);
     bool exact = need->flags & NUFFT_ARRAY_EXACT;
+    // A solve, which is the job with a report, would take such an array for zeros.
+    if (given && (strcmp(need->name, "weights") == 0 || shape_find(needs, count, "report")))
+      array_require_in_range(request->values[given - request->arrays], need->type);
     if (need->flags & NUFFT_ARRAY_OUTPUT)
       outputs[need - needs] = array_create(need, on_gpu && !(need->flags & NUFFT_ARRAY_HOST));
     else if (given)

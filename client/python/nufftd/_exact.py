@@ -1,10 +1,11 @@
-"""Coordinates and integers are used exactly, or refused."""
+"""Coordinates and integers are used exactly, or refused. A solver's arrays must keep their size."""
 
 import functools
+from typing import Any
 
 import numpy as np
 
-from ._errors import ArgumentTypeError, word
+from ._errors import ArgumentError, ArgumentTypeError, word
 from ._libraries import DType, numpy_type
 from ._native import Array
 
@@ -52,3 +53,19 @@ def require_exact(array: Array) -> None:
         index = int(lost.argmax())
         reason = f"is {values[index]!s}, which {explain(wanted)}"
         raise word(ArgumentTypeError, array.label, reason, index)
+
+
+def require_in_range(array: Array, dense: Any) -> None:
+    """Refuses an array that underflowed as a whole when it was converted to `dense`."""
+    given, wanted = array.library.element(array.data), numpy_type(array.wanted)
+    if given.kind not in "fc" or wanted.kind not in "fc" or not all(array.shape):
+        return
+    smallest = float(np.finfo(wanted).tiny)
+    if np.finfo(given).bits <= np.finfo(wanted).bits or not float(abs(dense).max()) < smallest:
+        return
+    if largest := abs(array.library.download(array)).max():
+        reason = (
+            f"reaches only {largest!s}, which is too small for {wanted}; "
+            "scale it up, or use a higher precision"
+        )
+        raise word(ArgumentError, array.label, reason, None, smallest)

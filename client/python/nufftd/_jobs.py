@@ -12,7 +12,7 @@ import numpy as np
 from . import _errors, _native
 from ._cuda import synchronize
 from ._errors import bad_type, bad_value
-from ._exact import require_exact
+from ._exact import require_exact, require_in_range
 from ._libraries import INTEGER, NUMPY, TYPES, ArraySpec, own, wrap
 from ._native import Array
 
@@ -191,6 +191,9 @@ def perform(
                 copies.append((array.data, dense))
         elif not array.ready:
             dense = convert_input(job, array)
+            # A solve, which is the job with a report, would take such an array for zeros.
+            if array.name == "weights" or any(other.name == "report" for other in arrays):
+                require_in_range(array, dense)
             array.hold(array.library.expose(array, dense))
         if array.gpu >= 0 and (array.gpu != gpu or array.library is not leader):
             mixed = leader is not None

@@ -162,6 +162,12 @@ one_coil = plan.solve(c, struct('maps', opts.maps(:, :, 1)));
 check_close(one_coil, reshape((matrix .* maps(1, :)) \ c(:, :), 5, 4, 6), 20 * tol);
 
 check_error('size', 'weights has the wrong shape: an axis has length 2', @() plan.solve(c, struct('weights', [1 2])));
+narrow = nufft_plan(2, 3, 1, 1, 1e-5, struct('floatprec', 'single'));
+narrow.setpts(1:9);
+check_error('argument', 'weights reaches only 1e-50', @() narrow.set_weights(1e-50 * ones(9, 1)));
+check_error('argument', 'c reaches only 1e-50', @() narrow.solve(1e-50i * ones(9, 1)));
+check_close(narrow.solve(ones(9, 1), struct('weights', [1e-50; ones(8, 1)])), [0; 1; 0], 1e-3);
+assert(~any(narrow.solve(zeros(9, 1))));
 check_error('argument', 'weights(1) is -1', @() plan.solve(c, struct('weights', -ones(90, 1))));
 check_error('size', 'maps has the wrong shape: an axis has length 5', @() plan.solve(c, struct('maps', ones(4, 5))));
 check_error('size', 'maps has 4 coils', @() plan.solve(c, struct('maps', ones(5, 4, 4))));
