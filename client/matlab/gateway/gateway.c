@@ -11,36 +11,40 @@
 // A target is an operator's name, to run, or a number, to apply.
 #include "gateway.h"
 
+#include <search.h>
+
 // The interpreter knows a handle by a number that is never reused, so a stale one is only an error.
 typedef struct slot {
-  struct slot *next;
   double number;
   char name[NAME_BYTES]; // the operator's
   nufft_handle handle;
 } slot;
 
-static slot *slots;
+static void *slots; // a tree, by number
 
-static slot **link_to_slot(const mxArray *number) {
-  double wanted = mxIsDouble(number) && !mxIsEmpty(number) ? mxGetScalar(number) : 0;
-  slot **link = &slots;
-  while (*link && (*link)->number != wanted) link = &(*link)->next;
-  return link;
+static int compare_slots(const void *left, const void *right) {
+  double a = ((const slot *)left)->number, b = ((const slot *)right)->number;
+  return a == b ? 0 : a > b ? 1 : -1;
+}
+
+static slot *find_slot(const mxArray *number) {
+  slot wanted = {.number = mxIsDouble(number) && !mxIsEmpty(number) ? mxGetScalar(number) : 0};
+  slot **node = tfind(&wanted, &slots, compare_slots);
+  return node ? *node : NULL;
 }
 
 static mxArray *open_slot(slot made) {
   static double opened;
-  made.next = slots;
   made.number = ++opened;
-  slots = memcpy(mxMalloc(sizeof made), &made, sizeof made);
-  mexMakeMemoryPersistent(slots);
-  if (!mexIsLocked()) mexLock(); // or `clear all` would unload the list
+  slot *kept = memcpy(mxMalloc(sizeof made), &made, sizeof made);
+  if (!tsearch(kept, &slots, compare_slots)) fail("nufft:memory", "no memory for a plan");
+  mexMakeMemoryPersistent(kept);
+  if (!mexIsLocked()) mexLock(); // or `clear all` would unload the tree
   return mxCreateDoubleScalar(made.number);
 }
 
-static mxArray *close_slot(slot **link) {
-  slot *closed = *link;
-  if (closed) *link = closed->next;
+static mxArray *close_slot(slot *closed) {
+  if (closed) tdelete(closed, &slots, compare_slots);
   if (closed) nufft_release(closed->handle);
   mxFree(closed);
   return NULL;
@@ -100,12 +104,12 @@ NUFFT_EXPORT void mexFunction(int nlhs, mxArray *plhs[], int nrhs, const mxArray
   arrays_release(); // what an error of the interpreter's own may have left
   char command[16] = "";
   mxGetString(prhs[0], command, sizeof command);
-  slot unbound = {0}, *target = mxIsChar(prhs[1]) ? &unbound : *link_to_slot(prhs[1]);
+  slot unbound = {0}, *target = mxIsChar(prhs[1]) ? &unbound : find_slot(prhs[1]);
   if (target == &unbound) mxGetString(prhs[1], unbound.name, sizeof unbound.name);
   bool closes = strcmp(command, "close") == 0;
   if (!target && !closes) fail("nufft:state", "the plan has been deleted, or is from a file");
   request request;
   request_read(&request, nrhs - 2, prhs + 2);
-  plhs[0] = closes ? close_slot(link_to_slot(prhs[1])) : obey(command, target, &request);
+  plhs[0] = closes ? close_slot(find_slot(prhs[1])) : obey(command, target, &request);
   arrays_release();
 }
