@@ -79,6 +79,7 @@ int dropin_translate(const dropin_transform *transform, const dropin_opts *their
   if (code || !theirs) return code;
   code = check_tuning(release, theirs);
   ours->modeord = theirs->modeord;
+  if (theirs->nthreads > 0) ours->nthreads = theirs->nthreads; // FINUFFT takes any other for 0
   if (code || !theirs->spreadinterponly || transform->type == 3) return code;
   ours->upsampfac = theirs->upsampfac;
   return choose_kernel(release, theirs, &ours->spread_only);

@@ -70,6 +70,9 @@ typedef struct nufft_opts {
   /* Nonzero, for types 1 and 2: c points to reals, and f has only the n1/2 + 1 modes k1 = 0 .. n1/2
    * on its first axis. Type 2 sums the whole spectrum that this half stands for. */
   int real;
+  /* The most threads of this process that work on a call, the calling one included; 0 for the
+   * default. A daemon chooses its own. In a job, it overrides the parameter of the same name. */
+  int64_t nthreads;
 } nufft_opts;
 typedef nufft_opts nufftf_opts;
 

@@ -6,7 +6,7 @@ function b = nufft_butterfly(a, matrix, varargin)
 %
 %   In each column of n entries, or in one row, applies the matrix to each pair whose indices, counted
 %   from 0, differ in one bit, for every bit. A matrix of size 2-by-2-by-log2(n) has one for each bit,
-%   lowest first. opts is a struct with any of the fields inverse and server.
+%   lowest first. opts is a struct with any of the fields inverse, server and nthreads.
 %
 %   See also NUFFT_FWHT.
 

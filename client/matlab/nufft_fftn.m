@@ -10,6 +10,7 @@ function b = nufft_fftn(a, varargin)
 %     components  If above 1, an axis of this length comes before those, and is not transformed.
 %     normalize   True to divide by the number of grid points.
 %     server      'ipc://PATH', 'tcp://HOST:PORT' or 'embedded'.
+%     nthreads    The most threads to use in this process; 0 for the default.
 %
 %   The result is single if a is, and otherwise double. A row is one vector, and gives a row.
 %

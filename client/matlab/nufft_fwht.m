@@ -8,6 +8,7 @@ function b = nufft_fwht(a, opts)
 %     inverse    True to undo the transform.
 %     normalize  True to divide by n. By default, only the inverse does.
 %     server     As for NUFFT_FFTN.
+%     nthreads   As for NUFFT_FFTN.
 %
 %   See also NUFFT_BUTTERFLY, NUFFT_FFTN.
 

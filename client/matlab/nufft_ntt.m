@@ -13,6 +13,7 @@ function b = nufft_ntt(a, varargin)
 %     bit_reversed  True if the spectrum is in bit-reversed order.
 %     inverse       True to undo the transform.
 %     server        As for NUFFT_FFTN.
+%     nthreads      As for NUFFT_FFTN.
 %
 %   See also NUFFT_ZETA, NUFFT_FFTN.
 

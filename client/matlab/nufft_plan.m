@@ -17,7 +17,7 @@ classdef nufft_plan < handle
 %   isign           The sign in the exponent: + if isign >= 0.
 %   ntrans          How many stacked vectors each execution transforms.
 %   eps             The relative error allowed.
-%   opts            A struct with any of these fields. FINUFFT's tuning options are ignored.
+%   opts            A struct with any of these fields. FINUFFT's other tuning options are ignored.
 %     floatprec         'double' (the default) or 'single'. For plans only.
 %     modeord           1 for modes in the order of FFT.
 %     real              True if c is real. f then has only the modes 0 to floor(ms / 2) on its first axis.
@@ -25,6 +25,7 @@ classdef nufft_plan < handle
 %     offsets           For a ragged batch of type 1 or 2: ntrans + 1 counts, rising from 0 to the number of
 %                       points. Vector i has the points offsets(i) + 1 to offsets(i + 1), and c is one column.
 %     server            'ipc://PATH', 'tcp://HOST:PORT' or 'embedded'.
+%     nthreads          The most threads to use in this process; 0 for the default.
 %     spreadinterponly  1 to only spread or interpolate, with FINUFFT's kernel for eps and upsampfac.
 %
 %   The plan is freed with its last reference, or by delete(plan).

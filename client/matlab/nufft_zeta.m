@@ -9,6 +9,7 @@ function b = nufft_zeta(a, opts)
 %     superset  True to sum over supersets.
 %     inverse   True for the Moebius transform, which undoes this one.
 %     server    As for NUFFT_FFTN.
+%     nthreads  As for NUFFT_FFTN.
 %
 %   See also NUFFT_NTT, NUFFT_FWHT.
 

@@ -52,6 +52,9 @@ typedef struct thread_pool {
   }
 
 static thread_pool pool = EMPTY_POOL;
+static _Thread_local int64_t worker_limit;
+
+void pool_limit(int64_t workers) { worker_limit = workers; }
 
 // A child has none of its parent's threads.
 static void forget_pool(void) { pool = (thread_pool)EMPTY_POOL; }
@@ -118,6 +121,7 @@ static void *help(void *unused) {
 
 void pool_run(int workers, int64_t tasks, int64_t series, pool_task *run, const void *context,
               void (*prepare)(void)) {
+  if (worker_limit && worker_limit < workers) workers = (int)worker_limit;
   if (workers == 1 || tasks <= 1) {
     for (int64_t task = 0; task < tasks; task++) run(context, task, 0);
     return;

@@ -15,6 +15,9 @@ typedef void pool_task(const void *context, int64_t task, int worker);
 void pool_run(int workers, int64_t tasks, int64_t series, pool_task *run, const void *context,
               void (*prepare)(void));
 
+// Caps the workers of this thread's later calls of pool_run. 0 lifts the cap.
+void pool_limit(int64_t workers);
+
 // For a task that depends on earlier ones, which advance the counter.
 void pool_await(const _Atomic int64_t *counter, int64_t target);
 

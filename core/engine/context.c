@@ -1,5 +1,7 @@
 #include "core/engine/context.h"
 
+#include "core/base/pool.h"
+
 static int draw(const backend_call *call, int64_t bytes, void **memory) {
   nufft_engine *engine = call->engine;
   int64_t before = engine->memory_bytes;
@@ -52,7 +54,14 @@ int context_enter(context *context, nufft_engine *engine, void *stream, error_re
   return status;
 }
 
+int context_enter_job(context *context, nufft_engine *engine, void *stream, const job *job,
+                      error_record *error) {
+  pool_limit(job->threads);
+  return context_enter(context, engine, stream, error);
+}
+
 void context_leave(const context *context) {
+  pool_limit(0);
   const backend_call *call = &context->call;
   const backend *backend = call->engine->backend;
   // A lost engine will run no other job, so it keeps nothing for one.

@@ -29,6 +29,10 @@ typedef struct context {
 int context_enter(context *context, nufft_engine *engine, void *stream, error_record *error);
 void context_leave(const context *context);
 
+// context_enter, for a job's work: until context_leave, it has no more threads than the job allows.
+int context_enter_job(context *context, nufft_engine *engine, void *stream, const job *job,
+                      error_record *error);
+
 static inline int64_t context_free_bytes(const nufft_engine *engine) {
   return engine->memory_limit - engine->memory_bytes;
 }

@@ -69,7 +69,7 @@ void plan_unbind(nufft_core_plan *plan) {
 int plan_bind(nufft_core_plan *plan, const job *binding) {
   const operator_row *row = operator_of(binding);
   context context;
-  int status = context_enter(&context, plan->engine, plan->stream, last_error());
+  int status = context_enter_job(&context, plan->engine, plan->stream, binding, last_error());
   const backend_call *call = &context.call;
   if (!status) status = operator_bind(row, call, binding, &plan->state);
   if (!status) status = operator_make_schedule(row, call, plan->state, &plan->job, &plan->schedule);
@@ -90,6 +90,11 @@ int nufft_core_plan_set_stream(nufft_core_plan *plan, void *stream) {
   int status = plan_check(plan, false);
   if (!status) plan->stream = stream;
   return status;
+}
+
+int nufft_core_plan_set_threads(nufft_core_plan *plan, int64_t nthreads) {
+  int status = plan_check(plan, false);
+  return status ? status : job_set_threads(&plan->job, nthreads, last_error());
 }
 
 int nufft_core_plan_data_size(const nufft_core_plan *plan, int64_t *input_bytes,
@@ -139,7 +144,7 @@ int plan_run(nufft_core_plan *plan, const job *job) {
   if (!status) status = job_check_overlap(job, last_error());
   if (status) return status;
   context context;
-  status = context_enter(&context, plan->engine, plan->stream, last_error());
+  status = context_enter_job(&context, plan->engine, plan->stream, job, last_error());
   const backend_call *call = &context.call;
   for (int64_t step = 0; step < plan->schedule.steps && !status; step++)
     status = operator_of(job)->step(call, plan->state, job, &plan->schedule, plan->workspace, step);

@@ -155,7 +155,7 @@ int nufft_task_step(nufft_task *task, error_record *error) {
                                                 [NUFFT_PHASE_DOWNLOAD] = download};
   if (task->phase == NUFFT_PHASE_DONE) return NUFFT_OK;
   context context;
-  int status = context_enter(&context, task->engine, task->stream, error);
+  int status = context_enter_job(&context, task->engine, task->stream, &task->job, error);
   if (!status) status = phases[task->phase](&context.call, task);
   context_leave(&context);
   if (status) return status;

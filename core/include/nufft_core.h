@@ -85,6 +85,10 @@ NUFFT_EXPORT void nufft_core_plan_destroy(nufft_core_plan *plan);
  * before the new one's. */
 NUFFT_EXPORT int nufft_core_plan_set_stream(nufft_core_plan *plan, void *stream);
 
+/* The most threads that the plan's later calls use on the CPU, the calling one included. 0, the
+ * default, means all that the engine has. */
+NUFFT_EXPORT int nufft_core_plan_set_threads(nufft_core_plan *plan, int64_t nthreads);
+
 /* Checks, copies and sorts the points, and chooses the grid. s, t and u are type 3's targets; axes
  * beyond `dim` are ignored. Blocks until the stream has done so; the arrays may then be freed.
  * After an error the plan has no points. */

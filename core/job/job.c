@@ -48,6 +48,7 @@ static void start(job *job, const job_operator *op, nufft_verb verb) {
 
 void job_init(job *job, const job_operator *op, nufft_verb verb) {
   start(job, op, verb);
+  job->threads = 0;
   memset(job->values, 0, sizeof job->values);
   for (int slot = 0; slot < JOB_MAX_PARAMETERS; slot++) {
     const job_parameter *row = job_parameter_at(op, slot);
@@ -57,6 +58,7 @@ void job_init(job *job, const job_operator *op, nufft_verb verb) {
 
 void job_init_apply(job *job, const struct job *bound) {
   start(job, bound->op, NUFFT_APPLY);
+  job->threads = bound->threads;
   memcpy(job->values, bound->values, sizeof job->values);
 }
 
@@ -71,6 +73,15 @@ void job_set_real(job *job, int parameter, double value) {
 void job_set_sizes(job *job, int parameter, int count, const int64_t *sizes) {
   job->values[parameter] = (job_value){.given = true, .count = count};
   for (int i = 0; i < count; i++) job->values[parameter].sizes[i] = sizes[i];
+}
+
+int job_set_threads(job *job, int64_t threads, error_record *error) {
+  if (threads < 0)
+    return error_past_limit(error, NUFFT_ERROR_ARGUMENT, "nthreads", 0,
+                            "is %lld, but must be positive, or 0 for the default",
+                            (long long)threads);
+  job->threads = threads;
+  return NUFFT_OK;
 }
 
 static const char *name_at(const job *job, int slot) {

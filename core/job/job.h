@@ -121,7 +121,8 @@ struct job {
   job_value values[JOB_MAX_PARAMETERS]; // by slot
   int array_count;
   job_array arrays[JOB_MAX_ARRAYS]; // inputs first
-  bool in_place; // the output may start where the input does, and the operator allows for that
+  bool in_place;   // the output may start where the input does, and the operator allows for that
+  int64_t threads; // the most that may work on it in this process; 0 for no limit. It never travels
 };
 
 // Refuses a name that no operator has.
@@ -146,6 +147,9 @@ void job_init_apply(job *job, const struct job *bound);
 void job_set_integer(job *job, int parameter, int64_t value);
 void job_set_real(job *job, int parameter, double value);
 void job_set_sizes(job *job, int parameter, int count, const int64_t *sizes);
+
+// Refuses a negative count.
+int job_set_threads(job *job, int64_t threads, error_record *error);
 
 // Refuses a parameter that an apply job may not set.
 int job_check_settable(const job *job, int parameter, error_record *error);

@@ -124,3 +124,16 @@ int job_read_parameter(job *job, const nufft_parameter *given, int *slot, error_
   const job_parameter *row = job_parameter_at(job->op, *slot);
   return read_value(row, given, &job->values[*slot]) ? NUFFT_OK : refuse(row, given, error);
 }
+
+static const job_parameter threads_row = {.name = "nthreads", .kind = JOB_INTEGER};
+
+bool job_parameter_is_threads(const nufft_parameter *given) {
+  return given->name && *given->name == *threads_row.name &&
+         strcmp(given->name, threads_row.name) == 0;
+}
+
+int job_read_threads(job *job, const nufft_parameter *given, error_record *error) {
+  job_value value;
+  return read_value(&threads_row, given, &value) ? job_set_threads(job, value.integer, error)
+                                                 : refuse(&threads_row, given, error);
+}

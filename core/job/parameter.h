@@ -7,4 +7,8 @@
 // Finds the parameter's slot, and sets it.
 int job_read_parameter(job *job, const nufft_parameter *given, int *slot, error_record *error);
 
+// The same for `nthreads`, which every job takes, and which has no slot.
+bool job_parameter_is_threads(const nufft_parameter *given);
+int job_read_threads(job *job, const nufft_parameter *given, error_record *error);
+
 #endif

@@ -36,12 +36,17 @@ static int start(const nufft_job *given, const job *bound, job *job, error_recor
 static int read_parameters(job *job, job_inference *inference, error_record *error) {
   const nufft_job *given = inference->given;
   int status = check_list("parameters", given->parameters, given->parameter_count, error);
+  bool has_threads = false;
   for (int i = 0, slot = 0; i < given->parameter_count && !status; i++) {
-    status = job_read_parameter(job, &given->parameters[i], &slot, error);
+    const nufft_parameter *parameter = &given->parameters[i];
+    bool is_threads = job_parameter_is_threads(parameter);
+    status = is_threads ? job_read_threads(job, parameter, error)
+                        : job_read_parameter(job, parameter, &slot, error);
     if (status) break;
-    if (inference->stated[slot])
-      return error_refuse(error, NUFFT_ERROR_ARGUMENT, given->parameters[i].name, "is given twice");
-    inference->stated[slot] = true;
+    bool *stated = is_threads ? &has_threads : &inference->stated[slot];
+    if (*stated)
+      return error_refuse(error, NUFFT_ERROR_ARGUMENT, parameter->name, "is given twice");
+    *stated = true;
   }
   for (int slot = 0; job->verb == NUFFT_APPLY && slot < job->op->parameter_count; slot++)
     inference->stated[slot] |= !job->op->parameters[slot].per_call;

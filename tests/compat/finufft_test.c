@@ -12,7 +12,8 @@ enum {
   MODE_ORDER,
   SPREAD_ONLY,
   WARN = 4,
-  FFTW = 6,
+  THREADS,
+  FFTW,
   SORT,
   UPSAMPLING = 10,
   ATOMIC = 14,
@@ -110,6 +111,36 @@ static void a_child_can_use_a_plan_that_another_thread_held(void **state) {
   test_problem_destroy(&busy.problem);
 }
 
+// In a child, which has no helper threads yet.
+static bool starts_threads(const test_problem *p, int nthreads) {
+  options opts = default_options();
+  opts.words[THREADS] = nthreads;
+  pid_t child = fork();
+  if (child == 0) {
+    setenv("NUFFT_SERVER", "embedded", 1);
+    setenv("NUFFT_DEVICE", "cpu", 1);
+    int64_t before = test_thread_count();
+    _exit(one_shot(p, &opts) || planned(p, &opts) ? 2 : test_thread_count() > before);
+  }
+  int outcome = -1;
+  assert_int_equal(waitpid(child, &outcome, 0), child);
+  assert_true(WIFEXITED(outcome) && WEXITSTATUS(outcome) < 2);
+  return WEXITSTATUS(outcome);
+}
+
+static void nthreads_limits_the_threads(void **state) {
+  (void)state;
+  test_problem p = {
+      .type = 1, .dim = 1, .tol = 1e-9, .modes = {9000}, .points = 200000, .vectors = 1};
+  test_problem_create(&p);
+  bool by_default = starts_threads(&p, 0);
+  assert_false(starts_threads(&p, 1));
+  assert_int_equal(starts_threads(&p, 2), by_default);
+  assert_int_equal(starts_threads(&p, -1), by_default);
+  test_problem_destroy(&p);
+  if (!by_default) skip(); // the engine has only one thread here
+}
+
 int main(void) {
   if (!load_dropin("finufft", "2.5")) return 1;
   const struct CMUnitTest tests[] = {
@@ -118,6 +149,7 @@ int main(void) {
       cmocka_unit_test(the_adjoint_is_exact_in_fft_order),
       cmocka_unit_test(errors_have_finuffts_codes_and_our_messages),
       cmocka_unit_test(below_the_floor_it_gives_the_warning_code),
+      cmocka_unit_test(nthreads_limits_the_threads),
       cmocka_unit_test(a_child_can_use_a_plan_that_another_thread_held)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,7 +2,6 @@
 #include "tests/support/core_plan.h"
 #include "tests/support/kinds.h"
 
-#include <glob.h>
 #include <omp.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -14,14 +13,6 @@ enum { MANY_THREADS = 7, CALLERS = 3, CHILD_SECONDS = 120 };
 
 // Takes the place of OpenMP's, so that the engine uses more threads than a small machine has cores.
 __attribute__((visibility("default"))) int omp_get_num_procs(void) { return MANY_THREADS; }
-
-static int64_t threads_in_process(void) {
-  glob_t found;
-  if (glob("/proc/self/task/*", 0, NULL, &found) != 0) return -1;
-  int64_t count = (int64_t)found.gl_pathc;
-  globfree(&found);
-  return count;
-}
 
 static nufft_core_engine *engine_with_threads(int threads) {
   omp_set_num_threads(threads);
@@ -68,16 +59,33 @@ static void run_once(int threads, test_problem parameters) {
   nufft_core_engine_destroy(engine);
 }
 
+static void run_limited(int nthreads, test_problem parameters) {
+  void *expected = serial_output(parameters);
+  nufft_core_engine *engine = engine_with_threads(MANY_THREADS);
+  test_core_plan test = test_core_create(engine, parameters, false);
+  assert_core(nufft_core_plan_set_threads(test.plan, nthreads));
+  assert_int_equal(nufft_core_plan_set_threads(test.plan, -1), NUFFT_ERROR_ARGUMENT);
+  assert_non_null(strstr(nufft_core_last_error(), "nthreads is -1"));
+  assert_true(repeats(&test, expected));
+  test_core_close(&test);
+  nufft_core_engine_destroy(engine);
+  free(expected);
+}
+
 // Comes first, since threads never end.
 static void threads_start_only_for_large_calls_and_as_allowed(void **state) {
   (void)state;
-  int64_t before = threads_in_process();
+  int64_t before = test_thread_count();
   for (int kind = 0; kind < KINDS_WITH_MODES; kind++) run_once(MANY_THREADS, kind_parameters(kind));
-  assert_int_equal(threads_in_process(), before);
+  assert_int_equal(test_thread_count(), before);
+  for (int kind = 0; kind < KINDS; kind++) run_limited(1, large_parameters(kind));
+  assert_int_equal(test_thread_count(), before);
+  run_limited(2, large_parameters(1));
+  assert_int_equal(test_thread_count(), before + 1);
   run_once(3, large_parameters(1));
-  assert_int_equal(threads_in_process(), before + 2);
+  assert_int_equal(test_thread_count(), before + 2);
   run_once(10 * MANY_THREADS, large_parameters(1));
-  assert_int_equal(threads_in_process(), before + MANY_THREADS - 1);
+  assert_int_equal(test_thread_count(), before + MANY_THREADS - 1);
 }
 
 static void bits_do_not_depend_on_the_number_of_threads(void **state) {
@@ -107,8 +115,8 @@ static void both_sides_of_a_fork_use_threads(void **state) {
   pid_t child = fork();
   if (child == 0) {
     alarm(CHILD_SECONDS);
-    int64_t before = threads_in_process();
-    _exit(!repeats(&test, expected) || threads_in_process() != before + 2);
+    int64_t before = test_thread_count();
+    _exit(!repeats(&test, expected) || test_thread_count() != before + 2);
   }
   assert_true(repeats(&test, expected));
   int status = -1;

@@ -11,7 +11,7 @@ endfunction()
 # The system's Python has NumPy 1 and PyTorch. The environment of `tests/run --all` has the rest.
 set(venv ${PROJECT_BINARY_DIR}/venv/bin/python)
 set(basics transforms_test.py inputs_test.py plan_test.py process_test.py grids_test.py
-           solver_test.py ragged_test.py real_test.py jobs_test.py exact_test.py)
+           solver_test.py ragged_test.py real_test.py jobs_test.py exact_test.py threads_test.py)
 add_python_test(python /usr/bin/python3 ${basics} torch_test.py with_daemon_test.py gradients_test.py)
 add_python_test(python_newest ${venv} ${basics} jax_test.py)
 add_python_test(python_dropin ${venv} switch_test.py dropin_test.py)

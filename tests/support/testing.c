@@ -1,5 +1,6 @@
 #include "tests/support/testing.h"
 
+#include <glob.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,4 +34,12 @@ int64_t test_proc_bytes(const char *file, const char *field) {
       bytes = 1024 * strtoll(line + length + 1, NULL, 10);
   (void)fclose(stream);
   return bytes;
+}
+
+int64_t test_thread_count(void) {
+  glob_t found;
+  if (glob("/proc/self/task/*", 0, NULL, &found) != 0) return -1;
+  int64_t count = (int64_t)found.gl_pathc;
+  globfree(&found);
+  return count;
 }

@@ -38,4 +38,7 @@ test_path test_build_path(const char *relative);
 // A figure that /proc gives in kB, such as "VmRSS" in "/proc/self/status", in bytes; -1 if absent.
 int64_t test_proc_bytes(const char *file, const char *field);
 
+// Of this process.
+int64_t test_thread_count(void);
+
 #endif

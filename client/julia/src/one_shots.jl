@@ -3,16 +3,17 @@
 const NUFFT_NAMES = (tol = :eps, sign = :iflag, vectors = :ntrans)
 
 # FINUFFT's tuning options, which do not change what is computed.
-const TUNING = r"^(spread_.*|debug|showwarn|fftw|nthreads|maxbatchsize|allow_eps_too_small)$"
+const TUNING = r"^(spread_.*|debug|showwarn|fftw|maxbatchsize|allow_eps_too_small)$"
 
 "The job's parameters for FINUFFT's arguments and keywords."
 function nufft_parameters(type, iflag::Real, eps::Real; modes = nothing, real = nothing, modeord = nothing,
-                          spreadinterponly = 0, gpu_spreadinterponly = 0, upsampfac = nothing, others...)
+                          spreadinterponly = 0, gpu_spreadinterponly = 0, upsampfac = nothing,
+                          nthreads = nothing, others...)
     foreach(name -> occursin(TUNING, string(name)) || refuse(name, "is not an option"), keys(others))
     spread_only = gpu_spreadinterponly != 0 ? 2 : Int(spreadinterponly != 0)
     spread_only == 0 || get(others, :spread_kerformula, 0) == 0 ||
         refuse(:spread_kerformula, "must be 0 with spreadinterponly")
-    return (; type, sign = iflag >= 0 ? 1 : -1, tol = eps, modes, real, modeord, spread_only, upsampfac)
+    return (; type, sign = iflag >= 0 ? 1 : -1, tol = eps, modes, real, modeord, spread_only, upsampfac, nthreads)
 end
 
 "The result of a transform of `input`: `c` if `to_points`, else `f`, one vector of which has `N` axes."

@@ -20,9 +20,10 @@ plan take turns.
 - `modeord = 1`: modes in FFT order.
 - `real = true`: `c` is real, and `f` has only the modes from 0 to `n ÷ 2` on its first axis.
 - `server`: `"ipc://PATH"`, `"tcp://HOST:PORT"` or `"embedded"`, for host arrays.
+- `nthreads`: the most threads to use in this process; 0 for the default.
 - `spreadinterponly = 1` or `gpu_spreadinterponly = 1`, and `upsampfac`: only spread or interpolate,
   with FINUFFT's or cuFINUFFT's kernel.
-- FINUFFT's tuning options are ignored.
+- FINUFFT's other tuning options are ignored.
 """
 function makeplan(type::Integer, n_modes_or_dim, iflag::Real, ntrans::Integer, eps::Real; dtype::Type{T} = Float64,
                   ragged::Bool = false, server = "", options...) where {T<:Union{Float32,Float64}}

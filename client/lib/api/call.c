@@ -77,8 +77,10 @@ int call_job(const nufft_job *given, nufft_handle *handle, const nufft_opts *opt
   // A warning is kept apart, since running can write to `error` and still succeed.
   error_record reading;
   int checked = job_read(given, bound ? &bound->bound : NULL, &job, &reading);
-  int status =
-      is_error(checked) || job_is_idle(&job) ? NUFFT_OK : run(&job, bound, handle, opts, error);
+  int status = NUFFT_OK;
+  if (!is_error(checked) && opts->nthreads) status = job_set_threads(&job, opts->nthreads, error);
+  if (!is_error(checked) && !status && !job_is_idle(&job))
+    status = run(&job, bound, handle, opts, error);
   if (!status && checked) *error = reading;
   return status ? status : checked;
 }

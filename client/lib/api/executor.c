@@ -4,6 +4,7 @@
 #include "client/lib/embedded/pointer.h"
 #include "client/lib/remote/route.h"
 #include "core/base/clock.h"
+#include "core/base/pool.h"
 
 #include <stdlib.h>
 
@@ -28,8 +29,9 @@ static int choose(executor *executor, const job *job, const int *devices, const 
 
 static int run_dense(executor *executor, const job *job, const nufft_opts *opts,
                      error_record *error) {
-  return executor->engine ? embedded_run(executor->engine, job, &executor->state, opts, error)
-                          : remote_run(executor->session, job, &executor->handle, opts, error);
+  if (executor->engine) return embedded_run(executor->engine, job, &executor->state, opts, error);
+  pool_limit(job->threads); // for the copies to and from shared memory
+  return remote_run(executor->session, job, &executor->handle, opts, error);
 }
 
 static int allocate_copy(const job_array *array, void **copy, error_record *error) {

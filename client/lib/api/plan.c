@@ -23,6 +23,8 @@ static int make(nufft_problem problem, const int64_t *modes, const nufft_opts *g
   job job;
   status = nufft_job_make(&job, NUFFT_BIND, &problem, error);
   if (is_error(status)) return status;
+  int refusal = job_set_threads(&job, opts.nthreads, error);
+  if (refusal) return refusal;
 
   size_t server_bytes = opts.server ? strlen(opts.server) + 1 : 0;
   typed_plan *plan = malloc(sizeof *plan + server_bytes);

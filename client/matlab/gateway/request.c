@@ -55,10 +55,10 @@ static bool is_set(const mxArray *value) {
 
 // The spelling of one of FINUFFT's options, or NULL if it leaves the job as it is.
 static const char *translate(const char *name, const mxArray **value, const mxArray *opts) {
-  static const char *const kept[] = {"modeord", "real", "modes", "server", "upsampfac", "#offsets"};
-  static const char *const ignored[] = {"spread_",  "gpu_",         "debug",
-                                        "showwarn", "floatprec",    "nthreads",
-                                        "fftw",     "maxbatchsize", "allow_eps_too_small"};
+  static const char *const kept[] = {"modeord",  "real",      "modes",   "server",
+                                     "nthreads", "upsampfac", "#offsets"};
+  static const char *const ignored[] = {"spread_",   "gpu_", "debug",        "showwarn",
+                                        "floatprec", "fftw", "maxbatchsize", "allow_eps_too_small"};
   if (strcmp(name, "spreadinterponly") == 0 || strcmp(name, "gpu_spreadinterponly") == 0) {
     if (!is_set(*value)) return NULL;
     if (is_set(mxGetField(opts, 0, "spread_kerformula")))

@@ -26,13 +26,21 @@ def fwht(
     normalize: bool | None = None,
     out: ArrayLike | None = None,
     server: str | None = None,
+    nthreads: int | None = None,
 ) -> Any:
     """The Walsh-Hadamard transform, a @ scipy.linalg.hadamard(n).
 
     `normalize` divides by n; by default, the inverse does and the forward transform does not.
     """
     divides = bool(inverse if normalize is None else normalize)
-    return run(_BUTTERFLY, read_arrays(a, out), server, kind="hadamard", normalize=divides)
+    return run(
+        _BUTTERFLY,
+        read_arrays(a, out),
+        server,
+        nthreads=nthreads,
+        kind="hadamard",
+        normalize=divides,
+    )
 
 
 def butterfly(
@@ -42,6 +50,7 @@ def butterfly(
     inverse: bool = False,
     out: ArrayLike | None = None,
     server: str | None = None,
+    nthreads: int | None = None,
 ) -> Any:
     """Applies a real 2x2 matrix to each pair whose indices differ in one bit, for every bit.
 
@@ -50,7 +59,7 @@ def butterfly(
     arrays = read_arrays(a, out, matrices=matrix)
     if arrays[1].shape == (2, 2):
         arrays[1].shape = (1, 2, 2)
-    return run(_BUTTERFLY, arrays, server, kind="matrix", inverse=bool(inverse))
+    return run(_BUTTERFLY, arrays, server, nthreads=nthreads, kind="matrix", inverse=bool(inverse))
 
 
 def zeta(
@@ -60,6 +69,7 @@ def zeta(
     inverse: bool = False,
     out: ArrayLike | None = None,
     server: str | None = None,
+    nthreads: int | None = None,
 ) -> Any:
     """Sums a[j] over the subsets j of each index's bits, or over its supersets, modulo 2^32.
 
@@ -71,7 +81,7 @@ def zeta(
     if wide and not library.lies_within(arrays[0], -(2**31), 2**32 - 1):
         raise bad_value("a", "holds an integer that does not fit 32 bits")
     job, kind = _BUTTERFLY._replace(wraps=True), "superset" if superset else "subset"
-    return run(job, arrays, server, kind=kind, inverse=bool(inverse))
+    return run(job, arrays, server, nthreads=nthreads, kind=kind, inverse=bool(inverse))
 
 
 def _read_unsigned(name: str, value: int | None) -> int | None:
@@ -90,6 +100,7 @@ def ntt(
     root: int | None = None,
     out: ArrayLike | None = None,
     server: str | None = None,
+    nthreads: int | None = None,
 ) -> Any:
     """The number-theoretic transform, y[k] = sum_j a[j] root^(j k), modulo a prime.
 
@@ -105,4 +116,6 @@ def ntt(
         raise bad_type("a", f"is signed, so its type cannot hold the modulus {modulus}")
     word = "uint64" if bits > 32 or library.element(data).itemsize == 8 else "uint32"
     flags = {"inverse": bool(inverse), "bit_reversed": bool(bit_reversed)}
-    return run(_NTT, arrays, server, type=word, modulus=modulus, root=root, **flags)
+    return run(
+        _NTT, arrays, server, nthreads=nthreads, type=word, modulus=modulus, root=root, **flags
+    )

@@ -86,6 +86,7 @@ def _define(name: str, real: bool, inverse: bool, summary: str) -> Callable[...,
         out: ArrayLike | None = None,
         *,
         server: str | None = None,
+        nthreads: int | None = None,
     ) -> Any:
         arrays = read_arrays(a, out)
         if norm not in (None, "backward", "ortho", "forward"):
@@ -98,6 +99,7 @@ def _define(name: str, real: bool, inverse: bool, summary: str) -> Callable[...,
             TYPES[x.type] in ("float64", "complex128") or "int" in TYPES[x.type] for x in arrays
         )
         settings: dict[str, Any] = {"type": "float64" if wide else "float32", "inverse": inverse}
+        settings["nthreads"] = nthreads
         if not found:
             for array in arrays:
                 array.shape += (1,)

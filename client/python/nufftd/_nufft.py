@@ -73,6 +73,7 @@ def read_parameters(
             raise bad_type(name, f"is not an option: unexpected keyword {name!r}{remedy}")
         warn(UserWarning(f"the option {name!r} is unknown, and is ignored"))
     parameters["modeord"] = options.get("modeord")
+    parameters["nthreads"] = options.get("nthreads")
     if options.get("spreadinterponly"):
         if options.get("spread_kerformula"):
             raise bad_value("spread_kerformula", "must be 0 with spreadinterponly")

@@ -19,7 +19,8 @@ _COMMON_HELP = """
     isign    The sign in the exponent.
     real     Types 1 and 2: c is real, and f has only the modes 0 to n//2 on its last axis. As in
              irfftn, a type 2 transform needs `n_modes` if that n is odd.
-    options  `modeord=1` for modes in FFT order; `server` to name a daemon or "embedded".
+    options  `modeord=1` for modes in FFT order; `server` to name a daemon or "embedded";
+             `nthreads` for the most threads to use in this process.
     """
 
 

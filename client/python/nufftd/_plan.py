@@ -46,7 +46,8 @@ class Plan(Owner):
     isign           The sign in the exponent: by default -1 for type 2, and otherwise +1.
     dtype           complex128 or complex64.
     real            The values at the points are real, and the last axis keeps the modes 0 to n//2.
-    options         `modeord=1` for modes in FFT order; `server` to name a daemon or "embedded".
+    options         `modeord=1` for modes in FFT order; `server` to name a daemon or "embedded";
+                    `nthreads` for the most threads to use in this process.
 
     The plan is freed with its last reference, by `close`, or at the end of a `with` block.
     Threads that share a plan take turns.
