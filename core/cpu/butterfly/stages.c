@@ -1,6 +1,7 @@
 // The butterfly transforms on the CPU: plain loops over a tile, which the compiler vectorises.
 #include "core/operators/butterfly/stages.h"
 #include "core/base/fp16.h"
+#include "core/cpu/grid/reals.h"
 #include "core/cpu/grid/tiled_stages.h"
 
 #include <math.h>
@@ -54,18 +55,19 @@ static stage_function *choose_stage(const butterfly_shape *shape) {
   return m[1] > 0 ? add_supersets : remove_supersets;
 }
 
+// Normalising each pass keeps 16-bit values in range between them. If its sums could overflow, each
+// stage halves instead. That is slower, but spares a short row of small values in the same tile.
 static void apply_stages(const butterfly_shape *shape, const cpu_tile *tile, void *data) {
-  stage_function *apply = choose_stage(shape);
+  static const double halving[4] = {0.5, 0.5, 0.5, -0.5};
+  bool single = shape->element != NUFFT_FLOAT64;
+  int64_t bytes = tile->count * (single ? 4 : 8);
+  bool halves = shape->normalize && reals_have_large(data, bytes, single);
+  stage_function *apply = !halves ? choose_stage(shape) : single ? matrix_single : matrix_double;
   for (int stage = tile->first; stage < tile->end; stage++)
     apply(data, tile->count, (int64_t)1 << (stage - tile->first + tile->carried),
-          shape->matrices[stage]);
-  if (!shape->normalize) return;
-  // Scaling each pass keeps 16-bit values in range between them.
-  float scale = ldexpf(1, tile->first - tile->end);
-  if (shape->element == NUFFT_FLOAT64)
-    for (int64_t i = 0; i < tile->count; i++) ((double *)data)[i] *= scale;
-  else
-    for (int64_t i = 0; i < tile->count; i++) ((float *)data)[i] *= scale;
+          halves ? halving : shape->matrices[stage]);
+  if (shape->normalize && !halves)
+    reals_scale(data, bytes, single, ldexp(1, tile->first - tile->end));
 }
 
 static void transform(const void *context, const cpu_tile *tile) {

@@ -1,6 +1,7 @@
 // The FFTs on the CPU, one axis at a time. FFTW only ever sees a block of contiguous lines, where
 // its unmeasured plans are good. Threads share out the blocks.
 #include "core/cpu/fft/copy.h"
+#include "core/cpu/grid/reals.h"
 #include "core/cpu/runtime/device.h"
 #include "core/cpu/runtime/fftw_lines.h"
 #include "core/cpu/runtime/threads.h"
@@ -12,6 +13,7 @@ enum {
   BLOCK_BYTES = 32 << 10, // of short lines
   STRIP_BYTES = 256,      // of each row, that a block of columns reads if it can
   LARGEST_STRIP_BYTES = 1 << 20,
+  MOST_LINES = BLOCK_BYTES / 8, // in a block
 };
 
 // The lines along one axis. `stride` of them are interleaved, and the next as many come after.
@@ -28,7 +30,7 @@ typedef struct fft_plan {
 
 typedef struct pass {
   const axis_plan *axis;
-  bool inverse;
+  bool inverse, normalizes;
   char *input, *output, *buffers;
 } pass;
 
@@ -76,6 +78,22 @@ static void move_lines(const pass *pass, int64_t first, int64_t count, char *buf
   }
 }
 
+// Divides each line by its length: first if it has a large value, and otherwise last.
+static void run_large_lines(const pass *pass, char *from, char *to) {
+  const line_fft *lines = &pass->axis->lines;
+  int64_t from_bytes = line_fft_bytes(lines, pass->inverse);
+  int64_t to_bytes = line_fft_bytes(lines, !pass->inverse), count = lines->count;
+  double factor = 1 / (double)lines->length;
+  bool large[MOST_LINES];
+  for (int64_t i = 0; i < count; i++) {
+    large[i] = reals_have_large(from + i * from_bytes, from_bytes, lines->single);
+    if (large[i]) reals_scale(from + i * from_bytes, from_bytes, lines->single, factor);
+  }
+  line_fft_run(lines, pass->axis->plans[pass->inverse], pass->inverse, from, to);
+  for (int64_t i = 0; i < count; i++)
+    if (!large[i]) reals_scale(to + i * to_bytes, to_bytes, lines->single, factor);
+}
+
 static void run_block(const void *context, int64_t block, int worker) {
   const pass *pass = context;
   const axis_plan *axis = pass->axis;
@@ -93,24 +111,41 @@ static void run_block(const void *context, int64_t block, int worker) {
   }
   bool buffered = !whole || !line_fft_can_use(to);
   if (buffered) to = buffer + buffer_bytes(axis);
-  line_fft_run(&axis->lines, axis->plans[pass->inverse], pass->inverse, from, to);
+  if (pass->normalizes && reals_have_large(from, count * from_bytes, axis->lines.single)) {
+    if (from != buffer) memcpy(buffer, from, count * from_bytes);
+    run_large_lines(pass, buffer, to);
+  } else {
+    line_fft_run(&axis->lines, axis->plans[pass->inverse], pass->inverse, from, to);
+    if (pass->normalizes)
+      reals_scale(to, count * to_bytes, axis->lines.single, 1 / (double)axis->lines.length);
+  }
   if (buffered) move_lines(pass, first, count, to, true);
 }
 
 // A real axis comes first going forward, and last coming back.
-static int run(const backend_call *call, void *opened, bool inverse, void *input, void *output,
-               void *scratch) {
-  const fft_plan *plan = opened;
+static int run_axes(const backend_call *call, const fft_plan *plan, bool inverse, bool normalizes,
+                    void *input, void *output, void *scratch) {
   bool real_last = inverse && plan->axes[plan->dim - 1].lines.real;
   for (int i = 0; i < plan->dim; i++) {
     const axis_plan *axis = &plan->axes[real_last ? i : plan->dim - 1 - i];
-    pass pass = {axis, inverse, input, real_last && i < plan->dim - 1 ? input : output, scratch};
+    void *to = real_last && i < plan->dim - 1 ? input : output;
+    pass pass = {axis, inverse, normalizes, input, to, scratch};
     int status = line_fft_run_tasks(call, count_workers(call->device, axis),
                                     divide_up(axis->total, axis->lines.count), run_block, &pass);
     if (status) return status;
     input = pass.output;
   }
   return NUFFT_OK;
+}
+
+static int run(const backend_call *call, void *plan, bool inverse, void *input, void *output,
+               void *scratch) {
+  return run_axes(call, plan, inverse, false, input, output, scratch);
+}
+
+static int run_normalized(const backend_call *call, void *plan, bool inverse, void *input,
+                          void *output, void *scratch) {
+  return run_axes(call, plan, inverse, true, input, output, scratch);
 }
 
 static void destroy(const backend_call *call, void *opened) {
@@ -191,4 +226,5 @@ const fft_stages cpu_fft_stages = {.library = "FFTW",
                                    .destroy = destroy,
                                    .prepare = prepare,
                                    .run = run,
+                                   .run_normalized = run_normalized,
                                    .copy = fft_cpu_copy};

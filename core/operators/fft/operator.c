@@ -1,5 +1,6 @@
 // The FFTs in the engine. The library sees only dense arrays of a type that it takes. Any other is
-// copied in before it or out after it, and the scaling rides on whichever copy there is.
+// copied in before it or out after it, and unless the back end can normalise, the scaling rides on
+// whichever copy there is.
 #include "core/operators/fft/job.h"
 #include "core/operators/fft/stages.h"
 #include "core/operators/grid/batch.h"
@@ -167,8 +168,9 @@ static int step(const backend_call *call, const void *opened, const job *job,
   const fft_stages *stages = call->engine->backend->fft;
   const library_array *input = &state->input, *output = &state->output;
   grid_rows rows = batch_rows(job, schedule->slice, step, state->components);
-  bool real = state->shape.real;
-  bool copies_in = input->staged || (input->element == NUFFT_COMPLEX32 && state->scale != 1);
+  bool real = state->shape.real, normalizes = state->scale != 1 && stages->run_normalized;
+  double scale = normalizes ? 1 : state->scale;
+  bool copies_in = input->staged || (input->element == NUFFT_COMPLEX32 && scale != 1);
   void *to = output->staged ? (char *)workspace + output->offset : rows.output.data;
   void *from = !copies_in ? rows.input.data : real ? workspace : to;
 
@@ -177,19 +179,20 @@ static int step(const backend_call *call, const void *opened, const job *job,
                  .rows = rows.count,
                  .points = input->points,
                  .components = state->components,
-                 .scale = state->scale,
+                 .scale = scale,
                  .hermitian = real && state->inverse ? &state->shape : NULL};
   fft_copy out = {.from = library_side(state, output, to),
                   .to = {rows.output, 1},
                   .rows = rows.count,
                   .points = output->points,
                   .components = state->components,
-                  .scale = copies_in ? 1 : state->scale};
+                  .scale = copies_in ? 1 : scale};
   void *scratch = workspace ? (char *)workspace + state->scratch_offset : NULL;
   int status = copies_in ? stages->copy(call, &in) : NUFFT_OK;
+  void *plan = state->plans[rows.count < schedule->slice]->value;
   if (!status)
-    status = stages->run(call, state->plans[rows.count < schedule->slice]->value, state->inverse,
-                         from, to, scratch);
+    status = (normalizes ? stages->run_normalized : stages->run)(call, plan, state->inverse, from,
+                                                                 to, scratch);
   if (!status && (output->staged || out.scale != 1)) status = stages->copy(call, &out);
   return status;
 }

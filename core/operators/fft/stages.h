@@ -65,6 +65,10 @@ typedef struct fft_stages {
   // Only a complex FFT may run in place. Only a real inverse overwrites its input.
   int (*run)(const backend_call *call, void *plan, bool inverse, void *input, void *output,
              void *scratch);
+  // `run`, divided by the number of grid points, with no overflow or underflow on the way. May be
+  // NULL, and a copy then scales.
+  int (*run_normalized)(const backend_call *call, void *plan, bool inverse, void *input,
+                        void *output, void *scratch);
   int (*copy)(const backend_call *call, const fft_copy *copy);
 } fft_stages;
 
