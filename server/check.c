@@ -5,6 +5,8 @@
 #include "server/jobs/warm.h"
 #include "server/monitoring/log.h"
 #include "server/monitoring/metrics.h"
+#include "server/service.h"
+#include "server/transport/descriptors.h"
 #include "server/transport/socket_path.h"
 #include "server/transport/tcp_port.h"
 
@@ -63,6 +65,28 @@ static int check_warm_arrays(const settings *settings, error_record *error) {
   return NUFFT_OK;
 }
 
+// The descriptors that a check must not open, or does not need. An ipc endpoint has a lock and two
+// sockets, and the metrics a socket and its poller. The signals take one.
+static int count_unopened(const settings *settings) {
+  enum { SIGNALS = 1, METRICS = 2, IPC = 3, TCP = 1 };
+  int count = SIGNALS + (*settings->metrics ? METRICS : 0) + (settings->endpoint_count ? 0 : IPC);
+  for (int i = 0; i < settings->endpoint_count; i++)
+    count += endpoint_path(settings->endpoints[i]) ? IPC : TCP;
+  return count;
+}
+
+// Opens a service that listens nowhere, to meet the limits on threads and descriptors as it would.
+static int check_service(const settings *given, nufft_engine *engine, error_record *error) {
+  settings unheard = *given;
+  *unheard.metrics = 0;
+  service service = {0};
+  int status = service_open(&service, &unheard, NULL, engine, error);
+  if (!status) status = descriptors_check_start(count_unopened(given), error);
+  transports_close(&service.transports);
+  service_close(&service);
+  return status;
+}
+
 static int check_device(const settings *settings, bool running, error_record *error) {
   bool gpu = false;
   int status = nufft_engine_find_device(settings->device, &gpu, error);
@@ -71,6 +95,7 @@ static int check_device(const settings *settings, bool running, error_record *er
   if (gpu && running) return check_warm_arrays(settings, error);
   nufft_engine *engine = NULL;
   status = warm_open_engine(settings, &engine, error);
+  if (!status) status = check_service(settings, engine, error);
   nufft_core_engine_destroy(engine);
   return status;
 }
@@ -78,6 +103,7 @@ static int check_device(const settings *settings, bool running, error_record *er
 int check_start(const settings *settings, error_record *error) {
   key_pair keys;
   bool running = false;
+  descriptors_init();
   int status =
       *settings->key ? key_pair_load(settings->key, "key", log_warning, &keys, error) : NUFFT_OK;
   if (!status) status = check_socket_paths(settings, &running, error);

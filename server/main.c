@@ -79,7 +79,7 @@ static int start_listening(process *process, error_record *error) {
     if (!status && *settings->group)
       status = socket_path_share(&process->paths[i], settings->group, error);
   }
-  if (!status) status = descriptors_check_start(error);
+  if (!status) status = descriptors_check_start(0, error);
   if (status) return status;
   if (*settings->key)
     log_line(LOG_INFO, "clients need NUFFT_SERVER_KEY=%s",

@@ -79,8 +79,9 @@ void descriptors_init(void) {
   setrlimit(RLIMIT_NOFILE, &files);
 }
 
-int descriptors_check_start(error_record *error) {
-  return check(lowest_free(), SERVED, "any connection", error);
+int descriptors_check_start(int unopened, error_record *error) {
+  return check((int)smaller((int64_t)lowest_free() + unopened, INT_MAX), SERVED, "any connection",
+               error);
 }
 
 int descriptors_check_connection(int descriptor, error_record *error) {

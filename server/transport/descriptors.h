@@ -17,8 +17,8 @@
 // Raises the process's limit as far as it may. Comes before any other thread starts.
 void descriptors_init(void);
 
-// Fails if the limit leaves room for no client at all.
-int descriptors_check_start(error_record *error);
+// Fails if the limit leaves room for no client at all, once `unopened` more descriptors are open.
+int descriptors_check_start(int unopened, error_record *error);
 
 // These fail, with the limit, unless a client may keep a descriptor of that number.
 int descriptors_check_connection(int descriptor, error_record *error);
