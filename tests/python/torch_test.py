@@ -1,5 +1,8 @@
 """PyTorch's tensors on the CPU."""
 
+import functools
+import warnings
+
 import nufftd
 import numpy as np
 import pytest
@@ -76,6 +79,24 @@ def test_a_call_that_pytorch_would_miss_is_refused(call):
             call(forward_ad.make_dual(a, a))
     with pytest.raises(TypeError, match="traced by torch.jit"):
         torch.jit.trace(lambda a: call(a), a)
+
+
+@pytest.mark.parametrize("package", ["nufftd", "nufftd.torch"])
+@pytest.mark.parametrize("hold", [list, tuple, lambda a: [[1, *a[1:]]], lambda a: [a, a]])
+def test_so_is_one_whose_tensors_are_in_a_list(package, hold):
+    def call(a):
+        return torch.as_tensor(require(package).nufft1d2(torch.zeros(1), hold(a)))
+
+    a, forward_ad = torch.ones(4), torch.autograd.forward_ad
+    refused = functools.partial(pytest.raises, TypeError, match="f holds a tensor whose gradient")
+    with forward_ad.dual_level():
+        assert (abs(call(a) - 4) < 1e-4).all()
+        with refused():
+            call(forward_ad.make_dual(a, a))
+    with refused():
+        call(a.clone().requires_grad_())
+    with refused(), warnings.catch_warnings(action="ignore", category=torch.jit.TracerWarning):
+        torch.jit.trace(call, a)
 
 
 def test_coordinates_are_exact_or_refused():

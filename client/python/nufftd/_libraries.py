@@ -6,6 +6,7 @@ PyTorch and JAX is imported unless the caller has passed one of its arrays.
 
 import functools
 import sys
+from collections import deque
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -66,6 +67,19 @@ def _is_masked(given: Any, axes: int) -> bool:
     return bool(np.ma.is_masked(given))
 
 
+def require_visible(label: str, given: Any) -> None:
+    """NumPy reads the tensors in a list as plain numbers, whatever PyTorch is recording of them."""
+    if "torch" not in sys.modules or not isinstance(given, list | tuple | deque):
+        return
+    library: Any = _load("torch")
+    for entry in () if set(map(type, given)) <= {int, float, complex} else given:
+        if not library.torch.is_tensor(entry):
+            require_visible(label, entry)
+        elif library.find_loss(entry):
+            reason = "holds a tensor whose gradient, tangent or trace would be lost"
+            raise bad_type(label, f"{reason}; use torch.stack and nufftd.torch, or detach it")
+
+
 class Library:
     """NumPy, and whatever it can convert. Its subclasses are the other libraries."""
 
@@ -87,6 +101,7 @@ class Library:
             return kind, tuple(given.shape)
         if given is None:
             raise bad_type(array.label, "is None, but must be an array of numbers")
+        require_visible(array.label, given)
         data = np.asarray(given)
         if _is_masked(given, data.ndim):
             raise bad_type(array.label, "has masked entries; drop or fill them first")
@@ -227,7 +242,7 @@ class _Torch(Library):
             raise Error("PyTorch's new tensors have no memory here, as under torch.func")
         return self.torch.empty(0, dtype=dtype, device="cpu" if gpu < 0 else gpu)
 
-    def _find_loss(self, data: Any) -> str | None:
+    def find_loss(self, data: Any) -> str | None:
         """Why PyTorch would need to know of a call, which it cannot see."""
         if data.requires_grad and self.torch.is_grad_enabled():
             return "requires a gradient, which would be lost; use nufftd.torch, or detach it"
@@ -241,13 +256,13 @@ class _Torch(Library):
     def export(self, data: Any) -> object:
         watched = data.requires_grad or self.forward_ad._current_level >= 0 or self.is_tracing()
         # A conjugate or negative view has the bytes of the tensor that it came from.
-        if data.is_neg() or data.is_conj() or (watched and self._find_loss(data)):
+        if data.is_neg() or data.is_conj() or (watched and self.find_loss(data)):
             return None
         return self.to_dlpack(data)
 
     def outline(self, array: Array) -> tuple[int, Shape]:
         data = array.data
-        if loss := self._find_loss(data):
+        if loss := self.find_loss(data):
             raise bad_type(array.label, loss)
         if data.device.type not in ("cpu", "cuda"):
             raise bad_type(array.label, f"is on {data.device}, but must be on the CPU or CUDA")

@@ -13,7 +13,7 @@ import torch
 from . import _one_shots
 from ._errors import bad_value
 from ._jobs import convert_input, describe
-from ._libraries import TYPES, Shape
+from ._libraries import TYPES, Shape, require_visible
 from ._nufft import Modes, read_modes, read_one_shot, read_sign, transform
 
 __all__ = ["nufft1d1", "nufft1d2", "nufft2d1", "nufft2d2", "nufft3d1", "nufft3d2"]
@@ -133,6 +133,8 @@ def _apply(
         )
         describe(job._replace(quiet=True), parameters, arrays, None)
         checked = [convert_input(job, array) for array in arrays[: len(data)]]
+    for array in arrays:
+        require_visible(array.label, array.given)  # again, now that a trace shows
     # Converting here, where autograd sees it, gives each gradient its argument's type and device.
     converted = [
         (value if torch.is_tensor(value) else torch.tensor(dense)).to(
