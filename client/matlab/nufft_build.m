@@ -23,7 +23,7 @@ if ~exist(fullfile(libraries, 'libnufft.so'), 'file')
 end
 
 output = fullfile(here, 'private');
-sources = fullfile(here, 'gateway', {'gateway.c', 'arrays.c', 'request.c', 'shapes.c'});
+sources = fullfile(here, 'gateway', {'gateway.c', 'arrays.c', 'messages.c', 'request.c', 'shapes.c'});
 common = [{'-R2018a'}, strcat('-I', headers), sources, {['-L' libraries], '-lnufft'}];
 search_path = ['-Wl,-rpath,' libraries];
 for_matlab = {'-outdir', output, ['LDFLAGS=$LDFLAGS ' search_path]};

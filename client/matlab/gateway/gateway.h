@@ -9,8 +9,12 @@
 
 #include <stdbool.h>
 
-// Raises an error, given its identifier and a format.
-#define fail(...) (arrays_release(), mexErrMsgIdAndTxt(__VA_ARGS__), __builtin_unreachable())
+// ---- messages.c ----
+
+// Raise an error and a warning, given an identifier such as "nufft:size".
+__attribute__((noreturn, format(printf, 2, 3))) void fail(const char *identifier,
+                                                          const char *format, ...);
+void caution(const char *identifier, const char *message);
 
 // ---- arrays.c: MATLAB's and Octave's arrays, and gpuArrays if NUFFT_GPU_ARRAYS is set ----
 

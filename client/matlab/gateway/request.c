@@ -119,5 +119,5 @@ void request_check(const request *request, int status, bool warns) {
     fail(status <= NUFFT_ERROR_DEVICE ? identifiers[status - 2] : "nufft:server", "%s", message);
   bool of_tolerance = strcmp(error.argument, "tol") == 0;
   if (warns || !of_tolerance)
-    mexWarnMsgIdAndTxt(of_tolerance ? "nufft:tolerance" : "nufft:convergence", "%s", message);
+    caution(of_tolerance ? "nufft:tolerance" : "nufft:convergence", message);
 }

@@ -4,6 +4,7 @@ try
 catch failure
   assert(failure.identifier, ['nufft:' identifier]);
   assert(~isempty(strfind(failure.message, words)), failure.message);
+  assert(~strncmp(failure.message, 'gateway', 7), failure.message);
   return
 end
 error('no error, where "%s" was expected', words);

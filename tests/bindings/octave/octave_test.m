@@ -100,6 +100,9 @@ assert(plan.execute(f(:)), plan.execute(f));
 end
 
 function check_errors()
+evalc('nufft1d1(0, 1, 1, 1e-20, 4);');
+[message, identifier] = lastwarn();
+assert(strncmp(message, 'eps is 1e-20', 12) && strcmp(identifier, 'nufft:tolerance'), message);
 other_kernel = struct('spreadinterponly', 1, 'spread_kerformula', 1);
 check_error('argument', 'spread_kerformula', @() nufft1d1(0, 1, 1, 1e-6, 32, other_kernel));
 x = 1:3;
