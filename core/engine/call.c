@@ -17,11 +17,9 @@ int nufft_core_describe(const nufft_job *job, const nufft_core_plan *plan,
 
 static int bind(nufft_engine *engine, const job *binding, void *stream, nufft_core_plan **result) {
   if (!result) return error_refuse(last_error(), NUFFT_ERROR_ARGUMENT, "plan", "is NULL");
-  if (job_actor(binding) != binding->op)
-    return error_refuse(last_error(), NUFFT_ERROR_ARGUMENT, "action", "is for an apply job");
   job applying;
   job_init_apply(&applying, binding);
-  job_check(&applying, last_error());
+  plan_check_job(&applying);
   int status = plan_create(engine, &applying, false, result);
   if (status) return status;
   (*result)->stream = stream;

@@ -4,12 +4,22 @@
 #include "core/engine/last_error.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 int plan_check_creation(const nufft_engine *engine, nufft_core_plan **result) {
   if (!engine || !result)
     return error_refuse(last_error(), NUFFT_ERROR_ARGUMENT, engine ? "plan" : "engine", "is NULL");
   *result = NULL;
   return NUFFT_OK;
+}
+
+int plan_check_job(job *job) {
+  job_value *solver = &job->values[JOB_SOLVER_SLOT], kept[JOB_MAX_PARAMETERS - JOB_SOLVER_SLOT];
+  memcpy(kept, solver, sizeof kept);
+  memset(solver, 0, sizeof kept);
+  int status = job_check(job, last_error());
+  memcpy(solver, kept, sizeof kept);
+  return status;
 }
 
 int plan_create(nufft_engine *engine, const job *job, bool caller_workspace,

@@ -21,6 +21,10 @@ struct nufft_core_plan {
 // Refuses a NULL argument, and else sets `*result` to NULL.
 int plan_check_creation(const nufft_engine *engine, nufft_core_plan **result);
 
+// job_check, for a plan's job. Its arrays are then the operator's own, which the schedule is for,
+// even if it holds the solver's parameters for apply jobs to inherit.
+int plan_check_job(job *job);
+
 // An unbound plan for a job like this one.
 int plan_create(nufft_engine *engine, const job *job, bool caller_workspace,
                 nufft_core_plan **result);

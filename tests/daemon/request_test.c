@@ -2,6 +2,7 @@
 #include "tests/daemon/common.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/wait.h>
@@ -78,12 +79,53 @@ static void a_wait_can_time_out_and_a_request_be_cancelled(void **state) {
   for (int i = 0; i < IN_FLIGHT; i++) test_problem_destroy(&problems[i]);
 }
 
+static void *resume_later(void *unused) {
+  usleep(100000);
+  kill(server.pid, SIGCONT);
+  return unused;
+}
+
+static void a_plan_with_no_points_waits_for_its_requests_too(void **state) {
+  (void)state;
+  test_problem problem = make_problem(1, 0, 10);
+  nufft_opts opts = options_for(server.endpoint);
+  nufft_plan plan = make_plan(&problem, &opts);
+  kill(server.pid, SIGSTOP);
+  waitpid(server.pid, NULL, WUNTRACED);
+  nufft_request request = NULL;
+  assert_int_equal(nufft_submit(plan, problem.c, problem.f, &request), 0);
+  pthread_t thread;
+  assert_int_equal(pthread_create(&thread, NULL, resume_later, NULL), 0);
+  nufft_destroy(plan);
+  bool was_ready = nufft_ready(request, 0);
+  pthread_join(thread, NULL);
+  assert_int_equal(nufft_wait(request), 0);
+  assert_true(was_ready);
+  test_problem_destroy(&problem);
+}
+
+static void a_negative_nthreads_is_refused(void **state) {
+  (void)state;
+  test_problem problem = make_problem(1, 10, 10);
+  nufft_opts opts = options_for(server.endpoint);
+  opts.nthreads = -1;
+  assert_error(run_one_shot(&problem, &opts), NUFFT_ERROR_ARGUMENT, "nthreads is -1");
+  nufft_plan plan = NULL;
+  assert_error(nufft_makeplan(1, 1, problem.modes, 1, 1, 1e-6, &plan, &opts), NUFFT_ERROR_ARGUMENT,
+               "nthreads is -1");
+  opts.size = offsetof(nufft_opts, nthreads); // that of 0.1.0
+  assert_exact(run_one_shot(&problem, &opts), &problem);
+  test_problem_destroy(&problem);
+}
+
 int main(void) {
   setenv("NUFFT_DEVICE", "cpu", 1);
   if (!test_daemon_start(&server, "cpu", NULL)) return 1;
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(one_thread_keeps_many_transforms_in_flight),
       cmocka_unit_test(shapes_fail_at_submission_and_values_at_the_wait),
+      cmocka_unit_test(a_plan_with_no_points_waits_for_its_requests_too),
+      cmocka_unit_test(a_negative_nthreads_is_refused),
       cmocka_unit_test(a_wait_can_time_out_and_a_request_be_cancelled)};
   int failures = cmocka_run_group_tests(tests, NULL, NULL);
   return !test_daemon_stop(&server) || failures;

@@ -350,11 +350,12 @@ static void an_apply_job_inherits_what_its_action_takes(void **state) {
                           nufft_integer("iterations", 30), nufft_real("rtol", 0)),
                ARRAYS(ARRAY("x", x, NUFFT_FLOAT64, POINTS))),
            &points);
-  if (engine) {
-    assert_error(status, NUFFT_ERROR_ARGUMENT, "action", -1, NAN);
-    return;
-  }
   assert_ok(status);
+  if (engine && !gpu_arrays) {
+    assert_ok(nufft_core_plan_set_points(points.plan, POINTS, x, NULL, NULL, 0, NULL, NULL, NULL));
+    assert_ok(nufft_core_plan_execute(points.plan, c, f));
+    assert_type_2(x[1], f[0], c[0][1]);
+  }
   assert_ok(call(JOB(.verb = NUFFT_APPLY, PARAMETERS(nufft_text("action", "transform")),
                      ARRAYS(ARRAY("f", f, NUFFT_COMPLEX128, 3, MODES),
                             ARRAY("c", c, NUFFT_COMPLEX128, 3, POINTS))),
@@ -364,6 +365,11 @@ static void an_apply_job_inherits_what_its_action_takes(void **state) {
   assert_true(report[1] == 30);
   assert_ok(call(SOLVE(nufft_real("rtol", 1e-6)), &points));
   assert_in_range((int)report[1], 1, MODES);
+  assert_ok(call(JOB(.verb = NUFFT_APPLY, ARRAYS(ARRAY("c", c, NUFFT_COMPLEX128, POINTS),
+                                                 ARRAY("f", solved, NUFFT_COMPLEX128, MODES),
+                                                 ARRAY("report", report, NUFFT_FLOAT64, 4))),
+                 &points));
+  assert_true(report[1] == 30);
   release(points);
 }
 

@@ -55,7 +55,7 @@ static int apply(nufft_handle handle, job *applying, const nufft_opts *given, er
     job_set_data(&job, applying->arrays[i].name, applying->arrays[i].data);
   nufft_opts opts = *given;
   opts.server = handle->server;
-  return request_run(NULL, &job, &opts, error);
+  return request_run(&handle->executor, &job, &opts, error);
 }
 
 static int run(job *job, nufft_handle bound, nufft_handle *made, const nufft_opts *opts,

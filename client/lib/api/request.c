@@ -144,7 +144,7 @@ static request *create(worker_pool *worker_pool, const executor *bound, const jo
 int request_run(executor *bound, job *job, const nufft_opts *opts, error_record *error) {
   // Work on a GPU's arrays must enter the caller's stream in the caller's order.
   if (!opts->request || has_gpu_array(job))
-    return executor_run(bound ? bound : &(executor){0}, job, opts, error);
+    return executor_run(job->verb == NUFFT_APPLY ? bound : &(executor){0}, job, opts, error);
   worker_pool *worker_pool = find_worker_pool();
   request *made = worker_pool ? create(worker_pool, bound, job, opts) : NULL;
   int status = made ? enqueue(worker_pool, made, error) : error_no_host_memory(error);

@@ -5,8 +5,9 @@
 
 #include "client/lib/api/executor.h"
 
-// executor_run, or if opts->request is set, the same in the background. `bound` holds the state of
-// an apply job, and is NULL for a run job. `*opts->request` is written only if a request is made.
+// executor_run, or if opts->request is set, the same in the background. `bound` is the executor of
+// the job's handle, or NULL if it has none. Only an apply job runs there. `*opts->request` is
+// written only if a request is made.
 int request_run(executor *bound, job *job, const nufft_opts *opts, error_record *error);
 
 // Waits until no request uses the executor, so that it can be released.

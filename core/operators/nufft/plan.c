@@ -43,12 +43,12 @@ int nufft_core_plan_set_points(nufft_core_plan *plan, int64_t points, const void
   plan_unbind(plan);
   job_set_integer(&plan->job, NUFFT_JOB_POINTS, points);
   job_set_integer(&plan->job, NUFFT_JOB_TARGETS, targets);
-  status = job_check(&plan->job, last_error());
+  status = plan_check_job(&plan->job);
   if (is_error(status)) return status;
   job binding = plan->job;
   binding.verb = NUFFT_BIND;
   job_set_integer(&binding, NUFFT_JOB_ADJOINT, plan->adjoint);
-  job_check(&binding, last_error());
+  plan_check_job(&binding);
   const void *const coordinates[6] = {x, y, z, s, t, u};
   for (int i = 0; i < 6; i++) job_set_data(&binding, nufft_coordinate_names[i], coordinates[i]);
   status = plan_check_arrays(plan, &binding);
@@ -61,6 +61,7 @@ static int execute(nufft_core_plan *plan, void *c, void *f, bool adjoint) {
   job_builder built;
   builder_start(&built, NULL, NUFFT_APPLY);
   builder_add(&built, nufft_integer("adjoint", adjoint));
+  if (job_actor(&plan->job) != plan->job.op) builder_add(&built, nufft_text("action", "transform"));
   builder_add_data(&built, "c", c);
   builder_add_data(&built, "f", f);
   return nufft_core_call(plan->engine, &built.job, &plan, plan->stream);
