@@ -14,22 +14,22 @@
 // Long enough to bridge the gap between two stages, and far shorter than a time slice.
 static const double SPIN_SECONDS = 100e-6;
 
-// Each thread starts on a stretch of the tasks that is its own in every batch, and then helps with
+// Each thread starts on a range of the tasks that is its own in every batch, and then helps with
 // the others. So one stage finds the last one's data in the same core's cache, and two cores seldom
 // write near each other, which is slow where they share no cache.
-typedef struct stretch {
+typedef struct task_range {
   _Alignas(64) _Atomic int64_t next;
   int64_t end;
-} stretch;
+} task_range;
 
-enum { MAX_STRETCHES = 64 };
+enum { MAX_RANGES = 64 };
 
 // Lives on its caller's stack.
 typedef struct batch {
   pool_task *run;
   const void *context;
-  stretch *stretches;
-  int stretch_count;
+  task_range *ranges;
+  int range_count;
   _Atomic bool all_started;
   int wanted; // helpers
   _Atomic int64_t joined, left;
@@ -86,8 +86,8 @@ static void await_post(void) {
 }
 
 static void take_tasks(batch *work, int thread, int worker) {
-  for (int i = 0; i < work->stretch_count && !work->all_started; i++) {
-    stretch *tasks = &work->stretches[(thread + i) % work->stretch_count];
+  for (int i = 0; i < work->range_count && !work->all_started; i++) {
+    task_range *tasks = &work->ranges[(thread + i) % work->range_count];
     for (int64_t task = tasks->next++; task < tasks->end; task = tasks->next++)
       work->run(work->context, task, worker);
   }
@@ -126,13 +126,13 @@ void pool_run(int workers, int64_t tasks, int64_t series, pool_task *run, const 
     for (int64_t task = 0; task < tasks; task++) run(context, task, 0);
     return;
   }
-  stretch stretches[MAX_STRETCHES];
-  int count = workers < MAX_STRETCHES ? workers : MAX_STRETCHES;
+  task_range ranges[MAX_RANGES];
+  int count = workers < MAX_RANGES ? workers : MAX_RANGES;
   for (int i = 0; i < count; i++) {
-    atomic_init(&stretches[i].next, tasks / series * i / count * series);
-    stretches[i].end = tasks / series * (i + 1) / count * series;
+    atomic_init(&ranges[i].next, tasks / series * i / count * series);
+    ranges[i].end = tasks / series * (i + 1) / count * series;
   }
-  batch work = {run, context, stretches, count, .wanted = workers - 1};
+  batch work = {run, context, ranges, count, .wanted = workers - 1};
   pthread_mutex_lock(&pool.lock);
   pool.prepare = prepare;
   // If the system refuses a thread, the tasks are shared among fewer.

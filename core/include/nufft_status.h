@@ -26,7 +26,7 @@ enum {
   NUFFT_ERROR_CONNECTION = 8, /* the server cannot be reached, or stopped answering */
   NUFFT_ERROR_PROTOCOL = 9,   /* a message is malformed, or of another protocol version */
   NUFFT_ERROR_CANCELLED = 10, /* the caller, or the server's administrator, stopped the call */
-  NUFFT_ERROR_LOST = 11       /* the server no longer has the plan's points; set them again */
+  NUFFT_ERROR_LOST = 11       /* the server or a reset GPU has lost the plan's points */
 };
 
 /* A nonzero status in parts, for a binding to word in its own terms. The library's own sentence is

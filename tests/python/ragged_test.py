@@ -52,7 +52,7 @@ def test_many_slices(dtype):
 
 
 @pytest.mark.parametrize(("dtype", "eps"), [("F", 1e-6), ("D", 1e-13)])
-def test_a_pile_of_equal_points_keeps_the_tolerance(dtype, eps):
+def test_a_cluster_of_equal_points_keeps_the_tolerance(dtype, eps):
     count = 1_000_000
     plan = nufftd.Plan(1, 16, 2, eps, dtype=dtype)
     plan.setpts(np.full(count + 1, 0.75, np.float32), offsets=[0, 1, count + 1])
@@ -62,7 +62,7 @@ def test_a_pile_of_equal_points_keeps_the_tolerance(dtype, eps):
     assert_close(f[1], count * one, eps)
 
 
-def test_piles_too_small_to_sort_keep_the_bound_on_each_output():
+def test_clusters_too_small_to_sort_keep_the_bound_on_each_output():
     x, count, eps = np.linspace(-3, 3, 300, dtype=np.float32), 1000, 1e-6
     plan = nufftd.Plan(1, 16, len(x), eps, dtype="F")
     plan.setpts(np.repeat(x, count), offsets=count * np.arange(len(x) + 1))

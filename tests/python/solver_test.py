@@ -96,7 +96,7 @@ def test_density_weights_are_areas():
     np.testing.assert_allclose(weights[inside], areas[inside], rtol=0.05)
 
 
-def test_density_weights_stay_positive_beside_a_pile():
+def test_density_weights_stay_positive_beside_a_cluster():
     points = np.concatenate([np.zeros(1_000_000), RANDOM.uniform(0.5, 3, 50)])
     weights = make_plan([points], (64,), eps=1e-2, dtype="F").density_weights()
     assert weights.dtype == np.float32 and weights.min() > 0 and weights.max() <= 1 / 64

@@ -47,22 +47,22 @@ static void fill_slot(butterfly_pass *pass, const butterfly_shape *shape, int sl
   }
 }
 
-// `place` counts the bits of an item's number within its tile; -1 is the bit within an item.
-static int slot_of(int place, int places) {
-  int top = places - BUTTERFLY_ROUND_BITS;
-  if (place < 0) return BUTTERFLY_WITHIN;
-  if (place >= top) return BUTTERFLY_TOP + place - top;
-  return place < BUTTERFLY_ROUND_BITS ? BUTTERFLY_BOTTOM + place
-                                      : BUTTERFLY_MIDDLE + place - BUTTERFLY_ROUND_BITS;
+// `bit` counts the bits of an item's number within its tile; -1 is the bit within an item.
+static int slot_of(int bit, int bits) {
+  int top = bits - BUTTERFLY_ROUND_BITS;
+  if (bit < 0) return BUTTERFLY_WITHIN;
+  if (bit >= top) return BUTTERFLY_TOP + bit - top;
+  return bit < BUTTERFLY_ROUND_BITS ? BUTTERFLY_BOTTOM + bit
+                                    : BUTTERFLY_MIDDLE + bit - BUTTERFLY_ROUND_BITS;
 }
 
-// The threads' items differ in the five bits of the tile from `window` up.
+// The threads' items differ in the five bits of the tile from `low_bit` up.
 static tile_walk walk_of(const grid_view *view, const butterfly_shape *shape, const tile_bits *tile,
-                         int window) {
+                         int low_bit) {
   tile_bits threads = {0}, items = {0};
-  tile_bits_take(&threads, tile, item_bits(shape->element), window);
-  tile_bits_take(&items, tile, window, window + BUTTERFLY_ROUND_BITS);
-  tile_bits_take(&threads, tile, window + BUTTERFLY_ROUND_BITS, tile->count);
+  tile_bits_take(&threads, tile, item_bits(shape->element), low_bit);
+  tile_bits_take(&items, tile, low_bit, low_bit + BUTTERFLY_ROUND_BITS);
+  tile_bits_take(&threads, tile, low_bit + BUTTERFLY_ROUND_BITS, tile->count);
   return tile_walk_make(tile_array_make(view, false), shape->bits, &threads, &items);
 }
 

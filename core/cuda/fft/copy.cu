@@ -35,20 +35,21 @@ struct Copy {
   Divisor lines, modes;
 };
 
-struct CellOffset {
+struct Position {
   uint64_t row, point, component;
 };
 
-__device__ CellOffset place_of(const Copy &copy, uint64_t index) {
-  CellOffset place = {index >> copy.run_bits};
-  if (copy.components.divisor > 1) place.component = copy.components.divide(place.row);
-  place.point = copy.runs.divide(place.row) << copy.run_bits | (index & ((1 << copy.run_bits) - 1));
-  return place;
+__device__ Position position_of(const Copy &copy, uint64_t index) {
+  Position position = {index >> copy.run_bits};
+  if (copy.components.divisor > 1) position.component = copy.components.divide(position.row);
+  position.point =
+      copy.runs.divide(position.row) << copy.run_bits | (index & ((1 << copy.run_bits) - 1));
+  return position;
 }
 
-__device__ int64_t offset_of(const fft_side &side, CellOffset place) {
-  return place.row * side.view.batch_stride + place.point * side.view.element_stride +
-         place.component * side.component_stride;
+__device__ int64_t offset_of(const fft_side &side, Position position) {
+  return position.row * side.view.batch_stride + position.point * side.view.element_stride +
+         position.component * side.component_stride;
 }
 
 // Where the last axis has mode 0 or the Nyquist mode, a spectrum holds both k and -k. This moves
@@ -97,9 +98,9 @@ __global__ void __launch_bounds__(ITEM_THREADS)
   for (int i = 0; i < ITEMS; i++) {
     int64_t index = min(first + i * ITEM_THREADS, copy.count - 1), source = targets[i] = index;
     if (!copy.dense) {
-      CellOffset place = place_of(copy, index);
-      source = offset_of(copy.from, place);
-      targets[i] = place.point < copy.points ? offset_of(copy.to, place) : -1;
+      Position position = position_of(copy, index);
+      source = offset_of(copy.from, position);
+      targets[i] = position.point < copy.points ? offset_of(copy.to, position) : -1;
     }
     if (targets[i] >= 0) values[i] = from[source];
   }
@@ -110,9 +111,9 @@ __global__ void __launch_bounds__(ITEM_THREADS)
     // cuFFT's result is undefined unless the two are conjugates, so each gets their mean.
     if constexpr (HAS_REAL_INVERSE<From> && std::is_same_v<From, To>) {
       if (copy.hermitian) {
-        CellOffset place = place_of(copy, index);
-        if (mirror(copy, place.point)) {
-          From other = from[offset_of(copy.from, place)];
+        Position position = position_of(copy, index);
+        if (mirror(copy, position.point)) {
+          From other = from[offset_of(copy.from, position)];
           values[i] = values[i] * Real(0.5) + From{other.re, -other.im} * Real(0.5);
         }
       }

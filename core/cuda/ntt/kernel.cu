@@ -159,13 +159,13 @@ __device__ void store(char *tile, const ntt_pass &pass, int64_t origin) {
 template <class Arithmetic, class Word, bool OPENING>
 __device__ void run_round(char *tile, const ntt_round &round, uint32_t above,
                           const ntt_shape &shape) {
-  uint32_t upper = threadIdx.x >> round.window;
-  uint32_t place = threadIdx.x + (upper << round.window) * (NTT_ITEMS - 1);
-  tile += NTT_SLOT(place, NTT_BANK_BITS(sizeof(Word))) * sizeof(Word);
+  uint32_t upper = threadIdx.x >> round.low_bit;
+  uint32_t local = threadIdx.x + (upper << round.low_bit) * (NTT_ITEMS - 1);
+  tile += NTT_SLOT(local, NTT_BANK_BITS(sizeof(Word))) * sizeof(Word);
   Word words[NTT_ITEMS];
 #pragma unroll
   for (int i = 0; i < NTT_ITEMS; i++) words[i] = word_at<Word>(tile, round.item_slots[i]);
-  uint32_t group = OPENING ? 0 : above * (blockDim.x >> round.window) + upper;
+  uint32_t group = OPENING ? 0 : above * (blockDim.x >> round.low_bit) + upper;
   apply_stages<Arithmetic, OPENING, 0>(words, group, round.stages, shape);
 #pragma unroll
   for (int i = 0; i < NTT_ITEMS; i++) word_at<Word>(tile, round.item_slots[i]) = words[i];

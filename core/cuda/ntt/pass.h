@@ -12,11 +12,12 @@ extern "C" {
 // A thread holds 16 words, so a round covers four bits.
 enum { NTT_ROUND_BITS = 4, NTT_ITEMS = 1 << NTT_ROUND_BITS, NTT_MAX_TILE_BITS = 12 };
 
-// A word's place is its number within the tile, with the pass's own bits on top. Its slot in shared
-// memory leaves gaps, so that any neighbouring bits of a place lead to different banks.
+// A word's local index is its number within the tile, with the pass's own bits on top. Its slot in
+// shared memory leaves gaps, so that any neighbouring bits of a local index lead to different
+// banks.
 #define NTT_BANK_BITS(word_bytes) ((word_bytes) == 8 ? 4 : 5)
-#define NTT_SLOT(place, bank_bits)                                                                 \
-  ((place) + ((place) >> (bank_bits)) + ((place) >> 2 * (bank_bits)))
+#define NTT_SLOT(local, bank_bits)                                                                 \
+  ((local) + ((local) >> (bank_bits)) + ((local) >> 2 * (bank_bits)))
 
 // A walk through global memory, and the slots that it meets. Here slots are offsets in bytes.
 typedef struct ntt_walk {
@@ -25,8 +26,8 @@ typedef struct ntt_walk {
 } ntt_walk;
 
 typedef struct ntt_round {
-  int window; // the lowest of the four bits of a place in which a thread's words differ
-  int stages; // from the highest of them down
+  int low_bit; // the lowest of the four bits of a local index in which a thread's words differ
+  int stages;  // from the highest of them down
   uint32_t item_slots[NTT_ITEMS];
 } ntt_round;
 
@@ -36,7 +37,7 @@ typedef struct ntt_pass {
   int threads, round_count;
   ntt_round rounds[NTT_MAX_TILE_BITS / NTT_ROUND_BITS];
   int end;                                        // the bit above the pass's own
-  uint32_t carried_indices[TILE_MAX_THREAD_BITS]; // for the bits of a place below them
+  uint32_t carried_indices[TILE_MAX_THREAD_BITS]; // for the bits of a local index below them
   bool first, last;
   int64_t first_index; // of the launch, within the batch
   ntt_shape shape;

@@ -49,43 +49,44 @@ static tile_bits choose_tile(int bits, int size, int first, int end, bool revers
   return tile;
 }
 
-static uint32_t slot_of(uint32_t place, nufft_type element) {
+static uint32_t slot_of(uint32_t local, nufft_type element) {
   uint32_t bytes = (uint32_t)element_bytes(element);
-  return bytes * NTT_SLOT(place, NTT_BANK_BITS(bytes));
+  return bytes * NTT_SLOT(local, NTT_BANK_BITS(bytes));
 }
 
 // Neighbouring threads take the words that lie closest.
 static ntt_walk walk_of(tile_array array, const ntt_shape *shape, const tile_bits *tile) {
   int64_t distances[TILE_MAX_BITS];
-  tile_bits places = {0};
-  for (int place = 0; place < tile->count; place++) {
-    distances[place] = tile_offset(&array, shape->bits, 1U << tile->at[place]);
-    int i = places.count++;
-    for (; i > 0 && distances[places.at[i - 1]] > distances[place]; i--)
-      places.at[i] = places.at[i - 1];
-    places.at[i] = place;
+  tile_bits by_distance = {0};
+  for (int bit = 0; bit < tile->count; bit++) {
+    distances[bit] = tile_offset(&array, shape->bits, 1U << tile->at[bit]);
+    int i = by_distance.count++;
+    for (; i > 0 && distances[by_distance.at[i - 1]] > distances[bit]; i--)
+      by_distance.at[i] = by_distance.at[i - 1];
+    by_distance.at[i] = bit;
   }
-  tile_bits threads = {0}, items = {0}, item_places = {0};
+  tile_bits threads = {0}, items = {0}, item_bits = {0};
   int thread_bits = tile->count - NTT_ROUND_BITS;
-  tile_bits_take(&item_places, &places, thread_bits, tile->count);
+  tile_bits_take(&item_bits, &by_distance, thread_bits, tile->count);
   for (int i = 0; i < tile->count; i++)
-    tile_bits_take(i < thread_bits ? &threads : &items, tile, places.at[i], places.at[i] + 1);
+    tile_bits_take(i < thread_bits ? &threads : &items, tile, by_distance.at[i],
+                   by_distance.at[i] + 1);
   ntt_walk walk = {.global = tile_walk_make(array, shape->bits, &threads, &items)};
   for (int i = 0; i < thread_bits; i++)
-    walk.thread_slots[i] = slot_of(1U << places.at[i], shape->element);
+    walk.thread_slots[i] = slot_of(1U << by_distance.at[i], shape->element);
   for (int i = 0; i < NTT_ITEMS; i++)
-    walk.item_slots[i] = slot_of(tile_bits_spread(&item_places, i), shape->element);
+    walk.item_slots[i] = slot_of(tile_bits_spread(&item_bits, i), shape->element);
   return walk;
 }
 
-// A short round comes first, where its window still lies within the pass's own bits.
+// A short round comes first, where its four bits still lie within the pass's own bits.
 static void add_rounds(ntt_pass *pass, int size, int stages) {
   for (int top = size; stages > 0;) {
     ntt_round *round = &pass->rounds[pass->round_count++];
-    round->window = top - NTT_ROUND_BITS;
+    round->low_bit = top - NTT_ROUND_BITS;
     round->stages = (stages - 1) % NTT_ROUND_BITS + 1;
     for (uint32_t i = 0; i < NTT_ITEMS; i++)
-      round->item_slots[i] = slot_of(i << round->window, pass->shape.element);
+      round->item_slots[i] = slot_of(i << round->low_bit, pass->shape.element);
     top -= round->stages;
     stages -= round->stages;
   }

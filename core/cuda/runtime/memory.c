@@ -14,7 +14,7 @@
 enum { SPARES = 32, POOLED_SPARE_MAX_BYTES = 2 << 20 };
 
 typedef struct spare {
-  void *block; // NULL in an empty place
+  void *block; // NULL in an empty entry
   int64_t bytes;
   unsigned long long stream; // its id, since a handle can be reused or mean one stream a thread
 } spare;
@@ -24,7 +24,7 @@ typedef struct cuda_memory {
   int64_t spare_max_bytes;
   pthread_mutex_t lock;
   spare spares[SPARES];
-  unsigned turn; // where the search for a place starts
+  unsigned turn; // where the search for an entry starts
 } cuda_memory;
 
 static cuda_memory *memory_of(const backend_call *call) {
@@ -106,15 +106,15 @@ static void *take_spare(cuda_memory *memory, spare wanted) {
 
 // Returns the block that is left over, if any: an earlier one of this stream, or the one offered.
 static void *keep_spare(cuda_memory *memory, spare offered) {
-  spare *place = NULL;
+  spare *entry = NULL;
   pthread_mutex_lock(&memory->lock);
   memory->turn++;
-  for (unsigned i = 0; i < SPARES && (!place || place->block); i++) {
+  for (unsigned i = 0; i < SPARES && (!entry || entry->block); i++) {
     spare *kept = &memory->spares[(memory->turn + i) % SPARES];
-    if (!kept->block || (!place && kept->stream == offered.stream)) place = kept;
+    if (!kept->block || (!entry && kept->stream == offered.stream)) entry = kept;
   }
-  void *left_over = place ? place->block : offered.block;
-  if (place) *place = offered;
+  void *left_over = entry ? entry->block : offered.block;
+  if (entry) *entry = offered;
   pthread_mutex_unlock(&memory->lock);
   return left_over;
 }
