@@ -215,4 +215,7 @@ def test_a_normalised_transform_keeps_the_whole_range_on_the_cpu(transform, shap
         for result, scale in zip(transform(stack, axes=axes, server=daemon.endpoint), scales):
             parts = result.view(dtype).astype(float) / float(scale)
             assert abs(parts - exact.view(float)).max() <= 8 * info.eps
+        # Without the large one beside it, the small one takes another path.
+        alone = transform(stack[1:2], axes=axes, server=daemon.endpoint)[0].view(dtype)
+        assert abs(alone.astype(float) / float(scales[1]) - exact.view(float)).max() <= 8 * info.eps
         assert np.array_equal(stack, np.multiply.outer(scales, a))

@@ -30,8 +30,10 @@ typedef struct fft_plan {
 
 typedef struct pass {
   const axis_plan *axis;
-  bool inverse, normalizes;
+  bool inverse;
   char *input, *output, *buffers;
+  double scale;       // of the output
+  bool divides_lines; // by their length, in place of that
 } pass;
 
 static int64_t buffer_bytes(const axis_plan *axis) {
@@ -79,7 +81,7 @@ static void move_lines(const pass *pass, int64_t first, int64_t count, char *buf
 }
 
 // Divides each line by its length: first if it has a large value, and otherwise last.
-static void run_large_lines(const pass *pass, char *from, char *to) {
+static void run_and_divide(const pass *pass, char *from, char *to) {
   const line_fft *lines = &pass->axis->lines;
   int64_t from_bytes = line_fft_bytes(lines, pass->inverse);
   int64_t to_bytes = line_fft_bytes(lines, !pass->inverse), count = lines->count;
@@ -104,48 +106,53 @@ static void run_block(const void *context, int64_t block, int worker) {
   char *from = pass->input + first * from_bytes, *to = pass->output + first * to_bytes;
   char *buffer = pass->buffers + 2 * buffer_bytes(axis) * worker;
   bool whole = axis->stride == 1 && count == axis->lines.count;
-  if (!whole || !line_fft_can_use(from) || from == to) {
+  if (!whole || !line_fft_can_use(from) || from == to || pass->divides_lines) {
     from = buffer;
     move_lines(pass, first, count, from, false);
     memset(from + count * from_bytes, 0, (axis->lines.count - count) * from_bytes);
   }
   bool buffered = !whole || !line_fft_can_use(to);
   if (buffered) to = buffer + buffer_bytes(axis);
-  if (pass->normalizes && reals_have_large(from, count * from_bytes, axis->lines.single)) {
-    if (from != buffer) memcpy(buffer, from, count * from_bytes);
-    run_large_lines(pass, buffer, to);
-  } else {
+  if (pass->divides_lines)
+    run_and_divide(pass, from, to);
+  else
     line_fft_run(&axis->lines, axis->plans[pass->inverse], pass->inverse, from, to);
-    if (pass->normalizes)
-      reals_scale(to, count * to_bytes, axis->lines.single, 1 / (double)axis->lines.length);
-  }
+  if (pass->scale != 1) reals_scale(to, count * to_bytes, axis->lines.single, pass->scale);
   if (buffered) move_lines(pass, first, count, to, true);
 }
 
 // A real axis comes first going forward, and last coming back.
-static int run_axes(const backend_call *call, const fft_plan *plan, bool inverse, bool normalizes,
-                    void *input, void *output, void *scratch) {
-  bool real_last = inverse && plan->axes[plan->dim - 1].lines.real;
+static int run_axes(const backend_call *call, const fft_plan *plan, pass given) {
+  bool real_last = given.inverse && plan->axes[plan->dim - 1].lines.real;
   for (int i = 0; i < plan->dim; i++) {
-    const axis_plan *axis = &plan->axes[real_last ? i : plan->dim - 1 - i];
-    void *to = real_last && i < plan->dim - 1 ? input : output;
-    pass pass = {axis, inverse, normalizes, input, to, scratch};
+    pass pass = given;
+    const axis_plan *axis = pass.axis = &plan->axes[real_last ? i : plan->dim - 1 - i];
+    if (i < plan->dim - 1) pass.scale = 1;
+    if (i < plan->dim - 1 && real_last) pass.output = pass.input;
     int status = line_fft_run_tasks(call, count_workers(call->device, axis),
                                     divide_up(axis->total, axis->lines.count), run_block, &pass);
     if (status) return status;
-    input = pass.output;
+    given.input = pass.output;
   }
   return NUFFT_OK;
 }
 
 static int run(const backend_call *call, void *plan, bool inverse, void *input, void *output,
                void *scratch) {
-  return run_axes(call, plan, inverse, false, input, output, scratch);
+  return run_axes(call, plan, (pass){NULL, inverse, input, output, scratch, .scale = 1});
 }
 
-static int run_normalized(const backend_call *call, void *plan, bool inverse, void *input,
+// Ordinary values are divided once, at the end.
+static int run_normalized(const backend_call *call, void *opened, bool inverse, void *input,
                           void *output, void *scratch) {
-  return run_axes(call, plan, inverse, true, input, output, scratch);
+  const fft_plan *plan = opened;
+  const axis_plan *last = &plan->axes[plan->dim - 1];
+  bool large = reals_search_large(
+      call->device, input, last->total * line_fft_bytes(&last->lines, inverse), last->lines.single);
+  double points = 1;
+  for (int axis = 0; axis < plan->dim; axis++) points *= (double)plan->axes[axis].lines.length;
+  return run_axes(call, plan,
+                  (pass){NULL, inverse, input, output, scratch, large ? 1 : 1 / points, large});
 }
 
 static void destroy(const backend_call *call, void *opened) {
