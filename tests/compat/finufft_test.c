@@ -138,10 +138,11 @@ static void nthreads_limits_the_threads(void **state) {
   assert_int_equal(starts_threads(&p, 2), by_default);
   assert_int_equal(starts_threads(&p, -1), by_default);
   test_problem_destroy(&p);
-  if (!by_default) skip(); // the engine has only one thread here
+  if (!by_default) skip(); // there is only one processor
 }
 
 int main(void) {
+  setenv("OMP_NUM_THREADS", "2", 1); // before the engine loads OpenMP
   if (!load_dropin("finufft", "2.5")) return 1;
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(all_36_one_shots_and_their_plans_are_exact),

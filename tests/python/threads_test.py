@@ -1,5 +1,6 @@
 """nthreads. Helper threads never end, so each test counts them in a child that starts with none."""
 
+import ctypes
 import multiprocessing
 import os
 
@@ -49,8 +50,7 @@ def test_one_thread_starts_no_others(call, monkeypatch):
     monkeypatch.setenv("NUFFT_DEVICE", "cpu")
 
     def child():
-        if nufftd.status().description.startswith("CPU, 1 thread,"):
-            os._exit(77)
+        ctypes.CDLL("libgomp.so.1").omp_set_num_threads(2)  # whatever OMP_NUM_THREADS says
         before, alone = count_threads(), call(nthreads=1)
         assert count_threads() == before
         assert np.array_equal(call(nthreads=0), alone)
@@ -59,8 +59,6 @@ def test_one_thread_starts_no_others(call, monkeypatch):
     process = multiprocessing.get_context("fork").Process(target=child)
     process.start()
     process.join()
-    if process.exitcode == 77:
-        pytest.skip("OMP_NUM_THREADS allows no helpers")
     assert process.exitcode == 0
 
 

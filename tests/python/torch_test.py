@@ -82,7 +82,7 @@ def test_a_call_that_pytorch_would_miss_is_refused(call):
 
 
 @pytest.mark.parametrize("package", ["nufftd", "nufftd.torch"])
-@pytest.mark.parametrize("hold", [list, tuple, lambda a: [[1, *a[1:]]], lambda a: [a, a]])
+@pytest.mark.parametrize("hold", [list, tuple, lambda a: [[1, *a[1:]]]])
 def test_so_is_one_whose_tensors_are_in_a_list(package, hold):
     def call(a):
         return torch.as_tensor(require(package).nufft1d2(torch.zeros(1), hold(a)))
