@@ -29,17 +29,17 @@ static int64_t read_limit(const char *path) {
   return limit > 0 ? limit : INT64_MAX;
 }
 
-// Cuts `group` back to nothing. In a container the mount may start part of the way down, and then
+// Of the group and all above it. In a container the mount may start part of the way down, and then
 // only the shortest paths exist.
-static int64_t lowest_limit(const char *root, const char *hierarchy, char *group,
+static int64_t lowest_limit(const char *root, const char *hierarchy, const char *group,
                             const char *name) {
-  for (int64_t lowest = INT64_MAX;;) {
+  int64_t lowest = INT64_MAX;
+  for (int end = 0;; end++) {
+    if (group[end] && group[end] != '/') continue;
     char path[PATH_MAX];
-    int length = snprintf(path, sizeof path, "%s%s%s/%s", root, hierarchy, group, name);
+    int length = snprintf(path, sizeof path, "%s%s%.*s/%s", root, hierarchy, end, group, name);
     if (length < (int)sizeof path) lowest = smaller(lowest, read_limit(path));
-    char *last = strrchr(group, '/');
-    if (!last) return lowest;
-    *last = 0;
+    if (!group[end]) return lowest;
   }
 }
 
