@@ -9,6 +9,13 @@
 // The I/O thread and the reaper each have a poller and a mailbox.
 enum { THREADS = 2, DESCRIPTORS = 2 * THREADS };
 
+// ThreadSanitizer dies if the child of a fork joins a thread whose stack was one of its parent's.
+#ifdef __SANITIZE_THREAD__
+enum { CAN_JOIN = false };
+#else
+enum { CAN_JOIN = true };
+#endif
+
 // These two return 0 or an errno value.
 static int try_descriptors(void) {
   int descriptors[DESCRIPTORS], count = 0;
@@ -44,7 +51,7 @@ static int try_threads(void) {
 
 bool context_can_start(void) {
   int cause = try_descriptors();
-  if (!cause) cause = try_threads();
+  if (!cause && CAN_JOIN) cause = try_threads();
   if (cause) errno = cause;
   return !cause;
 }

@@ -13,9 +13,11 @@ file(WRITE ${comma}.map "CHARMAP\n<U0000>..<U007F> \\x00\nEND CHARMAP\n")
 file(WRITE ${comma}.def
      "LC_NUMERIC\ndecimal_point \",\"\nthousands_sep \"\"\ngrouping -1\nEND LC_NUMERIC\n")
 execute_process(COMMAND localedef --force --quiet -f ${comma}.map -i ${comma}.def ${comma})
+# glibc's newlocale leaks its copy of LOCPATH.
+file(WRITE ${comma}.leaks "leak:__argz_add_sep\n")
 nufft_register_test(job_decimal_comma
-  COMMAND env LOCPATH=${CMAKE_CURRENT_BINARY_DIR} NUFFT_TIMEOUT=10.5 $<TARGET_FILE:job_test> cpu
-          daemon comma)
+  COMMAND env LOCPATH=${CMAKE_CURRENT_BINARY_DIR} LSAN_OPTIONS=suppressions=${comma}.leaks
+          NUFFT_TIMEOUT=10.5 $<TARGET_FILE:job_test> cpu daemon comma)
 
 # An interpreter that was built without the sanitisers cannot load a library that has them.
 if(NOT NUFFT_SANITIZE)
