@@ -53,7 +53,7 @@ static const command_row command_rows[] = {
     {0}};
 
 static const option_row option_rows[] = {
-    {"output", 'o', "FILE", .help = "a .npy file, changed only once the result is complete"},
+    {"output", 'o', "FILE", .help = ".npy or .cfl; changed only once the result is complete"},
     {"describe", .help = "only print the result's type and shape"},
     {"precision", 0, "double|single", "precision", .help = "single rounds the inputs", read_either},
     {"server", 0, "ENDPOINT", .help = "ipc://PATH, tcp://HOST:PORT or embedded (NUFFT_SERVER)"},
@@ -66,7 +66,7 @@ static const option_row option_rows[] = {
     {"t", 't', "FILE", .needs = "-s"},
     {"u", 'u', "FILE", .needs = "-t"},
     {"modes", 'm', "N[,N[,N]]", "modes", .help = "the output's shape, if it is modes", read_modes},
-    {"scale", 0, "FACTOR", .help = "multiplies the points: such as 0.5 or pi/128", read_scale},
+    {"scale", 0, "F[,F[,F]]", .help = "multiplies the points: 0.5, pi/128, 2pi/N", read_scale},
     {"sign", 0, "+|-", "sign", .help = "of the exponent; the defaults are above", read_sign},
     {"tol", 0, "NUMBER", "tol", .help = "the relative error (1e-6)", read_magnitude},
     {"order", 0, "centered|fft", "modeord", .help = "fft is as numpy.fft.fftfreq", read_either},
@@ -78,7 +78,7 @@ static const option_row option_rows[] = {
      .needs = "--spread-only"},
     {"weights", 0, "FILE", .help = "w, shaped like the points (ones)", .excludes = "--density"},
     {"density", .help = "for w, use what the command density gives"},
-    {"maps", 0, "FILE", "@maps", .help = "(coils, modes...); c has coils before the points' axes"},
+    {"maps", 0, "FILE", .help = "(coils, modes...); c has coils before the points' axes"},
     {"tikhonov", 0, "NUMBER", "tikhonov", .help = "of solve (0)", read_magnitude},
     {"iterations", 0, "1..10000", "iterations", .help = "solve (100), density (10)", read_whole},
     {"rtol", 0, "NUMBER", "rtol", .help = "residual to stop at (10 tol); 0: none", read_magnitude},
@@ -117,6 +117,7 @@ static void print_help(void) {
   puts("\nCoordinate 0 (-x) goes with the modes' first axis, as in f[kx, ky, kz]. On an axis of N\n"
        "modes, index i holds k = i - N//2. c has the shape of the points, and type3's f that of\n"
        "the targets. Any axes before those are a stack of transforms, which the output keeps.\n"
+       "A file named .cfl is BART's, with its dimensions; --scale is then 2pi/N for the points.\n"
        "\nExample: a radial scan whose trajectory runs from -128 to 128, to a 256 x 256 image.\n"
        "  nufft type1 -p trajectory.npy --scale pi/128 --modes 256,256 data.npy -o image.npy");
 }

@@ -10,7 +10,7 @@ set_target_properties(faulty_nufft PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT
 # Debian's NumPy is for the system's Python, which need not be the first on PATH.
 nufft_register_test(cli COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/cli_test.py
                     --build ${PROJECT_BINARY_DIR})
-foreach(part files grid run solve)
+foreach(part bart files grid run solve)
   nufft_register_test(cli_${part} COMMAND /usr/bin/python3 -B
                       ${CMAKE_CURRENT_SOURCE_DIR}/${part}_cli_test.py --build ${PROJECT_BINARY_DIR})
 endforeach()

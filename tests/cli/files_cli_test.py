@@ -180,8 +180,20 @@ class Output(OutputTest):
         self.assert_refused(f"{self.TYPE1} -o /dev/full", "No space left")
 
     def test_names_of_other_formats(self):
-        for ending in ["cfl", "mat", "npz", "csv", "FITS", "nii", "nii.gz", "h5", "txt", "png"]:
-            self.assert_refused(f"{self.TYPE1} -o out.{ending}", "only .npy files are written")
+        for ending in [
+            "hdr",
+            "CFL",
+            "mat",
+            "npz",
+            "csv",
+            "FITS",
+            "nii",
+            "nii.gz",
+            "h5",
+            "txt",
+            "png",
+        ]:
+            self.assert_refused(f"{self.TYPE1} -o out.{ending}", "name the output .npy or .cfl")
         os.symlink("image.cfl", "out.npy")
         self.assert_refused(f"{self.TYPE1} -o out.npy", "image.cfl is named as a .cfl file")
         os.mkdir("scan.h5")

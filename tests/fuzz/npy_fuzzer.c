@@ -1,12 +1,17 @@
-// Takes any bytes as a .npy file, and reads every element of one that is accepted.
-#include "client/cli/io/npy.h"
+// Takes any bytes as a .npy file, and else as BART's: a header, a zero byte and the data. Reads
+// every element of one that is accepted.
+#include "client/cli/io/cfl.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   npy_array array;
   error_record error = {0};
-  if (npy_parse(data, size, &array, &error)) {
+  const uint8_t *zero = memchr(data, 0, size);
+  if (npy_parse(data, size, &array, &error) &&
+      (!zero || cfl_parse((const char *)data, zero - data, zero + 1, data + size - zero - 1, &array,
+                          &error))) {
     if (!error.message[0]) abort();
     return 0;
   }

@@ -58,3 +58,4 @@ for number, dtype in enumerate(("?", "i1", ">u8", "<f2", ">f4", "<f8", "<c8", ">
     array = np.arange(6).reshape(2, 3).astype(dtype, order="CF"[number % 2])
     with open(files / str(number), "wb") as file:
         np.lib.format.write_array(file, array, version=(1 + number % 3, 0))
+(files / "cfl").write_bytes(b"# Dimensions\n3 2 1 \n# Creator\nBART\n\0" + bytes(48))

@@ -1,5 +1,5 @@
-// The command's .npy files. A function that returns false has printed why. For the main thread
-// only.
+// The command's .npy and .cfl files. A function that returns false has printed why. For the main
+// thread only.
 #ifndef NUFFT_CLI_IO_FILES_H
 #define NUFFT_CLI_IO_FILES_H
 
@@ -15,8 +15,9 @@ bool input_is_at(const char *path);
 // Call it after the last read.
 bool input_check_unchanged(const void *data);
 
-// Call this before the work, so that a bad path costs no time. `data` is read by the commit.
-bool output_open(const char *path, const npy_shape *shape, nufft_type element, const void *data);
+// Call this before the work, so that a bad path costs no time. The commit reads the result, which
+// must be dense and in C order unless the file is a .cfl.
+bool output_open(const char *path, const npy_array *result);
 
 // No existing file changes until there is room for them all.
 bool output_commit(void);

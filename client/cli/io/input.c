@@ -1,24 +1,26 @@
+#include "client/cli/io/cfl.h"
 #include "client/cli/io/console.h"
 #include "client/cli/io/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct input_file {
-  const char *path;
+  char path[PATH_MAX];
   struct stat opened;
   void *mapping;
   int descriptor;
   _Atomic bool lost;
 } input_file;
 
-static input_file files[NUFFT_MAX_ARRAYS];
-static int file_count;
+static input_file files[2 * NUFFT_MAX_ARRAYS]; // with the headers of .cfl files
+static int file_count, array_count;
 
 static input_file *find(const void *data) {
   for (input_file *file = files; file < files + file_count; file++)
@@ -37,10 +39,9 @@ static void replace_lost_pages(int number, siginfo_t *fault, void *context) {
     signal(number, SIG_DFL);
 }
 
-bool input_open(const char *path, npy_array *array) {
-  if (file_count == NUFFT_MAX_ARRAYS) return console_fail("%s is one file too many", path);
+static bool map_file(const char *path) {
   input_file *file = &files[file_count];
-  file->path = path;
+  snprintf(file->path, sizeof file->path, "%s", path);
   file->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); // or a named pipe would hang
   if (file->descriptor < 0 || fstat(file->descriptor, &file->opened))
     return console_fail("cannot read %s: %s", path, strerror(errno));
@@ -52,9 +53,35 @@ bool input_open(const char *path, npy_array *array) {
   file_count++;
   sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = replace_lost_pages, .sa_flags = SA_SIGINFO},
             NULL);
+  return true;
+}
+
+// BART's own commands take the name without its ending.
+static bool check_name(const char *path) {
+  char other[PATH_MAX];
+  const char *dot = strrchr(path, '.');
+  bool is_header = dot && !strcmp(dot, ".hdr");
+  snprintf(other, sizeof other, "%.*s.cfl", (int)strlen(path) - (is_header ? 4 : 0), path);
+  return (!is_header && !access(path, F_OK)) || access(other, F_OK) ||
+         console_fail("cannot read %s: for BART's file, name %s", path, other);
+}
+
+bool input_open(const char *path, npy_array *array) {
+  if (array_count++ == NUFFT_MAX_ARRAYS) return console_fail("%s is one file too many", path);
+  const input_file *file = &files[file_count], *header = file + 1;
+  if (!check_name(path) || !map_file(path)) return false;
   error_record error;
-  return !npy_parse(file->mapping, size, array, &error) ||
-         console_fail("cannot read %s: %s", path, error.message);
+  int status;
+  if (cfl_is_named(path)) {
+    char header_path[PATH_MAX];
+    cfl_name_header(path, header_path);
+    if (!map_file(header_path)) return false;
+    status = cfl_parse(header->mapping, header->opened.st_size, file->mapping, file->opened.st_size,
+                       array, &error);
+  } else {
+    status = npy_parse(file->mapping, file->opened.st_size, array, &error);
+  }
+  return !status || console_fail("cannot read %s: %s", path, error.message);
 }
 
 bool input_is_at(const char *path) {

@@ -51,6 +51,9 @@ typedef struct npy_shape_text {
 } npy_shape_text;
 npy_shape_text npy_format_shape(const npy_shape *shape);
 
+// A view of elements in C order, of a type that a file can hold.
+npy_array npy_dense(const npy_shape *shape, nufft_type element, const void *data);
+
 // The view array[..., index].
 npy_array npy_column(const npy_array *array, int64_t index);
 

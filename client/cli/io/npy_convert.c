@@ -132,7 +132,7 @@ npy_loss npy_convert(const npy_array *array, double scale, nufft_type element, v
   npy_loss loss = NPY_INTACT;
   for (int64_t column = 0; column < sizes[last]; column += RUN) {
     int count = sizes[last] - column < RUN ? (int)(sizes[last] - column) : RUN;
-    // Several axes remain only in Fortran order, so the rows are visited first axis fastest.
+    // Several axes remain only in a transposition, so the rows are visited first axis fastest.
     for (int64_t row = 0; row < rows; row++) {
       int64_t rest = row, source = column * merged.strides[last], target = 0;
       for (int axis = 0; axis < last; axis++) {
@@ -152,6 +152,15 @@ bool npy_is_dense(const npy_array *array, nufft_type element) {
   int64_t bytes = element_bytes(element);
   return npy_type(array) == element && !array->swapped && merged.shape.rank == 1 &&
          merged.strides[0] == bytes && (uintptr_t)array->data % bytes == 0;
+}
+
+npy_array npy_dense(const npy_shape *shape, nufft_type element, const void *data) {
+  npy_array array = {*shape, .kind = *npy_dtype(element),
+                     .part_bytes = (int)element_bytes(element_part(element)), .data = data};
+  int64_t stride = element_bytes(element);
+  for (int axis = shape->rank - 1; axis >= 0; stride *= shape->sizes[axis--])
+    array.strides[axis] = stride;
+  return array;
 }
 
 npy_array npy_column(const npy_array *array, int64_t index) {

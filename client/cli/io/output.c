@@ -1,11 +1,14 @@
 // An output is written as a draft, which then takes its name. If a draft cannot stand in for an
 // existing file in every way, that file is overwritten, as by cp. Streams are written directly.
+#include "client/cli/io/cfl.h"
 #include "client/cli/io/console.h"
 #include "client/cli/io/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <float.h>
 #include <limits.h>
+#include <math.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -18,16 +21,17 @@
 #include <unistd.h>
 
 typedef struct output_file {
-  const char *path;
+  char path[PATH_MAX];
   char destination[PATH_MAX], draft_name[PATH_MAX + 32]; // the first is `path`, with links followed
   int existing, draft;                                   // descriptors, or -1
   bool is_stream;
   char header[NPY_HEADER_BYTES];
   size_t header_bytes, data_bytes;
   const void *data;
+  npy_array unconverted; // a .cfl file's result, if it is not yet as the file holds it
 } output_file;
 
-static output_file files[NUFFT_MAX_ARRAYS];
+static output_file files[2 * NUFFT_MAX_ARRAYS]; // with the headers of .cfl files
 static volatile sig_atomic_t file_count;
 
 void output_discard(void) {
@@ -50,18 +54,20 @@ static void handle_interrupts(void (*handler)(int)) {
   signal(SIGXFSZ, SIG_IGN); // a file size limit then fails the write, as a full disk does
 }
 
-static bool check_format(const char *path) {
+// Refuses a name that promises a format other than `own`.
+static bool check_format(const char *path, const char *own) {
   static const char others[] =
       ".7z.arrow.asdf.bmp.bz2.cdf.cfl.csv.dcm.exr.feather.fit.fits.fts.fz.gif.gz.h5.hdf.hdf5.hdr."
-      "he5.jld.jld2.jpeg.jpg.json.lz4.m.mat.mgh.mgz.mha.mhd.mnc.mrc.mrd.ms.nc.nii.npz.nrrd.nxs."
+      "he5.jld.jld2.jpeg.jpg.json.lz4.m.mat.mgh.mgz.mha.mhd.mnc.mrc.mrd.ms.nc.nii.npy.npz.nrrd.nxs."
       "parquet.pdf.pgm.pickle.pkl.png.ppm.pt.pth.ra.raw.rds.safetensors.svg.tar.tgz.tif.tiff.tsv."
       "txt.uvfits.vti.vtk.wav.xls.xlsx.xml.xz.yaml.yml.zarr.zip.zst.";
   char ending[16];
   const char *dot = strrchr(path, '.');
   return !dot || snprintf(ending, sizeof ending, "%s.", dot) >= (int)sizeof ending ||
-         !strcasestr(others, ending) ||
-         console_fail("%s is named as a %s file, but only .npy files are written; name it .npy",
-                      path, dot);
+         !strcasestr(others, ending) || !strcasecmp(dot, own) ||
+         console_fail("%s is named as a %s file, but would be written as %s; name the output .npy "
+                      "or .cfl",
+                      path, dot, own);
 }
 
 // Stops at a link in /proc, which stands for an open file and not for a name, and is then true.
@@ -131,24 +137,57 @@ static bool fail(const output_file *file) {
                       errno == EEXIST ? "it is named for two outputs" : strerror(errno));
 }
 
-bool output_open(const char *path, const npy_shape *shape, nufft_type element, const void *data) {
+static output_file *open_file(const char *path, const char *format) {
   output_file *file = &files[file_count++];
-  *file = (output_file){.path = path, .existing = -1, .draft = -1, .data = data};
-  file->header_bytes = npy_format_header(shape, element, file->header);
-  file->data_bytes = npy_shape_count(shape) * element_bytes(element);
+  *file = (output_file){.existing = -1, .draft = -1};
+  snprintf(file->path, sizeof file->path, "%s", path);
   snprintf(file->destination, sizeof file->destination, "%s", path);
   bool is_open_file = follow_links(file->destination);
   handle_interrupts(discard_and_stop);
-  return check_format(path) && check_format(file->destination) &&
-         (prepare(file, is_open_file) || fail(file));
+  errno = ENAMETOOLONG;
+  bool opened = (strlen(path) < PATH_MAX || fail(file)) && check_format(path, format) &&
+                check_format(file->destination, format) &&
+                (prepare(file, is_open_file) || fail(file));
+  return opened ? file : NULL;
+}
+
+static bool open_cfl(const char *path, const npy_array *result) {
+  char header_path[PATH_MAX];
+  cfl_name_header(path, header_path);
+  if (element_is_integer(npy_type(result)))
+    return console_fail("%s would round the result's integers; write a .npy file", path);
+  if (result->shape.rank > CFL_DIMENSIONS)
+    return console_fail("%s would have more than %d dimensions", path, CFL_DIMENSIONS);
+  if (input_is_at(header_path))
+    return console_fail("the output %s is also an input, which would be lost", header_path);
+  output_file *file = open_file(path, ".cfl");
+  output_file *header = file ? open_file(header_path, ".hdr") : NULL;
+  if (!header) return false;
+  header->header_bytes = cfl_format_header(&result->shape, header->header);
+  file->data = result->data;
+  file->data_bytes = npy_shape_count(&result->shape) * element_bytes(NUFFT_COMPLEX64);
+  if (!npy_is_dense(result, NUFFT_COMPLEX64)) file->unconverted = *result;
+  return true;
+}
+
+bool output_open(const char *path, const npy_array *result) {
+  if (input_is_at(path))
+    return console_fail("the output %s is also an input, which would be lost", path);
+  if (cfl_is_named(path)) return open_cfl(path, result);
+  output_file *file = open_file(path, ".npy");
+  if (!file) return false;
+  file->header_bytes = npy_format_header(&result->shape, npy_type(result), file->header);
+  file->data = result->data;
+  file->data_bytes = npy_shape_count(&result->shape) * element_bytes(npy_type(result));
+  return true;
 }
 
 static bool write_all(int descriptor, const char *bytes, size_t count) {
-  for (const char *end = bytes + count; bytes < end;) {
-    ssize_t written = write(descriptor, bytes, end - bytes);
+  for (size_t done = 0; done < count;) {
+    ssize_t written = write(descriptor, bytes + done, count - done);
     if (written < 0 && errno != EAGAIN && errno != EINTR) return false;
     if (written < 0) poll(&(struct pollfd){descriptor, POLLOUT, 0}, 1, -1);
-    bytes += written < 0 ? 0 : written;
+    done += written < 0 ? 0 : written;
   }
   return true;
 }
@@ -165,7 +204,8 @@ static bool stage(const output_file *file) {
   size_t size = file->header_bytes + file->data_bytes;
   errno = EFBIG;
   return !getrlimit(RLIMIT_FSIZE, &limit) && size <= limit.rlim_cur &&
-         (!fallocate(file->existing, FALLOC_FL_KEEP_SIZE, 0, (off_t)size) || errno == EOPNOTSUPP);
+         (!size || !fallocate(file->existing, FALLOC_FL_KEEP_SIZE, 0, (off_t)size) ||
+          errno == EOPNOTSUPP);
 }
 
 // A file that is mounted into a container refuses the rename. When overwriting, the header comes
@@ -181,7 +221,23 @@ static bool finish(const output_file *file) {
          write_all(file->existing, file->header, file->header_bytes) && !fsync(file->existing);
 }
 
+// A .cfl file holds only complex64.
+static bool convert(output_file *file) {
+  int64_t count = npy_shape_count(&file->unconverted.shape);
+  float *values = console_allocate(count, NUFFT_COMPLEX64, file->path);
+  if (!values) return false;
+  file->data = values;
+  npy_loss loss = npy_convert(&file->unconverted, 1, NUFFT_COMPLEX64, values);
+  bool fits = loss == NPY_INTACT;
+  for (int64_t i = 0; i < 2 * count && !fits && loss == NPY_NARROWED; i++)
+    fits = !(fabsf(values[i]) < FLT_MIN);
+  return fits || console_fail("the result is too %s for the complex64 of %s; write a .npy file",
+                              loss == NPY_NARROWED ? "small" : "large", file->path);
+}
+
 bool output_commit(void) {
+  for (int i = 0; i < file_count; i++)
+    if (files[i].unconverted.kind && !convert(&files[i])) return false;
   for (int i = 0; i < file_count; i++)
     if (!stage(&files[i])) return fail(&files[i]);
   handle_interrupts(SIG_IGN); // stopping now would lose the old contents and the new

@@ -18,10 +18,14 @@ typedef struct option_row option_row;
 typedef const char *value_reader(const option_row *row, const char *text, nufft_parameter *value);
 
 value_reader read_magnitude, read_sign, read_scale;
-value_reader read_modes;                   // reversed, into the library's order
-value_reader read_whole;                   // from 1 up, to any bound that the row shows as "1..3"
-value_reader read_either;                  // 0 or 1, for the choices that the row shows as "A|B"
-long double parse_scale(const char *text); // [NUMBER][[*]pi][/NUMBER], or else NaN
+value_reader read_modes;  // reversed, into the library's order
+value_reader read_whole;  // from 1 up, to any bound that the row shows as "1..3"
+value_reader read_either; // 0 or 1, for the choices that the row shows as "A|B"
+
+// --scale is one factor or one for each axis, with commas between: [NUMBER][[*]pi][/NUMBER][/N],
+// where N stands for the axis's modes. Anything else gives NaN. NULL counts as none.
+int count_scales(const char *text);
+long double parse_scale(const char *text, int axis, int64_t modes);
 
 struct option_row {
   const char *name;

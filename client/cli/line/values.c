@@ -52,13 +52,21 @@ const char *read_modes(const option_row *row, const char *text, nufft_parameter 
   for (int count = 1; count <= 3 && isdigit((unsigned char)*text); count++, text = end + 1) {
     sizes[3 - count] = strtoll(text, &end, 10);
     *value = nufft_sizes(row->sets, count, sizes + 3 - count);
-    if (sizes[3 - count] > NUFFT_MAX_AXIS_MODES || !strchr(",x", *end)) break;
+    if (sizes[3 - count] > NUFFT_MAX_AXIS_MODES || !strchr(",x:", *end)) break;
     if (!*end) return NULL;
   }
   return "1 to 3 sizes up to 2^30, such as 256,256";
 }
 
-long double parse_scale(const char *text) {
+int count_scales(const char *text) {
+  int count = 1;
+  if (!text) return 0;
+  for (; *text; text++) count += *text == ',';
+  return count;
+}
+
+long double parse_scale(const char *text, int axis, int64_t modes) {
+  for (; axis > 0 && strchr(text, ','); axis--) text = strchr(text, ',') + 1;
   char *end;
   long double factor = strtold(text, &end);
   const char *rest = end;
@@ -72,10 +80,24 @@ long double parse_scale(const char *text) {
     factor *= M_PIl;
     rest += 2;
   }
-  return !*rest ? factor : *rest == '/' ? factor / parse_number(rest + 1) : NAN;
+  long double divisor = 1;
+  if (*rest == '/' && rest[1] != 'N') {
+    divisor = strtold(rest + 1, &end);
+    if (end == rest + 1 || !isfinite((double)divisor)) return NAN;
+    rest = end;
+  }
+  if (!strncmp(rest, "/N", 2)) {
+    divisor *= modes ? modes : 1;
+    rest += 2;
+  }
+  return !*rest || *rest == ',' ? factor / divisor : NAN;
 }
 
 const char *read_scale(const option_row *row, const char *text, nufft_parameter *value) {
-  *value = nufft_real(row->sets, (double)parse_scale(text));
-  return isfinite(value->value.real) ? NULL : "a number, or such as 2pi or pi/128";
+  (void)row, (void)value; // the command scales the points itself
+  int count = count_scales(text);
+  bool sound = count <= 3;
+  for (int axis = 0; sound && axis < count; axis++)
+    sound = isfinite((double)parse_scale(text, axis, 1));
+  return sound ? NULL : "a number, or such as 2pi, pi/128 or 2pi/N; or one of those for each axis";
 }

@@ -196,9 +196,9 @@ static bool open_outputs(cli_job *job) {
       const char *path = match_output(job, array, texts[i]);
       if (!path) continue;
       matched |= 1U << i;
-      if (input_is_at(path))
-        return console_fail("the output %s is also an input, which would be lost", path);
-      if (!output_open(path, &shape, array->type, array->data)) return false;
+      npy_array result = npy_dense(&shape, array->type, array->data);
+      if (job->bart.axes && !bart_arrange(path, job->bart, &job->bart_input, &result)) return false;
+      if (!output_open(path, &result)) return false;
     }
   }
   const char *stray = texts[__builtin_ctz(~matched)];

@@ -5,6 +5,7 @@
 
 #include "client/cli/io/npy.h"
 #include "client/cli/line/line.h"
+#include "client/cli/transform/bart.h"
 
 enum { CLI_MAX_PARAMETERS = 64 };
 
@@ -26,7 +27,9 @@ typedef struct cli_job {
   int input_count;
   npy_shape tail; // in the first output's file, these axes replace its last `tail_axes`
   int tail_axes;
-  int status; // to exit with, if neither 0 nor 1
+  bart_layout bart;     // of the output, if it has axes
+  npy_shape bart_input; // the operand's shape, if it is a .cfl file
+  int status;           // to exit with, if neither 0 nor 1
   void *owned[CLI_MAX_PARAMETERS + 4 * NUFFT_MAX_ARRAYS];
   int owned_count;
 } cli_job;
@@ -56,6 +59,11 @@ bool cli_job_allocate(cli_job *job, nufft_array *array, int64_t count, const cha
 bool cli_job_convert(cli_job *job, const cli_input *input, double scale, nufft_type element);
 
 bool cli_job_call(cli_job *job, const nufft_job *call);
+
+// In scale.c. Supplies an axis of the points, times `scale`. Refuses a product that may be off by
+// more than `slack`.
+bool cli_job_scale(cli_job *job, const cli_input *input, long double scale, double slack,
+                   bool periodic);
 
 // Prints a reason after the user's name for an input, and for its entry unless `index` is -1.
 bool cli_job_blame(const cli_input *input, int64_t index, const char *reason);

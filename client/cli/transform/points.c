@@ -1,13 +1,13 @@
 // The NUFFT's commands. Their points may have any shape, where the job has one axis. Their first
 // coordinate goes with the first axis of the modes, and the job's with the last, so types 1 and 2
-// hand over their coordinates in reverse.
+// hand over their coordinates in reverse. bart.h gives the shapes of .cfl files.
+#include "client/cli/io/cfl.h"
 #include "client/cli/io/console.h"
 #include "client/cli/io/files.h"
 #include "client/cli/transform/job.h"
 #include "core/operators/nufft/job.h"
 #include "core/operators/solver/job.h"
 
-#include <float.h>
 #include <math.h>
 
 static const char *const names[] = {"x", "y", "z", "s", "t", "u"}; // of options and arrays alike
@@ -22,8 +22,31 @@ static bool reads_f(const command_line *line) {
   return is(line, "normal") || is(line, "type2") == !line_text(line, "adjoint");
 }
 
+// BART's trajectories are in cycles across the field of view. NULL if the points are in radians.
+static const char *find_scale(const command_line *line) {
+  const char *text = line_text(line, "scale");
+  return !text && cfl_is_named(line_text(line, "points")) ? "2pi/N" : text;
+}
+
+static bool check_cfl(const command_line *line) {
+  bool has_cfl = cfl_is_named(line->operand) || cfl_is_named(line->outputs[0]);
+  for (int i = 0; line->options[i].name; i++) has_cfl |= cfl_is_named(line->texts[i]);
+  if (has_cfl && (is(line, "type3") || line_text(line, "real") || line_text(line, "offsets")))
+    return console_fail("BART has no layout for type3, --real or --offsets; use .npy files");
+  for (int axis = 0; axis < 3; axis++)
+    if (cfl_is_named(line_text(line, names[axis])))
+      return console_fail("-%s takes a .npy file; give BART's trajectory to --points", names[axis]);
+  if (cfl_is_named(line->outputs[0]) &&
+      line_value(line, "tol", nufft_real(NULL, 1)).value.real < 1e-7)
+    console_say("warning: %s holds complex64, whose rounding of 6e-8 adds to --tol",
+                line->outputs[0]);
+  return true;
+}
+
 bool points_check(const command_line *line) {
-  if (!line_text(line, "x") && !line_require(line, "points")) return false;
+  if ((!line_text(line, "x") && !line_require(line, "points")) || !check_cfl(line)) return false;
+  if (is(line, "type3") && find_scale(line) && strchr(find_scale(line), 'N'))
+    return console_fail("--scale cannot divide by N, since type3 has no modes");
   if (is(line, "type3")) return line_text(line, "s") || line_require(line, "targets");
   if (!reads_f(line)) return line_require(line, "modes");
   // A half spectrum does not show whether its last axis is odd.
@@ -44,12 +67,14 @@ static bool flatten(cli_input *input, const cli_input *set, const char *must, bo
   return true;
 }
 
-// Adds an input for each axis, and returns their number, or 0.
-static int open_set(cli_job *job, const char *option, const char *const *axes) {
+// Adds an input for each axis, and returns their number, or 0. A trajectory of BART's always has
+// three coordinates, of which at least `least_dim` are used.
+static int open_set(cli_job *job, const char *option, const char *const *axes, int least_dim) {
   cli_input *set = &job->inputs[job->input_count];
   const char *path = line_text(job->line, option);
   npy_array file;
   if (path && !input_open(path, &file)) return 0;
+  if (cfl_is_named(path) && !bart_view_trajectory(path, least_dim, &file)) return 0;
   bool has_columns = path && file.shape.rank > 1;
   int64_t dim = has_columns ? file.shape.sizes[file.shape.rank - 1] : path != NULL;
   if (path && (dim < 1 || dim > 3))
@@ -64,14 +89,25 @@ static int open_set(cli_job *job, const char *option, const char *const *axes) {
                             : cli_job_open(job, name, line_text(job->line, axes[axis]));
     if (!input || !flatten(input, set, "have that of the first axis's file", false)) return 0;
     input->column = has_columns ? axis : -1;
-    input->deferred = axes == names && line_text(job->line, "scale");
+    input->deferred = axes == names && find_scale(job->line);
   }
   return (int)dim;
+}
+
+// Gives a .cfl file the shape that a .npy file would have.
+static bool view_cfl(cli_input *input, bart_layout layout) {
+  bool done = bart_view(input->path, layout, &input->view);
+  input->shape = input->view.shape;
+  return done;
 }
 
 static bool open_weights(cli_job *job, const cli_input *points) {
   const char *path = line_text(job->line, "weights");
   cli_input *input = path ? cli_job_open(job, "weights", path) : NULL;
+  if (input && cfl_is_named(path) &&
+      !(bart_view_reals(path, "weights", &input->view) &&
+        view_cfl(input, (bart_layout){.axes = points->view.shape.rank})))
+    return false;
   if (line_text(job->line, "density")) {
     input = cli_job_add(job, "weights", "--density", &points->view);
     input->deferred = true;
@@ -79,90 +115,94 @@ static bool open_weights(cli_job *job, const cli_input *points) {
   return input ? flatten(input, points, "have the shape of the points", false) : !path;
 }
 
-bool points_prepare(cli_job *job) {
+static bool open_maps(cli_job *job, int dim) {
+  const char *path = line_text(job->line, "maps");
+  cli_input *input = path ? cli_job_open(job, "maps", path) : NULL;
+  if (!input || !cfl_is_named(path)) return input || !path;
+  return bart_check_dimensions(path, &input->view, 4,
+                               "solve takes one set of maps, as from bart ecalib -m1") &&
+         view_cfl(input, (bart_layout){true, dim, true});
+}
+
+// --modes, in the job's order and with none if it is not given. Its last sizes are dropped while
+// they are 1, as in BART's 256:256:1, down to `dim` of them.
+static nufft_parameter trim_modes(const command_line *line, int dim) {
+  nufft_parameter modes = line_value(line, "modes", nufft_sizes(NULL, 0, NULL));
+  while (cfl_is_named(line_text(line, "points")) && modes.count > dim && *modes.value.sizes == 1)
+    modes.count--, modes.value.sizes++;
+  return modes;
+}
+
+// Returns the dimension, or 0.
+static int open_points(cli_job *job, const cli_input *image) {
   const command_line *line = job->line;
-  bool from_f = reads_f(line), is_type3 = is(line, "type3");
-  cli_job_set(job, line_value(line, "tol", nufft_real("tol", default_tol)));
-  const cli_input *points = &job->inputs[job->input_count];
-  int dim = open_set(job, "points", names);
-  const cli_input *targets = points + dim;
-  int other_dim = dim && is_type3 ? open_set(job, "targets", names + 3)
-                                  : line_value(line, "modes", nufft_sizes(NULL, dim, NULL)).count;
-  if (!dim || !other_dim || !open_weights(job, points)) return false;
+  bool is_type3 = is(line, "type3");
+  int least_dim =
+      image && cfl_is_named(image->path) ? bart_image_dim(&image->view) : trim_modes(line, 1).count;
+  int dim = open_set(job, "points", names, least_dim ? least_dim : 1);
+  if (!dim) return 0;
+  nufft_parameter modes = trim_modes(line, dim);
+  if (modes.count) cli_job_set(job, modes);
+  int other_dim = is_type3      ? open_set(job, "targets", names + 3, 0)
+                  : modes.count ? modes.count
+                                : dim;
+  if (!other_dim) return 0;
   if (other_dim != dim)
     return console_fail("the points are %dD, but %s %dD", dim,
                         is_type3 ? "the targets are" : "--modes is", other_dim);
+  int factors = count_scales(find_scale(line));
+  if (factors > 1 && factors != dim && !(factors == 3 && cfl_is_named(line_text(line, "points"))))
+    return console_fail("the points are %dD, but --scale has %d factors", dim, factors);
+  return dim;
+}
+
+bool points_prepare(cli_job *job) {
+  const command_line *line = job->line;
+  bool from_f = reads_f(line), is_type3 = is(line, "type3"), has_maps = line_text(line, "maps");
+  cli_job_set(job, line_value(line, "tol", nufft_real("tol", default_tol)));
+  cli_input *input = line->operand ? cli_job_open(job, from_f ? "f" : "c", line->operand) : NULL;
+  if (line->operand && !input) return false;
+  const cli_input *points = &job->inputs[job->input_count];
+  int dim = open_points(job, from_f ? input : NULL);
+  if (!dim || !open_weights(job, points) || !open_maps(job, dim)) return false;
+  const cli_input *targets = points + dim;
+  bart_layout image = {true, dim, has_maps}, samples = {false, points->view.shape.rank, has_maps};
   if (is_type3 || is(line, "density") || (from_f && !is(line, "normal"))) {
     job->tail = (is_type3 && !from_f ? targets : points)->view.shape;
     job->tail_axes = 1;
   }
-  if (!line->operand) return true;
-  cli_input *input = cli_job_open(job, from_f ? "f" : "c", line->operand);
-  if (!input || (from_f && !is_type3)) return input;
+  if (cfl_is_named(line->outputs[0])) job->bart = job->tail_axes ? samples : image;
+  if (cfl_is_named(line->operand) && input) {
+    job->bart_input = input->view.shape;
+    if (!view_cfl(input, from_f ? image : samples)) return false;
+  }
+  if (!input || (from_f && !is_type3)) return true;
   return from_f ? flatten(input, targets, "end in the shape of the targets", true)
                 : flatten(input, points, "end in the shape of the points", true);
 }
 
-// Returns the most by which *x differs from the exact product.
-static double multiply_closely(long double value, long double scale, bool periodic, double *x) {
-  long double product = scale * value;
-  *x = (double)product;
-  if ((float)scale == scale && *x == product) return 0; // a short factor, such as 1000
-  // The scale, the product and the turns take eight roundings between them.
-  long double doubt = 4 * LDBL_EPSILON * fabsl(product);
-  if (periodic) product -= 2 * M_PIl * rint(*x / (2 * M_PI));
-  *x = (double)product;
-  return (double)(doubt + fabsl(*x - product));
-}
-
-// Supplies --scale times an axis of the points. Few products are exact in float64, so one is
-// refused if it may be off by more than `slack`. Large ones, such as time stamps times a frequency,
-// are first reduced by whole turns in long double, if the transform is `periodic`.
-static bool scale_points(cli_job *job, const cli_input *input, double slack, bool periodic) {
-  long double scale = parse_scale(line_text(job->line, "scale"));
-  const nufft_array *array = cli_job_array(job, input->name);
-  if (array->type == NUFFT_FLOAT32)
-    return cli_job_convert(job, input, (double)scale, NUFFT_FLOAT32);
-  int kind = input->view.part_bytes == 8 ? (unsigned char)input->view.kind : 'f';
-  if (!cli_job_convert(job, input, 1, kind == 'f' ? NUFFT_FLOAT64 : NUFFT_INT64)) return false;
-  union {
-    double real;
-    int64_t integer;
-    uint64_t natural;
-  } *x = array->data;
-  // A plain product takes up to three roundings.
-  double factor = (double)scale, safe = slack / (1.5 * DBL_EPSILON);
-  for (int64_t j = 0; j < array->shape[0]; j++) {
-#define VALUE(type)                                                                                \
-  (kind == 'f' ? x[j].real : kind == 'i' ? (type)x[j].integer : (type)x[j].natural)
-    double plain = factor * VALUE(double);
-    if (fabs(plain) <= safe || !isfinite(plain))
-      x[j].real = plain;
-    else if (multiply_closely(VALUE(long double), scale, periodic, &x[j].real) > slack)
-      return cli_job_blame(input, j,
-                           "would lose more to rounding than --tol allows; subtract an offset, "
-                           "raise --tol, or save the scaled points as float64");
-  }
-  return true;
-}
-
-// An axis in the job's order. That of a half spectrum is overstated by one or two.
-static int64_t count_modes(cli_job *job, int axis) {
+// On an axis in the job's order.
+static int64_t count_modes(cli_job *job, int axis, int dim) {
+  nufft_parameter modes = trim_modes(job->line, dim);
+  if (modes.count) return modes.value.sizes[axis];
   const nufft_array *f = cli_job_array(job, "f");
-  if (!f) return line_value(job->line, "modes", nufft_sizes(NULL, 0, NULL)).value.sizes[axis];
-  return f->shape[f->rank - 1 - axis] * (axis == 0 && line_text(job->line, "real") ? 2 : 1);
+  int64_t entries = f->shape[f->rank - 1 - axis];
+  return axis == 0 && entries && line_text(job->line, "real") ? 2 * (entries - 1) : entries;
 }
 
 // The rounding on all the axes together may move a phase by the tolerance.
 static bool scale_axis(cli_job *job, const cli_input *input, double tol, int dim) {
   int axis = *input->name - 'x';
   const nufft_array *targets = cli_job_array(job, names[3 + axis]);
-  double reach = targets ? 0 : (double)count_modes(job, axis) / 2;
+  int64_t modes = targets ? 0 : count_modes(job, axis, dim);
+  double reach = (double)modes / 2;
   for (int64_t k = 0; targets && targets->type == NUFFT_FLOAT64 && k < targets->shape[0]; k++) {
     double size = fabs(((const double *)targets->data)[k]);
     if (size > reach && isfinite(size)) reach = size;
   }
-  return scale_points(job, input, fmax(tol, NUFFT_FLOOR_DOUBLE) / (reach * sqrt(dim)), !targets);
+  long double scale = parse_scale(find_scale(job->line), targets ? axis : dim - 1 - axis, modes);
+  return cli_job_scale(job, input, scale, fmax(tol, NUFFT_FLOOR_DOUBLE) / (reach * sqrt(dim)),
+                       !targets);
 }
 
 static bool find_density(cli_job *job, const cli_input *input, double tol, int dim) {
@@ -172,7 +212,7 @@ static bool find_density(cli_job *job, const cli_input *input, double tol, int d
   arrays[dim] = *weights;
   for (int axis = 0; axis < dim; axis++) {
     arrays[axis] = *cli_job_array(job, names[axis]);
-    modes[axis] = count_modes(job, axis);
+    modes[axis] = count_modes(job, axis, dim);
   }
   nufft_parameter parameters[] = {nufft_integer("type", 2), nufft_real("tol", tol),
                                   nufft_sizes("modes", dim, modes),
