@@ -3,8 +3,8 @@
 #include "client/lib/api/packing.h"
 #include "client/lib/embedded/pointer.h"
 #include "client/lib/remote/route.h"
+#include "client/lib/remote/segment.h"
 #include "core/base/clock.h"
-#include "core/base/pool.h"
 
 #include <stdlib.h>
 
@@ -30,7 +30,7 @@ static int choose(executor *executor, const job *job, const int *devices, const 
 static int run_dense(executor *executor, const job *job, const nufft_opts *opts,
                      error_record *error) {
   if (executor->engine) return embedded_run(executor->engine, job, &executor->state, opts, error);
-  pool_limit(job->threads); // for the copies to and from shared memory
+  segment_limit_threads(job->threads);
   return remote_run(executor->session, job, &executor->handle, opts, error);
 }
 

@@ -25,6 +25,8 @@ bool segment_find(const job_array *array, segment *found) {
   return false;
 }
 
+void segment_limit_threads(int64_t threads) { (void)threads; }
+
 void segment_copy(void *to, const void *from, int64_t bytes) {
   if (bytes > 0) memcpy(to, from, (size_t)bytes);
 }

@@ -24,4 +24,7 @@ bool segment_find(const job_array *array, segment *found);
 // memcpy, on several threads if there is enough of it. `bytes` is positive.
 void segment_copy(void *to, const void *from, int64_t bytes);
 
+// Caps the threads of this thread's later copies. 0 lifts the cap.
+void segment_limit_threads(int64_t threads);
+
 #endif

@@ -50,6 +50,8 @@ static int count_threads(void) {
   return threads < MAX_THREADS ? threads : MAX_THREADS;
 }
 
+void segment_limit_threads(int64_t threads) { pool_limit(threads); }
+
 void segment_copy(void *to, const void *from, int64_t bytes) {
   if (bytes < LEAST_SHARED_BYTES)
     memcpy(to, from, bytes);
