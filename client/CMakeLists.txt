@@ -28,6 +28,6 @@ if(NOT NUFFT_CLIENT_ONLY AND NOT NUFFT_SANITIZE)
   add_subdirectory(python)
 endif()
 
-# These bindings are source, which their interpreters compile.
-install(DIRECTORY julia matlab DESTINATION ${CMAKE_INSTALL_DATADIR}/nufft
+# These bindings are source, which the user's own interpreter or compiler builds.
+install(DIRECTORY fortran julia matlab DESTINATION ${CMAKE_INSTALL_DATADIR}/nufft
         PATTERN "gateway.mex*" EXCLUDE)

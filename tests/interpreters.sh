@@ -4,6 +4,7 @@
 install_interpreters() {
   want python3-venv /usr/bin/python3 -c "import ensurepip"
   want python3-torch /usr/bin/python3 -c "import torch" # PyPI's brings gigabytes of CUDA
+  want gfortran command -v gfortran
   want git command -v git
   want octave command -v octave-cli
   want octave-dev command -v mkoctfile

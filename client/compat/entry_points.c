@@ -4,6 +4,7 @@
 #include DROPIN_INTERFACE
 
 #include "client/compat/codes.h"
+#include "client/compat/one_shots.h"
 #include "client/compat/options.h"
 #include "client/compat/plan.h"
 
@@ -35,15 +36,8 @@
     return dropin_plan_execute(plan, c, f, true);                                                  \
   }
 
-// Parameters or arguments for each axis: AXES_2(int, a, b, c) is `int a, int b`.
-#define AXES_1(type, a, b, c) type a
-#define AXES_2(type, a, b, c) type a, type b
-#define AXES_3(type, a, b, c) type a, type b, type c
-#define UNWRAP(...) __VA_ARGS__
-
-// A one-shot and its `many` form. `parameters` and `arguments` are lists in parentheses.
 #define ONE_SHOT(P, dim, type, parameters, arguments, modes, targets)                              \
-  static int run##P##dim##d##type(int vectors, UNWRAP parameters, const dropin_opts *theirs) {     \
+  int dropin_run##P##dim##d##type(int vectors, UNWRAP parameters, const dropin_opts *theirs) {     \
     nufft_opts opts;                                                                               \
     dropin_transform transform = {sizeof tol < sizeof(double), type, dim, modes, tol};             \
     int refusal = dropin_translate(&transform, theirs, &opts);                                     \
@@ -56,38 +50,17 @@
   }                                                                                                \
   NUFFT_EXPORT int DROPIN_NAME(P##dim##d##type##many)(int vectors, UNWRAP parameters,              \
                                                       const dropin_opts *theirs) {                 \
-    return run##P##dim##d##type(vectors, UNWRAP arguments, theirs);                                \
+    return dropin_run##P##dim##d##type(vectors, UNWRAP arguments, theirs);                         \
   }                                                                                                \
   NUFFT_EXPORT int DROPIN_NAME(P##dim##d##type)(UNWRAP parameters, const dropin_opts *theirs) {    \
-    return run##P##dim##d##type(1, UNWRAP arguments, theirs);                                      \
+    return dropin_run##P##dim##d##type(1, UNWRAP arguments, theirs);                               \
   }
-
-// Types 1 and 2 differ only in which of c and f is const.
-#define GRID_ONE_SHOT(P, real, dim, type, c_type, f_type)                                          \
-  ONE_SHOT(P, dim, type,                                                                           \
-           (int64_t m, AXES_##dim(const real *, x, y, z), c_type * c, int sign, real tol,          \
-            AXES_##dim(int64_t, n1, n2, n3), f_type *f),                                           \
-           (m, AXES_##dim(, x, y, z), c, sign, tol, AXES_##dim(, n1, n2, n3), f),                  \
-           ((int64_t[]){AXES_##dim(, n1, n2, n3)}), 0)
-
-#define ONE_SHOTS(P, real, dim)                                                                    \
-  GRID_ONE_SHOT(P, real, dim, 1, const nufft##P##_complex, nufft##P##_complex)                     \
-  GRID_ONE_SHOT(P, real, dim, 2, nufft##P##_complex, const nufft##P##_complex)                     \
-  ONE_SHOT(P, dim, 3,                                                                              \
-           (int64_t m, AXES_##dim(const real *, x, y, z), const nufft##P##_complex *c, int sign,   \
-            real tol, int64_t n, AXES_##dim(const real *, s, t, u), nufft##P##_complex *f),        \
-           (m, AXES_##dim(, x, y, z), c, sign, tol, n, AXES_##dim(, s, t, u), f), NULL, n)
 
 // NOLINTEND(bugprone-macro-parentheses)
 
 PLAN_CALLS(, double)
 PLAN_CALLS(f, float)
-ONE_SHOTS(, double, 1)
-ONE_SHOTS(, double, 2)
-ONE_SHOTS(, double, 3)
-ONE_SHOTS(f, float, 1)
-ONE_SHOTS(f, float, 2)
-ONE_SHOTS(f, float, 3)
+EACH_ONE_SHOT(ONE_SHOT, )
 #if DROPIN_HAS_ADJOINT
 ADJOINT_CALL()
 ADJOINT_CALL(f)

@@ -78,7 +78,7 @@ int dropin_translate(const dropin_transform *transform, const dropin_opts *their
   if (!code) code = check_tolerance(release, transform, theirs);
   if (code || !theirs) return code;
   code = check_tuning(release, theirs);
-  ours->modeord = theirs->modeord;
+  ours->modeord = theirs->modeord == 1;                        // FINUFFT takes any other for 0
   if (theirs->nthreads > 0) ours->nthreads = theirs->nthreads; // FINUFFT takes any other for 0
   if (code || !theirs->spreadinterponly || transform->type == 3) return code;
   ours->upsampfac = theirs->upsampfac;

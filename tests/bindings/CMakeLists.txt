@@ -3,6 +3,7 @@ set(run ${CMAKE_CURRENT_SOURCE_DIR}/run)
 nufft_register_test(octave
   COMMAND ${skip_unless} octave-cli mkoctfile -- ${run} octave ${PROJECT_BINARY_DIR})
 nufft_register_test(julia COMMAND ${skip_unless} julia -- ${run} julia ${PROJECT_BINARY_DIR})
+nufft_register_test(fortran COMMAND ${skip_unless} gfortran -- ${run} fortran ${PROJECT_BINARY_DIR})
 
 # The gateway is also compiled here, to hold it to the project's warnings and lint.
 file(GLOB octave_headers /usr/include/octave-*/octave)

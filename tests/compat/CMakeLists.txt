@@ -4,6 +4,9 @@ foreach(name finufft cufinufft)
   add_dependencies(${name}_test ${name} nufft_core nufftd)
 endforeach()
 
+nufft_add_test(finufft_fortran_test SOURCES fortran_test.c dropin.c LIBRARIES nufft ${CMAKE_DL_LIBS})
+add_dependencies(finufft_fortran_test finufft nufft_core)
+
 nufft_add_test(releases_test SOURCES releases_test.c dropin.c
                LIBRARIES nufft Threads::Threads ${CMAKE_DL_LIBS})
 foreach(name finufft cufinufft)

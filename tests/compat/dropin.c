@@ -23,7 +23,7 @@ bool load_dropin(const char *name, const char *release) {
 
 void unload_dropin(void) { assert_int_equal(dlclose(library), 0); }
 
-static void *find(const test_problem *p, const char *suffix) {
+void *find_function(const test_problem *p, const char *suffix) {
   char name[64];
   snprintf(name, sizeof name, "%s%s%s", prefix, p->single ? "f" : "", suffix);
   void *function = dlsym(library, name);
@@ -32,7 +32,7 @@ static void *find(const test_problem *p, const char *suffix) {
 }
 
 void write_default_options(options *opts) {
-  ((void (*)(options *))find(&(test_problem){0}, "_default_opts"))(opts);
+  ((void (*)(options *))find_function(&(test_problem){0}, "_default_opts"))(opts);
 }
 
 options default_options(void) {
@@ -64,7 +64,7 @@ options default_options(void) {
 #define CALL_ANY_DIM(real, LEAD)                                                                   \
   (p->dim == 1 ? CALL(real, 1, LEAD) : p->dim == 2 ? CALL(real, 2, LEAD) : CALL(real, 3, LEAD))
 #define MAKEPLAN(real)                                                                             \
-  ((int (*)(int, int, const int64_t *, int, int, real, void **, const options *))find(             \
+  ((int (*)(int, int, const int64_t *, int, int, real, void **, const options *))find_function(    \
       p, "_makeplan"))(p->type, p->dim, p->modes, p->sign, (int)p->vectors, (real)p->tol, plan,    \
                        opts)
 // NOLINTEND(bugprone-macro-parentheses)
@@ -72,7 +72,7 @@ options default_options(void) {
 int one_shot(const test_problem *p, const options *opts) {
   char suffix[32];
   snprintf(suffix, sizeof suffix, "%dd%d%s", p->dim, p->type, p->vectors == 1 ? "" : "many");
-  void *function = find(p, suffix);
+  void *function = find_function(p, suffix);
   if (p->vectors == 1) return p->single ? CALL_ANY_DIM(float, ONE) : CALL_ANY_DIM(double, ONE);
   return p->single ? CALL_ANY_DIM(float, MANY) : CALL_ANY_DIM(double, MANY);
 }
@@ -82,17 +82,18 @@ int makeplan(const test_problem *p, void **plan, const options *opts) {
 }
 
 int setpts(const test_problem *p, void *plan) {
-  return ((int (*)(void *, int64_t, TYPES_3(void *), int64_t, TYPES_3(void *)))find(p, "_setpts"))(
-      plan, p->points, LIST_3(p->coordinates), p->targets, LIST_3(p->coordinates + 3));
+  return ((int (*)(void *, int64_t, TYPES_3(void *), int64_t, TYPES_3(void *)))find_function(
+      p, "_setpts"))(plan, p->points, LIST_3(p->coordinates), p->targets,
+                     LIST_3(p->coordinates + 3));
 }
 
 int execute(const test_problem *p, void *plan) {
   const char *suffix = p->adjoint ? "_execute_adjoint" : "_execute";
-  return ((int (*)(void *, void *, void *))find(p, suffix))(plan, p->c, p->f);
+  return ((int (*)(void *, void *, void *))find_function(p, suffix))(plan, p->c, p->f);
 }
 
 int destroy(const test_problem *p, void *plan) {
-  return ((int (*)(void *))find(p, "_destroy"))(plan);
+  return ((int (*)(void *))find_function(p, "_destroy"))(plan);
 }
 
 int planned(const test_problem *p, const options *opts) {

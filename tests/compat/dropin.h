@@ -15,6 +15,9 @@ typedef struct options {
 bool load_dropin(const char *name, const char *release);
 void unload_dropin(void);
 
+// Such as "_makeplan", in the problem's precision.
+void *find_function(const test_problem *p, const char *suffix);
+
 void write_default_options(options *opts);
 options default_options(void);
 test_problem make_problem(int type, int dim, bool single, int vectors);

@@ -24,8 +24,9 @@ if(NOT NUFFT_SANITIZE)
   set(needs_python ${PROJECT_BINARY_DIR}/python/nufftd/_native.abi3.so)
   set(needs_octave octave-cli mkoctfile)
   set(needs_julia julia)
+  set(needs_fortran gfortran)
   set(with_daemon ${PROJECT_BINARY_DIR}/bin/nufft-with-daemon --device cpu --)
-  foreach(interface c engine python command octave julia)
+  foreach(interface c engine python command octave julia fortran)
     nufft_register_test(features_${interface}
       COMMAND ${PROJECT_SOURCE_DIR}/tests/skip_unless ${needs_${interface}} -- ${with_daemon}
               /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/interfaces_test.py

@@ -1,7 +1,7 @@
 """Every feature of features.py through one interface's generic call: as a one-shot and, where the
 operator keeps arrays, as bind and apply.
 
-usage: interfaces_test.py BUILD c|engine|python|command|octave|julia
+usage: interfaces_test.py BUILD c|engine|python|command|octave|julia|fortran
 """
 
 import subprocess
@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 from c_interfaces import APPLY, BIND, RUN, Engine, Library, as_text
 from features import FEATURES, LASTING
+from fortran_interface import run_fortran
 
 BUILD = Path(sys.argv[1]).resolve()
 
@@ -153,6 +154,8 @@ class Julia(Octave):
 def run(interface, cases, folder):
     if interface in ("octave", "julia"):
         return (Octave if interface == "octave" else Julia)().run(cases, folder)
+    if interface == "fortran":
+        return run_fortran(BUILD, cases, folder)
     if interface == "command":
         return [through_command(steps, feature.outputs, folder) for _, steps, feature in cases]
     if interface == "python":
