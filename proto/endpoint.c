@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
+#include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -77,6 +78,16 @@ int endpoint_probe(const char *endpoint) {
   return cause == EAGAIN ? 0 : cause;
 }
 
+// As the database has it. A process keeps the groups that it had at login.
+static bool is_member(const struct group *group) {
+  char text[4096];
+  struct passwd entry, *user = NULL;
+  getpwuid_r(geteuid(), &entry, text, sizeof text, &user);
+  for (char *const *name = group->gr_mem; user && *name; name++)
+    if (strcmp(*name, user->pw_name) == 0) return true;
+  return user && user->pw_gid == group->gr_gid;
+}
+
 int endpoint_explain(const char *endpoint, int cause, error_record *error) {
   if (cause != EACCES)
     return error_raise(error, NUFFT_ERROR_CONNECTION, "cannot reach %s: %s; is nufftd running?",
@@ -89,9 +100,18 @@ int endpoint_explain(const char *endpoint, int cause, error_record *error) {
   struct group entry, *group = NULL;
   getgrgid_r(info.st_gid, &entry, text, sizeof text, &group);
   if (!group) snprintf(text, sizeof text, "%u", info.st_gid);
+  const char *name = group ? group->gr_name : text;
+  char remedy[128];
+  if (!(info.st_mode & (S_ISDIR(info.st_mode) ? S_IXGRP : S_IWGRP)))
+    snprintf(remedy, sizeof remedy,
+             "its owner must give the daemon a group, and open the way to it");
+  else if (group && is_member(group))
+    snprintf(remedy, sizeof remedy, "this user has joined it since logging in, so log in again");
+  else
+    snprintf(remedy, sizeof remedy, "ask root for usermod -aG %.32s USER, and log in again", name);
   return error_raise(error, NUFFT_ERROR_CONNECTION,
-                     "no permission to open %s: %s has mode %03o and belongs to the group %s",
-                     endpoint, path, info.st_mode & 0777, group ? group->gr_name : text);
+                     "no permission to open %s: %s has mode %03o and belongs to the group %s; %s",
+                     endpoint, path, info.st_mode & 0777, name, remedy);
 }
 
 const char *endpoint_bind_failure(int cause) {

@@ -1,6 +1,7 @@
 # An object library, so that a test can link the same program against a faulty transform.
 add_library(nufft_cli_objects OBJECT
-  main.c line/line.c line/values.c tools/demo.c tools/keygen.c tools/status.c
+  main.c line/line.c line/values.c
+  tools/demo.c tools/doctor.c tools/driver.c tools/finding.c tools/keygen.c tools/status.c
   io/cfl.c io/console.c io/input.c io/npy_convert.c io/npy_header.c io/output.c
   transform/bart.c transform/grids.c transform/job.c transform/points.c transform/scale.c)
 target_link_libraries(nufft_cli_objects PUBLIC nufft nufft_proto)

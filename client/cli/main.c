@@ -45,6 +45,8 @@ static const command_row command_rows[] = {
      .operand = "the operator's name"},
     {"status", "say where calls would run, and how that engine is doing", "json watch",
      .tool = command_status},
+    {"doctor", "say why a GPU or a daemon is not being used, and the remedy", "",
+     .tool = command_doctor},
     {"cancel", "fail the jobs of a CLIENT that status lists, and free its points", "",
      "the client's number", .tool = command_cancel, .check = cancel_check},
     {"demo", "transform random points, and check the result", "count", .tool = command_demo},
@@ -103,7 +105,7 @@ _Static_assert(sizeof option_rows <= LINE_MAX_OPTIONS * sizeof *option_rows, "to
 static void print_help(void) {
   puts("Usage: nufft COMMAND [OPTION]... INPUT.npy -o OUTPUT.npy\n"
        "       nufft run OPERATOR [NAME=VALUE]... [NAME=@FILE.npy]... -o [NAME=]OUTPUT.npy...\n"
-       "       nufft status | cancel CLIENT | demo | keygen FILE\n\nCommands:");
+       "       nufft status | doctor | cancel CLIENT | demo | keygen FILE\n\nCommands:");
   for (const command_row *row = command_rows; row->name; row++)
     printf("  %-11s%s\n", row->name, row->help);
   puts("\nOptions:");

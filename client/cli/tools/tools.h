@@ -9,6 +9,7 @@ bool command_status(const command_line *line, nufft_opts *opts);
 bool cancel_check(const command_line *line);
 bool command_cancel(const command_line *line, nufft_opts *opts);
 bool command_demo(const command_line *line, nufft_opts *opts);
+bool command_doctor(const command_line *line, nufft_opts *opts);
 bool command_keygen(const command_line *line, nufft_opts *opts);
 
 // Asks for the status, and makes its strings safe to print.
