@@ -1,15 +1,17 @@
 cmake_minimum_required(VERSION 3.22)
-project(nufft VERSION 0.1.0 DESCRIPTION "A GPU transform server and its client library" LANGUAGES C)
+project(nufft VERSION 0.1.0 DESCRIPTION "A GPU transform server and its client library" LANGUAGES NONE)
 
 option(NUFFT_WERROR "Treat compiler warnings as errors" OFF)
 set(NUFFT_SANITIZE OFF CACHE STRING "ON builds host code with ASan and UBSan, and thread with TSan")
 option(NUFFT_FUZZ "Build the fuzzers, as tests/fuzz/run does" OFF)
 option(NUFFT_TESTS "Build the tests" ON)
 option(NUFFT_CLIENT_ONLY "Build only the client library and the command, without tests" OFF)
+option(NUFFT_PYTHON "Fail if the Python package cannot be built" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
+include(deploy/requirements.cmake)
 
 # Programs and modules find each other by the same relative paths when built and when installed.
 set(CMAKE_INSTALL_LIBDIR lib CACHE PATH "Library folder")
@@ -39,9 +41,6 @@ endif()
 if(NUFFT_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
-
-find_package(PkgConfig REQUIRED)
-find_package(Threads REQUIRED)
 
 add_subdirectory(core/base)
 add_subdirectory(core/job)

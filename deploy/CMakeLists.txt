@@ -21,7 +21,10 @@ endif()
 
 install(FILES man/nufft.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 if(NOT NUFFT_CLIENT_ONLY)
-  include(package.cmake)
+  if(NUFFT_SYSTEMD) # the units wait to be notified
+    include(package.cmake)
+  endif()
+  install(FILES man/nufftd.8 DESTINATION ${CMAKE_INSTALL_MANDIR}/man8)
   configure_file(nufft-with-daemon ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/nufft-with-daemon COPYONLY)
   install(PROGRAMS nufft-with-daemon TYPE BIN)
   install(FILES slurm.sbatch DESTINATION ${CMAKE_INSTALL_DATADIR}/nufft)

@@ -2,7 +2,6 @@
 install(FILES systemd/nufftd@.service DESTINATION lib/systemd/system)
 install(FILES systemd/nufftd.service DESTINATION lib/systemd/user)
 install(FILES systemd/nufft.conf DESTINATION lib/sysusers.d)
-install(FILES man/nufftd.8 DESTINATION ${CMAKE_INSTALL_MANDIR}/man8)
 # Only on request, since it lies outside the prefix and would replace an administrator's own.
 install(FILES systemd/gpu0.conf DESTINATION /etc/nufft COMPONENT configuration EXCLUDE_FROM_ALL)
 

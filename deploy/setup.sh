@@ -58,7 +58,6 @@ want_build_tools() {
   want ninja-build command -v ninja
   want pkg-config command -v pkg-config
   want libzmq3-dev pkg-config --exists libzmq
-  want libinih-dev pkg-config --exists inih
   want libsystemd-dev pkg-config --exists libsystemd
   want libmicrohttpd-dev pkg-config --exists libmicrohttpd
   want libfftw3-dev pkg-config --exists fftw3 fftw3f
@@ -73,7 +72,8 @@ install_missing() {
   local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -q -y -o DPkg::Lock::Timeout=300)
   if ((EUID != 0)); then
     command -v sudo >/dev/null || fail "That needs root, and there is no sudo. As root, run:" \
-      "    apt-get update && apt-get install ${missing[*]}"
+      "    apt-get update && apt-get install ${missing[*]}" \
+      "Or see 'Without root' in docs/install.md."
     apt=(sudo "${apt[@]}")
   fi
   # One dead third-party source fails the update, though the packages may well be available.

@@ -1,13 +1,7 @@
-# msgpack-c's pkg-config name changed in version 6.
-pkg_search_module(msgpack REQUIRED IMPORTED_TARGET GLOBAL msgpack-c msgpack)
-pkg_check_modules(zmq REQUIRED IMPORTED_TARGET GLOBAL libzmq)
-pkg_check_modules(inih REQUIRED IMPORTED_TARGET GLOBAL inih)
-
 add_library(nufft_proto STATIC
   config.c context.c decode.c encode.c endpoint.c error.c fields.c figures.c key.c transfer.c
   unpack.c)
 if(NOT NUFFT_CLIENT_ONLY)
   target_sources(nufft_proto PRIVATE packet.c)
 endif()
-target_link_libraries(nufft_proto PUBLIC nufft_job PRIVATE PkgConfig::inih PkgConfig::msgpack
-                                                   PkgConfig::zmq Threads::Threads)
+target_link_libraries(nufft_proto PUBLIC nufft_job PRIVATE PkgConfig::msgpack PkgConfig::zmq Threads::Threads)

@@ -1,16 +1,13 @@
-// inih's options are global, and the host program may rely on them. So it is given bare headings
-// and settings: by itself it would join an indented line to the one before, split a long one, keep
-// a # comment, and skip whatever follows a heading.
+// A line holds a setting, NAME = VALUE or NAME: VALUE, after any number of headings, [NAME].
 #include "proto/config.h"
 
 #include <ctype.h>
 #include <errno.h>
-#include <ini.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
-enum { MAX_TEXT_BYTES = 199 }; // which is inih's default
+enum { MAX_TEXT_BYTES = 199 };
 
 typedef struct reading {
   const char *path;
@@ -20,8 +17,7 @@ typedef struct reading {
   config_warner *warn;
   int number;                    // of the line
   char line[MAX_TEXT_BYTES + 1]; // without its indentation and its comment
-  const char *rest;              // the part of it that inih has not had
-  bool setting_due;              // inih has had a line that must be one
+  char section[MAX_TEXT_BYTES + 1];
   error_record failure;
 } reading;
 
@@ -35,10 +31,9 @@ static void warn_of(const reading *reading, const char *cause) {
   reading->warn(sentence);
 }
 
-static void call_handler(reading *reading, const char *section, const char *name,
-                         const char *value) {
+static void call_handler(reading *reading, const char *name, const char *value) {
   error_record error;
-  int status = reading->handler(reading->context, section, name, value, &error);
+  int status = reading->handler(reading->context, reading->section, name, value, &error);
   if (status == CONFIG_WARNING)
     warn_of(reading, error.message);
   else if (status)
@@ -88,48 +83,46 @@ static void read_line(reading *reading) {
     if (length == strlen(byte_order_mark) && memcmp(line, byte_order_mark, length) == 0) length = 0;
   }
   line[length] = '\0';
-  reading->rest = line;
   if (strstr(line, "\xC2\xA0"))
     warn_of(reading, "it has a no-break space, which is not read as a space");
 }
 
-// Gives inih the next heading or setting, or an empty line.
-static char *next_item(char *buffer, int size, void *stream) {
-  reading *reading = stream;
-  if (reading->setting_due) refuse(reading, "it must read NAME = VALUE");
-  if (reading->failure.code || (!*reading->rest && feof(reading->file))) return NULL;
-  if (!*reading->rest) read_line(reading);
-  if (reading->failure.code) return NULL;
-  const char *item = reading->rest, *bracket = *item == '[' ? strchr(item, ']') : NULL;
-  int length = bracket ? (int)(bracket + 1 - item) : (int)strlen(item);
-  for (reading->rest += length; isspace((unsigned char)*reading->rest);) reading->rest++;
-  reading->setting_due = length > 0 && !bracket;
-  if (bracket) {
-    snprintf(buffer, (size_t)size, "%.*s", length - 2, item + 1);
-    call_handler(reading, buffer, NULL, NULL);
-  }
-  if (snprintf(buffer, (size_t)size, "%.*s", length, item) >= size)
-    error_set(&reading->failure, NUFFT_ERROR_ARGUMENT, "it has %d bytes; the limit is %d", length,
-              size - 1);
-  return reading->failure.code ? NULL : buffer;
+static char *trim(char *text) {
+  for (char *end = text + strlen(text); end > text && isspace((unsigned char)end[-1]);)
+    *--end = '\0';
+  while (isspace((unsigned char)*text)) text++;
+  return text;
 }
 
-static int take_setting(void *stream, const char *section, const char *name, const char *value) {
-  reading *reading = stream;
-  reading->setting_due = false;
+static void take_line(reading *reading) {
+  char *rest = reading->line;
+  for (char *end; !reading->failure.code && *rest == '[' && (end = strchr(rest, ']'));
+       rest = trim(end + 1)) {
+    snprintf(reading->section, sizeof reading->section, "%.*s", (int)(end - rest - 1), rest + 1);
+    call_handler(reading, NULL, NULL);
+  }
+  if (reading->failure.code || !*rest) return;
+  char *separator = strpbrk(rest, "=:");
+  if (!separator || *rest == '[') {
+    refuse(reading, "it must read NAME = VALUE");
+    return;
+  }
+  *separator = '\0';
+  const char *value = trim(separator + 1);
   if (*value == '"' || *value == '\'') warn_of(reading, "quotes are read as part of the value");
-  call_handler(reading, section, name, value);
-  return 1;
+  call_handler(reading, trim(rest), value);
 }
 
 int config_read(const char *path, config_handler *handler, void *context, config_warner *warn,
                 error_record *error) {
-  reading reading = {path, fopen(path, "re"), handler, context, warn, .rest = ""};
+  reading reading = {path, fopen(path, "re"), handler, context, warn, .number = 0};
   if (!reading.file)
     return error_raise(error, NUFFT_ERROR_ARGUMENT, "cannot read %s: %s", path, strerror(errno));
-  int malformed = ini_parse_stream(next_item, &reading, take_setting, &reading);
+  while (!reading.failure.code && !feof(reading.file)) {
+    read_line(&reading);
+    take_line(&reading);
+  }
   fclose(reading.file);
-  if (malformed && !reading.failure.code) refuse(&reading, "a heading must read [NAME]");
   if (!reading.failure.code) return NUFFT_OK;
   return error_raise(error, reading.failure.code, "%s, line %d: %s", path, reading.number,
                      reading.failure.message);

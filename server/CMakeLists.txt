@@ -1,11 +1,13 @@
-pkg_check_modules(systemd REQUIRED IMPORTED_TARGET GLOBAL libsystemd)
-pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET GLOBAL libmicrohttpd)
+# The optional parts. Each has a file that takes its place.
+add_library(nufftd_options STATIC monitoring/metrics$<$<NOT:$<BOOL:${NUFFT_METRICS}>>:_absent>.c
+                                  monitoring/notify$<$<NOT:$<BOOL:${NUFFT_SYSTEMD}>>:_absent>.c)
+target_link_libraries(nufftd_options PRIVATE nufft_proto $<$<BOOL:${NUFFT_METRICS}>:PkgConfig::microhttpd>
+                                                         $<$<BOOL:${NUFFT_SYSTEMD}>:PkgConfig::systemd>)
 
 # An object library, so that a test can link the same program against a faulty engine.
 # The folders are layers, lowest first: each includes only those before it.
 add_library(nufftd_objects OBJECT
-  monitoring/job_stats.c monitoring/log.c monitoring/metrics.c monitoring/user_log.c
-  monitoring/user_names.c
+  monitoring/job_stats.c monitoring/log.c monitoring/user_log.c monitoring/user_names.c
   config/keyring.c config/settings.c config/warm_shape.c
   transport/descriptors.c transport/local_socket.c transport/socket_path.c
   transport/tcp_port.c transport/transports.c transport/zap.c transport/zeromq.c
@@ -15,8 +17,7 @@ add_library(nufftd_objects OBJECT
   jobs/execution.c jobs/scheduler.c jobs/streams.c jobs/transfer.c jobs/warm.c jobs/watchdog.c
   check.c main.c requests.c service.c)
 target_link_libraries(nufftd_objects PUBLIC
-  nufft_core nufft_proto PkgConfig::microhttpd PkgConfig::systemd PkgConfig::zmq Threads::Threads
-  ${CMAKE_DL_LIBS})
+  nufftd_options nufft_core nufft_proto PkgConfig::zmq Threads::Threads ${CMAKE_DL_LIBS})
 
 add_executable(nufftd)
 target_link_libraries(nufftd PRIVATE nufftd_objects)

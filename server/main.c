@@ -2,6 +2,7 @@
 #include "server/check.h"
 #include "server/jobs/warm.h"
 #include "server/monitoring/log.h"
+#include "server/monitoring/notify.h"
 #include "server/service.h"
 #include "server/transport/descriptors.h"
 #include "server/transport/socket_path.h"
@@ -14,7 +15,6 @@
 #include <string.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
-#include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 enum { EXIT_USAGE = 2, EXIT_DEVICE_FAULT = 3 };
@@ -87,7 +87,10 @@ static int start_listening(process *process, error_record *error) {
   nufft_core_status figures = {.size = sizeof figures};
   nufft_core_engine_status(process->engine, &figures);
   log_line(LOG_INFO, "ready on %s (%s) at%s", figures.device, figures.description, endpoints);
-  sd_notifyf(0, "READY=1\nSTATUS=Serving on %s (%s)", figures.device, figures.description);
+  char state[256];
+  snprintf(state, sizeof state, "READY=1\nSTATUS=Serving on %s (%s)", figures.device,
+           figures.description);
+  notify_send(state);
   return NUFFT_OK;
 }
 

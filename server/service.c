@@ -3,12 +3,12 @@
 #include "core/base/clock.h"
 #include "server/jobs/admission.h"
 #include "server/monitoring/log.h"
+#include "server/monitoring/notify.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/signalfd.h>
-#include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 // All that goes by the clock is looked at this often.
@@ -60,7 +60,7 @@ static void take_signal(service *service, int signals) {
   bool drains = info.ssi_signo == SIGTERM && !service->requests.draining;
   service->requests.draining = true;
   service->drain_end = clock_seconds() + (drains ? service->settings->policy.drain_seconds : 0);
-  sd_notify(0, "STOPPING=1");
+  notify_send("STOPPING=1");
   if (drains && service->queue.stats.active > 0)
     log_line(LOG_INFO, "draining; jobs in flight: %lld", (long long)service->queue.stats.active);
 }

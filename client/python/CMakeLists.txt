@@ -1,10 +1,4 @@
 # Builds the package in build/python/, ready for PYTHONPATH. pyproject.toml makes the wheel.
-option(NUFFT_PYTHON "Fail if the Python package cannot be built" OFF)
-if(NUFFT_PYTHON)
-  set(required REQUIRED)
-endif()
-# The module keeps to the stable interface, so any Python from 3.11 up can load it.
-find_package(Python 3.11 ${required} COMPONENTS Interpreter Development.Module)
 if(NOT Python_FOUND)
   return()
 endif()

@@ -1,12 +1,8 @@
 # For its settings only: see runtime/threads.c.
 find_package(OpenMP REQUIRED COMPONENTS C)
-pkg_check_modules(FFTW REQUIRED fftw3 fftw3f)
 
 # FFTW's planner, wisdom and thread count are global. A hidden static copy shares none of them with
 # a host program that also uses FFTW.
-find_library(FFTW_DOUBLE_ARCHIVE libfftw3.a HINTS ${FFTW_LIBRARY_DIRS} REQUIRED)
-find_library(FFTW_SINGLE_ARCHIVE libfftw3f.a HINTS ${FFTW_LIBRARY_DIRS} REQUIRED)
-
 file(GLOB sources CONFIGURE_DEPENDS *.c */*.c)
 add_library(nufft_cpu STATIC ${sources})
 target_include_directories(nufft_cpu PRIVATE ${FFTW_INCLUDE_DIRS})

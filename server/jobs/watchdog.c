@@ -2,8 +2,7 @@
 
 #include "core/base/clock.h"
 #include "server/monitoring/log.h"
-
-#include <systemd/sd-daemon.h>
+#include "server/monitoring/notify.h"
 
 enum { PROBES_PER_WATCHDOG = 4 };
 
@@ -37,18 +36,16 @@ static void collect_probe(work *work) {
   if (watchdog->probe_error.code == NUFFT_ERROR_DEVICE)
     watchdog->queue->fault = watchdog->probe_error;
   else if (scheduler_longest_step(watchdog->queue->scheduler) < watchdog->seconds)
-    sd_notify(0, "WATCHDOG=1");
+    notify_send("WATCHDOG=1");
 }
 
 void watchdog_init(watchdog *watchdog, call_queue *queue) {
-  uint64_t microseconds = 0;
-  sd_watchdog_enabled(0, &microseconds);
   *watchdog = (struct watchdog){.queue = queue,
                                 .probe = {.account = &watchdog->account,
                                           .step = probe,
                                           .collect = collect_probe,
                                           .owner = watchdog},
-                                .seconds = 1e-6 * (double)microseconds};
+                                .seconds = notify_watchdog_seconds()};
 }
 
 void watchdog_tick(watchdog *watchdog) {

@@ -11,10 +11,9 @@ add_library(doctor_driver MODULE doctor_driver.c)
 set_target_properties(doctor_driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 C_VISIBILITY_PRESET default
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/doctor)
 
-# Debian's NumPy is for the system's Python, which need not be the first on PATH.
-nufft_register_test(cli COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/cli_test.py
+nufft_register_test(cli COMMAND ${NUFFT_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli_test.py
                     --build ${PROJECT_BINARY_DIR})
 foreach(part bart doctor files grid run solve)
-  nufft_register_test(cli_${part} COMMAND /usr/bin/python3 -B
+  nufft_register_test(cli_${part} COMMAND ${NUFFT_TEST_PYTHON} -B
                       ${CMAKE_CURRENT_SOURCE_DIR}/${part}_cli_test.py --build ${PROJECT_BINARY_DIR})
 endforeach()

@@ -35,15 +35,20 @@ endforeach()
 set_target_properties(faulty_nufftd PROPERTIES C_VISIBILITY_PRESET default
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
-# The system's Python, because that is where the distribution's pyzmq is.
+# Its own files are linked before those of nufftd_options.
+set(monitoring ${PROJECT_SOURCE_DIR}/server/monitoring)
+add_executable(bare_nufftd ${monitoring}/metrics_absent.c ${monitoring}/notify_absent.c)
+target_link_libraries(bare_nufftd PRIVATE nufftd_objects)
+set_target_properties(bare_nufftd PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
 foreach(name protocol grid_protocol ragged_protocol solver_protocol local_socket access sharing
-             operation link configuration descriptors log)
+             operation link configuration descriptors log bare)
   nufft_register_test(daemon_${name}_test
-    COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py ${PROJECT_BINARY_DIR})
+    COMMAND ${NUFFT_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py ${PROJECT_BINARY_DIR})
 endforeach()
 
 # The sanitisers' own runtimes need descriptors and address space too.
 if(NOT NUFFT_SANITIZE)
   nufft_register_test(daemon_limits_test
-    COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/limits_test.py ${PROJECT_BINARY_DIR})
+    COMMAND ${NUFFT_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/limits_test.py ${PROJECT_BINARY_DIR})
 endif()

@@ -9,7 +9,17 @@ import subprocess
 import threading
 import unittest
 
-from harness import BUILD, NUFFT, NUFFTD, PATIENCE, Case, Faulty, needs_root
+from harness import (
+    BUILD,
+    LEFT_OUT,
+    NUFFT,
+    NUFFTD,
+    PATIENCE,
+    Case,
+    Faulty,
+    needs_metrics,
+    needs_root,
+)
 
 KEY = "ab" * 32
 
@@ -174,6 +184,8 @@ class Checking(Faulty):
             (f"metrics = 127.0.0.1:{held}", "in use"),
             ("memory = 1M\nwarm = nufft type=1 dim=2 modes=200x200 points=1 tol=1e-6", "warm"),
         ):
+            if "metrics" in text and "METRICS" in LEFT_OUT:
+                continue
             with self.subTest(text):
                 self.config.write_text(text if "device" in text else f"device = cpu\n{text}")
                 command = (NUFFTD, "--config", self.config)
@@ -198,6 +210,7 @@ class Checking(Faulty):
         self.assertIn("a member?", self.run_program(2, *command, own, "--group", "4243"))
         self.assertIn("Permission denied", self.run_program(2, *command, f"ipc://{self.folder}/s"))
 
+    @needs_metrics
     def test_a_running_daemon_is_neither_an_obstacle_nor_disturbed(self):
         ports = ("--insecure", "--metrics", f"127.0.0.1:{self.free_port()}")
         tcp = self.start_with_tcp(*ports)

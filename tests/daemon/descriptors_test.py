@@ -6,7 +6,7 @@ import time
 import unittest
 import urllib.request
 
-from harness import NUFFT, NUFFTD, PATIENCE, SIZE, Case, problem, request
+from harness import NUFFT, NUFFTD, PATIENCE, SIZE, Case, needs_metrics, problem, request
 
 LIMIT = 64
 REFUSAL = (
@@ -14,6 +14,7 @@ REFUSAL = (
 )
 
 
+@needs_metrics
 class Descriptors(Case):
     def setUp(self):
         super().setUp()

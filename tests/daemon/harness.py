@@ -29,6 +29,11 @@ ARGUMENT, SIZE, POINT, STATE, MEMORY, DEVICE, CONNECTION, PROTOCOL, CANCELLED, L
 RANDOM = np.random.default_rng(1)
 PATIENCE = 60  # seconds; only a failing test waits this long
 needs_root = unittest.skipUnless(os.geteuid() == 0, "only root can become another user")
+LEFT_OUT = re.findall(
+    r"(?mi)^NUFFT_(\w+):BOOL=(?:OFF|0|NO|FALSE)$", (BUILD / "CMakeCache.txt").read_text()
+)
+needs_metrics = unittest.skipIf("METRICS" in LEFT_OUT, "this build serves no metrics")
+needs_systemd = unittest.skipIf("SYSTEMD" in LEFT_OUT, "this build does not notify systemd")
 
 
 def problem(points, **changes):

@@ -3,9 +3,10 @@
 import subprocess
 import unittest
 
-from harness import NUFFT, NUFFTD, Case, Daemon
+from harness import NUFFT, NUFFTD, Case, Daemon, needs_metrics
 
 
+@needs_metrics
 class Start(Case):
     def statuses(self, option, limits, *command):
         """The exit statuses under rising limits, up to the first that succeeds."""

@@ -17,6 +17,8 @@ from harness import (
     Case,
     Faulty,
     await_done,
+    needs_metrics,
+    needs_systemd,
     phases,
     problem,
     request,
@@ -26,6 +28,7 @@ from harness import (
 import numpy as np
 
 
+@needs_systemd
 class Systemd(Faulty):
     def assert_watchdog_starves(self):
         deadline = time.monotonic() + PATIENCE
@@ -84,6 +87,7 @@ class Systemd(Faulty):
         self.assert_demo(demo, 0)
 
 
+@needs_systemd
 class Stopping(Faulty):
     def start_job(self, *arguments, immediate=0):
         """A job that is stuck in a step. An immediate socket drops what is unread at a closure."""
@@ -149,6 +153,7 @@ class Faults(Faulty):
         self.await_exit(3)
         self.assert_demo(demo, 1, "illegal memory access")
 
+    @needs_systemd
     def test_the_watchdog_finds_a_device_that_failed_while_idle(self):
         self.start(WATCHDOG_USEC="1000000")
         self.switch("idle_poison")
@@ -182,6 +187,7 @@ class Faults(Faulty):
 
 
 class Watching(Case):
+    @needs_metrics
     def test_prometheus_gets_the_figures_of_status(self):
         self.start("--metrics", "127.0.0.1:0")
         port = int(self.daemon.log.split("on port ")[1].split()[0])

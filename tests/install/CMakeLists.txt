@@ -11,8 +11,11 @@ nufft_register_test(client_only COMMAND ${CMAKE_COMMAND} -E env CC=${CMAKE_C_COM
   ${PROJECT_BINARY_DIR})
 
 nufft_register_test(toolkit COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/toolkit_test.sh ${CMAKE_COMMAND})
-nufft_register_test(units COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/units_test.sh ${PROJECT_BINARY_DIR})
-if(NOT NUFFT_SANITIZE)
+nufft_register_test(requirements COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/requirements_test.sh)
+if(NUFFT_SYSTEMD)
+  nufft_register_test(units COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/units_test.sh ${PROJECT_BINARY_DIR})
+endif()
+if(NUFFT_SYSTEMD AND NOT NUFFT_SANITIZE)
   nufft_register_test(package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package_test.sh ${PROJECT_BINARY_DIR})
 endif()
 

@@ -29,7 +29,7 @@ if(NOT NUFFT_SANITIZE)
   foreach(interface c engine python command octave julia fortran)
     nufft_register_test(features_${interface}
       COMMAND ${PROJECT_SOURCE_DIR}/tests/skip_unless ${needs_${interface}} -- ${with_daemon}
-              /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/interfaces_test.py
+              ${NUFFT_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/interfaces_test.py
               ${PROJECT_BINARY_DIR} ${interface})
   endforeach()
 endif()

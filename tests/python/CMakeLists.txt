@@ -12,7 +12,7 @@ endfunction()
 set(venv ${PROJECT_BINARY_DIR}/venv/bin/python)
 set(basics transforms_test.py inputs_test.py plan_test.py process_test.py grids_test.py
            solver_test.py ragged_test.py real_test.py jobs_test.py exact_test.py threads_test.py)
-add_python_test(python /usr/bin/python3 ${basics} torch_test.py with_daemon_test.py gradients_test.py)
+add_python_test(python ${NUFFT_TEST_PYTHON} ${basics} torch_test.py with_daemon_test.py gradients_test.py)
 add_python_test(python_newest ${venv} ${basics} jax_test.py)
 add_python_test(python_dropin ${venv} switch_test.py dropin_test.py)
 add_python_test(python_wheel ${venv} wheel_test.py)
@@ -21,6 +21,6 @@ add_python_test(python_examples ${venv} examples_test.py getting_started_test.py
 
 # CuPy, PyTorch and JAX must match the driver, so the GPU tests take the user's own Python.
 execute_process(COMMAND python3 -c "import numpy, pytest" RESULT_VARIABLE unfit ERROR_QUIET)
-set(own $<IF:$<BOOL:${unfit}>,/usr/bin/python3,python3>)
+set(own $<IF:$<BOOL:${unfit}>,${NUFFT_TEST_PYTHON},python3>)
 add_python_test(python_gpu ${own} gpu_test.py LABELS gpu)
 add_python_test(python_jax_gpu ${own} jax_gpu_test.py LABELS gpu)
