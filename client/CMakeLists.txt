@@ -24,7 +24,7 @@ if(NOT NUFFT_CLIENT_ONLY)
   add_subdirectory(compat)
 endif()
 # An interpreter that was built without the sanitisers cannot load a library that has them.
-if(NOT NUFFT_CLIENT_ONLY AND NOT NUFFT_SANITIZE)
+if(NOT NUFFT_SANITIZE)
   add_subdirectory(python)
 endif()
 

@@ -6,6 +6,10 @@
 #include <signal.h>
 #include <unistd.h>
 
+#ifndef O_PATH // Linux's, which needs no permission
+#define O_PATH O_RDONLY
+#endif
+
 // The I/O thread and the reaper each have a poller and a mailbox.
 enum { THREADS = 2, DESCRIPTORS = 2 * THREADS };
 

@@ -11,7 +11,7 @@ target_compile_definitions(nufft_python PRIVATE Py_LIMITED_API=0x030B0000)
 target_link_libraries(nufft_python PRIVATE nufft Threads::Threads)
 target_include_directories(nufft_python PRIVATE ${PROJECT_SOURCE_DIR})
 set_target_properties(nufft_python PROPERTIES OUTPUT_NAME _native SUFFIX .abi3.so
-                      LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH $ORIGIN/lib)
+                      LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH ${origin}/lib)
 
 if(SKBUILD)
   install(TARGETS nufft_python LIBRARY DESTINATION .)

@@ -8,7 +8,7 @@ nufft_register_test(install COMMAND ${CMAKE_COMMAND} -E env CC=${CMAKE_C_COMPILE
 
 nufft_register_test(client_only COMMAND ${CMAKE_COMMAND} -E env CC=${CMAKE_C_COMPILER}
   CMAKE_GENERATOR=${CMAKE_GENERATOR} ${CMAKE_CURRENT_SOURCE_DIR}/client_only_test.sh
-  ${PROJECT_BINARY_DIR})
+  ${PROJECT_BINARY_DIR} ${NUFFT_TEST_PYTHON})
 
 nufft_register_test(toolkit COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/toolkit_test.sh ${CMAKE_COMMAND})
 nufft_register_test(requirements COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/requirements_test.sh)

@@ -1,5 +1,6 @@
 #include "client/cli/io/console.h"
 
+#include "client/cli/io/system.h"
 #include "core/base/clock.h"
 #include "core/base/element.h"
 #include "core/base/error.h"
@@ -10,7 +11,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 static const double quiet_seconds = 0.5, refresh_seconds = 0.1;
@@ -36,7 +36,7 @@ void console_say(const char *format, ...) {
 void *console_allocate(int64_t count, nufft_type element, const char *subject) {
   int64_t bytes = count * element_bytes(element), huge_page = 2 << 20;
   void *memory = aligned_alloc(huge_page, (bytes / huge_page + 1) * huge_page);
-  if (memory) madvise(memory, bytes, MADV_HUGEPAGE); // which makes the first touch much cheaper
+  if (memory) system_use_huge_pages(memory, bytes);
   if (!memory) console_say("%s: cannot allocate %s", subject, format_bytes((double)bytes).text);
   return memory;
 }

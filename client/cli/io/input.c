@@ -11,6 +11,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#ifdef __APPLE__ // which has its own names for POSIX's fields
+#define st_mtim st_mtimespec
+#define st_ctim st_ctimespec
+#endif
+
 typedef struct input_file {
   char path[PATH_MAX];
   struct stat opened;

@@ -3,6 +3,7 @@
 #include "client/cli/io/cfl.h"
 #include "client/cli/io/console.h"
 #include "client/cli/io/files.h"
+#include "client/cli/io/system.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,7 +18,6 @@
 #include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 typedef struct output_file {
@@ -70,6 +70,12 @@ static bool check_format(const char *path, const char *own) {
                       path, dot, own);
 }
 
+// The offset of what follows the last slash.
+static size_t find_name(const char *path) {
+  const char *slash = strrchr(path, '/');
+  return slash ? (size_t)(slash + 1 - path) : 0;
+}
+
 // Stops at a link in /proc, which stands for an open file and not for a name, and is then true.
 static bool follow_links(char path[PATH_MAX]) {
   struct stat link, proc;
@@ -77,7 +83,7 @@ static bool follow_links(char path[PATH_MAX]) {
     if (!stat("/proc/self", &proc) && link.st_dev == proc.st_dev) return true;
     char target[PATH_MAX] = "";
     if (readlink(path, target, sizeof target - 1) < 0) break;
-    char *name = *target == '/' ? path : basename(path);
+    char *name = *target == '/' ? path : path + find_name(path);
     snprintf(name, PATH_MAX - (name - path), "%s", target);
   }
   return false;
@@ -86,31 +92,18 @@ static bool follow_links(char path[PATH_MAX]) {
 // Two paths to one file give one draft name, so the second fails with EEXIST.
 static bool open_draft(output_file *file, mode_t mode) {
   static unsigned long long tag;
-  if (!tag && getrandom(&tag, sizeof tag, 0) < 0) return false;
-  const char *name = basename(file->destination);
+  if (!tag && getentropy(&tag, sizeof tag)) return false;
+  const char *name = file->destination + find_name(file->destination);
   snprintf(file->draft_name, sizeof file->draft_name, "%.*s.nufft-%.200s-%llx",
            (int)(name - file->destination), file->destination, name, tag);
   file->draft = open(file->draft_name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
   return file->draft >= 0;
 }
 
-// Access control lists and security labels are extended attributes.
-static bool copy_attributes(int from, const struct stat *old, int to) {
-  static char names[XATTR_LIST_MAX], value[XATTR_SIZE_MAX];
-  ssize_t length = flistxattr(from, names, sizeof names);
-  if ((length < 0 && errno != ENOTSUP) || fchown(to, old->st_uid, old->st_gid)) return false;
-  fremovexattr(to, "system.posix_acl_access"); // the folder may have handed one down
-  for (const char *name = names; name < names + length; name += strlen(name) + 1) {
-    ssize_t size = fgetxattr(from, name, value, sizeof value);
-    if (size < 0 || fsetxattr(to, name, value, size, 0)) return false;
-  }
-  return !fchmod(to, old->st_mode & ALLPERMS);
-}
-
 // Opening /dev/stdout anew would lose its position, and the shell's >>.
 static int find_descriptor(const char *link) {
   struct stat named, own;
-  int number = (int)strtol(basename(link), NULL, 10);
+  int number = (int)strtol(link + find_name(link), NULL, 10);
   bool found = !stat(link, &named) && !fstat(number, &own) && named.st_dev == own.st_dev &&
                named.st_ino == own.st_ino && (fcntl(number, F_GETFL) & O_ACCMODE) != O_RDONLY;
   return found ? number : -1;
@@ -127,7 +120,7 @@ static bool prepare(output_file *file, bool is_open_file) {
   file->is_stream = !S_ISREG(old.st_mode);
   if (file->is_stream || is_open_file) return true;
   if (!open_draft(file, 0600)) return errno != EEXIST;
-  if (old.st_nlink == 1 && copy_attributes(file->existing, &old, file->draft)) return true;
+  if (old.st_nlink == 1 && system_copy_attributes(file->existing, &old, file->draft)) return true;
   file->draft = -1;
   return !unlink(file->draft_name);
 }
@@ -204,8 +197,7 @@ static bool stage(const output_file *file) {
   size_t size = file->header_bytes + file->data_bytes;
   errno = EFBIG;
   return !getrlimit(RLIMIT_FSIZE, &limit) && size <= limit.rlim_cur &&
-         (!size || !fallocate(file->existing, FALLOC_FL_KEEP_SIZE, 0, (off_t)size) ||
-          errno == EOPNOTSUPP);
+         system_reserve(file->existing, size);
 }
 
 // A file that is mounted into a container refuses the rename. When overwriting, the header comes

@@ -9,6 +9,8 @@
 enum { CLI_SUCCEEDED, CLI_FAILED, CLI_MISUSED, CLI_NOT_CONVERGED }; // the exit statuses
 enum { LINE_MAX_OPTIONS = 96 };
 
+#define LINE_PI 3.141592653589793238462643383279502884L
+
 typedef struct command_line command_line;
 struct cli_job;
 

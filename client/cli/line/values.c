@@ -3,6 +3,8 @@
 #include "core/operators/nufft/job.h"
 
 #include <ctype.h>
+#include <errno.h>
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,13 +28,19 @@ const char *read_sign(const option_row *row, const char *text, nufft_parameter *
   return is_bare || fabsl(parse_number(text)) == 1 ? NULL : "+ or -";
 }
 
-// A long double holds every 64-bit integer.
+// Not every system's long double holds a 64-bit integer, so plain digits are read as one.
 const char *read_whole(const option_row *row, const char *text, nufft_parameter *value) {
   const char *dots = strstr(row->value, "..");
   uint64_t highest = dots ? strtoull(dots + 2, NULL, 10) : UINT64_MAX;
   long double number = parse_number(text);
-  bool fits = number >= 1 && number <= highest && number == floorl(number);
-  *value = nufft_unsigned(row->sets, fits ? (uint64_t)number : 0);
+  bool is_exact =
+      number >= 1 && number < fminl(ldexpl(1, LDBL_MANT_DIG), 0x1p64L) && number == floorl(number);
+  errno = 0;
+  uint64_t whole = !text[strspn(text, "0123456789")] ? strtoull(text, NULL, 10)
+                   : is_exact                        ? (uint64_t)number
+                                                     : 0;
+  bool fits = !errno && whole >= 1 && whole <= highest;
+  *value = nufft_unsigned(row->sets, whole);
   snprintf(expected, sizeof expected, "a whole number from 1 to %s", dots ? dots + 2 : "2^64 - 1");
   return fits ? NULL : expected;
 }
@@ -77,7 +85,7 @@ long double parse_scale(const char *text, int axis, int64_t modes) {
   }
   if (!strncmp(rest, "*pi", 3)) rest++;
   if (!strncmp(rest, "pi", 2)) {
-    factor *= M_PIl;
+    factor *= LINE_PI;
     rest += 2;
   }
   long double divisor = 1;

@@ -10,10 +10,11 @@
 static double multiply_closely(long double value, long double scale, bool periodic, double *x) {
   long double product = scale * value;
   *x = (double)product;
-  if ((float)scale == scale && *x == product) return 0; // a short factor, such as 1000
+  // A short factor, such as 1000. The comparison says nothing if long double is only a double.
+  if (LDBL_MANT_DIG >= 64 && (float)scale == scale && *x == product) return 0;
   // The scale, the product and the turns take eight roundings between them.
   long double doubt = 4 * LDBL_EPSILON * fabsl(product);
-  if (periodic) product -= 2 * M_PIl * rint(*x / (2 * M_PI));
+  if (periodic) product -= 2 * LINE_PI * rint(*x / (2 * M_PI));
   *x = (double)product;
   return (double)(doubt + fabsl(*x - product));
 }

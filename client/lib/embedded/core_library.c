@@ -17,6 +17,12 @@ static void *find_symbol(void *library, const char *name) {
 }
 
 static void load(void) {
+#ifdef NUFFT_CLIENT_ONLY
+  error_set(&failure, NUFFT_ERROR_DEVICE,
+            "this build is only a client, with no embedded engine; name a daemon in NUFFT_SERVER, "
+            "as tcp://HOST:PORT");
+  return;
+#endif
   void *library = module_open(NUFFT_CORE_FILE);
   if (!library) {
     error_set(&failure, NUFFT_ERROR_DEVICE, "cannot load the embedded engine: %s", dlerror());

@@ -9,6 +9,8 @@ FOLDER = Path(__file__).parent  # holds bin/ and lib/
 
 
 def _start(name: str) -> NoReturn:
+    if not (FOLDER / "bin" / name).exists():
+        sys.exit(f"{name} is not in this package, which was built with the client alone")
     os.execv(FOLDER / "bin" / name, [name, *sys.argv[1:]])
 
 

@@ -48,9 +48,11 @@ class Package:
             )
 
     def switch_on(self) -> None:
+        libraries = (FOLDER / "lib").resolve()
+        if not (libraries / "nufft" / self.library.name).exists():
+            raise ImportError("nufftd was built with the client alone, and has no drop-ins")
         self.check_release()
         self.switch_off()
-        libraries = (FOLDER / "lib").resolve()
         self.client.symlink_to(libraries / CLIENT_LIBRARY)
         if self.library.exists():
             self.library.rename(self.original)
