@@ -41,14 +41,16 @@ add_executable(bare_nufftd ${monitoring}/metrics_absent.c ${monitoring}/notify_a
 target_link_libraries(bare_nufftd PRIVATE nufftd_objects)
 set_target_properties(bare_nufftd PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
+set(left_out $<$<NOT:$<BOOL:${NUFFT_METRICS}>>:METRICS>,$<$<NOT:$<BOOL:${NUFFT_SYSTEMD}>>:SYSTEMD>)
+set(python env NUFFT_TEST_LEFT_OUT=${left_out} ${NUFFT_TEST_PYTHON} -B)
 foreach(name protocol grid_protocol ragged_protocol solver_protocol local_socket access sharing
              operation link configuration descriptors log bare)
   nufft_register_test(daemon_${name}_test
-    COMMAND ${NUFFT_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py ${PROJECT_BINARY_DIR})
+    COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py ${PROJECT_BINARY_DIR})
 endforeach()
 
 # The sanitisers' own runtimes need descriptors and address space too.
 if(NOT NUFFT_SANITIZE)
   nufft_register_test(daemon_limits_test
-    COMMAND ${NUFFT_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/limits_test.py ${PROJECT_BINARY_DIR})
+    COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/limits_test.py ${PROJECT_BINARY_DIR})
 endif()

@@ -29,9 +29,7 @@ ARGUMENT, SIZE, POINT, STATE, MEMORY, DEVICE, CONNECTION, PROTOCOL, CANCELLED, L
 RANDOM = np.random.default_rng(1)
 PATIENCE = 60  # seconds; only a failing test waits this long
 needs_root = unittest.skipUnless(os.geteuid() == 0, "only root can become another user")
-LEFT_OUT = re.findall(
-    r"(?mi)^NUFFT_(\w+):BOOL=(?:OFF|0|NO|FALSE)$", (BUILD / "CMakeCache.txt").read_text()
-)
+LEFT_OUT = os.environ.get("NUFFT_TEST_LEFT_OUT", "")  # the optional parts that the build lacks
 needs_metrics = unittest.skipIf("METRICS" in LEFT_OUT, "this build serves no metrics")
 needs_systemd = unittest.skipIf("SYSTEMD" in LEFT_OUT, "this build does not notify systemd")
 

@@ -1,13 +1,16 @@
 """A client of the daemon's local socket that uses nothing but docs/protocol.md."""
 
+import ctypes
 import fcntl
 import mmap
-import os
 import secrets
 import socket
 
 import msgpack
 from protocol_client import declare
+
+# Linux's numbers. conda-forge's Python is built for an old C library, and lacks them and the call.
+MFD_ALLOW_SEALING, F_ADD_SEALS, F_SEAL_SHRINK = 2, 1033, 2
 
 
 class LocalSocket:
@@ -28,11 +31,11 @@ class LocalSocket:
         self.id += 1
         self.send(kind, descriptors, **keys)
 
-    def share(self, number, size, seals=fcntl.F_SEAL_SHRINK):
-        with open(os.memfd_create("test", os.MFD_ALLOW_SEALING), "r+b") as file:
+    def share(self, number, size, seals=F_SEAL_SHRINK):
+        with open(ctypes.CDLL(None).memfd_create(b"test", MFD_ALLOW_SEALING), "r+b") as file:
             file.truncate(size)
             memory = mmap.mmap(file.fileno(), size)
-            fcntl.fcntl(file, fcntl.F_ADD_SEALS, seals)
+            fcntl.fcntl(file, F_ADD_SEALS, seals)
             self.ask("share", [file.fileno()], segment=number)
         return memory
 

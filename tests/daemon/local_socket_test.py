@@ -1,10 +1,10 @@
 """The local socket: which segments and places the daemon takes, and which it refuses."""
 
-import fcntl
 import os
 import unittest
 
 from harness import MEMORY, PROTOCOL, SIZE, Case, phases, problem
+from local_socket_client import F_SEAL_SHRINK
 
 # isort: split
 import numpy as np
@@ -80,7 +80,7 @@ class Segments(Case):
         self.client.ask("status")
         self.assertEqual(self.client.receive()[0]["figures"]["pinned_bytes"], 4 << 20)
         self.assertEqual(self.descriptors(), before)
-        self.client.share(1, 4096, seals=fcntl.F_SEAL_SHRINK | 0x10)  # and against future writes
+        self.client.share(1, 4096, seals=F_SEAL_SHRINK | 0x10)  # and against future writes
         self.client.receive()
         self.client.run(*problem(10), x=(1, 0))
         self.assert_done(self.client, MEMORY, "cannot map")
