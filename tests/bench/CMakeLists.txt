@@ -3,7 +3,6 @@ add_library(nufft_bench_cases STATIC cases.c)
 target_include_directories(nufft_bench_cases PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(nufft_bench_cases PUBLIC m)
 add_subdirectory(bindings)
-add_subdirectory(cpu)
 add_subdirectory(service)
 
 if(NUFFT_CUDA)
