@@ -15,8 +15,8 @@ endforeach()
 # The helper threads outlive a dlclose.
 target_link_options(nufft_cpu INTERFACE LINKER:-z,nodelete)
 
-set(fused nufft/generic/fft.c nufft/generic/interpolate.c
-          nufft/generic/spread.c nufft/generic/weights.c)
+set(fused nufft/generic/butterflies.c nufft/generic/fft.c nufft/generic/pencils.c
+          nufft/generic/rows.c nufft/generic/tile.c nufft/generic/weights.c)
 set_source_files_properties(${fused} PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 # fold.h's exact products must not be fused. Without traps, floor and rint vectorise. So does
 # kernel_transform, once its loop is unrolled, which by default GCC does only up to 16 turns.
@@ -45,4 +45,5 @@ endfunction()
 add_cpu_variants(baseline 16)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   add_cpu_variants(avx2 32 -mavx2 -mfma)
+  add_cpu_variants(avx512 64 -mavx512dq -mavx512vl -mfma -mprefer-vector-width=512)
 endif()

@@ -7,22 +7,45 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const struct {
+  const char *name, *description;
+} instruction_sets[] = {[CPU_BASELINE] = {"baseline", "128-bit vectors"},
+                        [CPU_AVX2] = {"avx2", "AVX2"},
+                        [CPU_AVX512] = {"avx512", "AVX-512"}};
+
+static cpu_instructions supported_instructions(void) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")) return CPU_AVX512;
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return CPU_AVX2;
+#endif
+  return CPU_BASELINE;
+}
+
+static int choose_instructions(cpu_instructions *chosen, error_record *error) {
+  const char *most = getenv("NUFFT_CPU_INSTRUCTIONS");
+  *chosen = supported_instructions();
+  if (!most || !*most) return NUFFT_OK;
+  for (cpu_instructions set = CPU_BASELINE; set <= CPU_AVX512; set++) {
+    if (strcmp(most, instruction_sets[set].name) != 0) continue;
+    if (set < *chosen) *chosen = set;
+    return NUFFT_OK;
+  }
+  return error_raise(error, NUFFT_ERROR_ARGUMENT,
+                     "NUFFT_CPU_INSTRUCTIONS must be \"baseline\", \"avx2\" or \"avx512\"");
+}
+
 static int cpu_open(int ordinal, void **opened, backend_info *info, error_record *error) {
   (void)ordinal;
-  const char *choice = getenv("NUFFT_CPU_INSTRUCTIONS");
-  bool baseline = choice && *choice;
-  if (baseline && strcmp(choice, "baseline") != 0)
-    return error_raise(error, NUFFT_ERROR_ARGUMENT,
-                       "NUFFT_CPU_INSTRUCTIONS is set, and its only value is \"baseline\"");
+  cpu_instructions instructions = CPU_BASELINE;
+  int status = choose_instructions(&instructions, error);
+  if (status) return status;
   cpu_device *device = calloc(1, sizeof *device);
   if (!device) return error_no_host_memory(error);
-#ifdef __x86_64__
-  device->avx2 = !baseline && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-#endif
+  device->instructions = instructions;
   device->threads = threads_available();
   (void)snprintf(info->description, sizeof info->description, "CPU, %d thread%s, %s",
                  device->threads, device->threads == 1 ? "" : "s",
-                 device->avx2 ? "AVX2" : "128-bit vectors");
+                 instruction_sets[instructions].description);
   info->memory_bytes = memory_limit_of_process();
   // Spare blocks would use up addresses that FFTW or the host program may need.
   device->memory.keeps_none = memory_limit_on_addresses() < INT64_MAX;

@@ -168,6 +168,13 @@ static void ragged_many_sets(void) {
   }
 }
 
+// A CPU's threads share out the middling sets, and then take the largest together.
+static void ragged_middling_sets(void) {
+  static const int64_t sizes[] = {300, 700, 0, 2, 450, 200, 900, 350, 20000};
+  for (int i = 1; i < 2 * KINDS_WITH_MODES; i += 7)
+    check_batch(batch_parameters(i, TEST_COUNT(sizes) + 4), sizes, TEST_COUNT(sizes), RANDOM_INPUT);
+}
+
 // The grids do not fit in one slice.
 static void ragged_slices(void) {
   static const int64_t sizes[] = {20, 9000, 0, 5};
@@ -231,8 +238,12 @@ static void ragged_refusals(void) {
   }
 }
 
-const suite_test ragged_tests[] = {
-    SUITE_TEST(ragged_small_sets, SMALL),        SUITE_TEST(ragged_mixed_sets, STANDARD),
-    SUITE_TEST(ragged_many_sets, SMALL),         SUITE_TEST(ragged_slices, STANDARD),
-    SUITE_TEST(ragged_coincident_points, SMALL), SUITE_TEST(ragged_nothing_there, STANDARD),
-    SUITE_TEST(ragged_refusals, STANDARD),       {0}};
+const suite_test ragged_tests[] = {SUITE_TEST(ragged_small_sets, SMALL),
+                                   SUITE_TEST(ragged_mixed_sets, STANDARD),
+                                   SUITE_TEST(ragged_many_sets, SMALL),
+                                   SUITE_TEST(ragged_middling_sets, STANDARD),
+                                   SUITE_TEST(ragged_slices, STANDARD),
+                                   SUITE_TEST(ragged_coincident_points, SMALL),
+                                   SUITE_TEST(ragged_nothing_there, STANDARD),
+                                   SUITE_TEST(ragged_refusals, STANDARD),
+                                   {0}};

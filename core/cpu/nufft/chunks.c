@@ -6,11 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Long enough that clearing a buffer and adding it to the grid is a small part of the work.
-int64_t chunks_longest(const cpu_points *points) {
-  return larger(16384, points->layout.shape.dim == 1 ? 4 * points->tiling.buffer_cells : 0);
-}
-
 static int compare_chunks(const void *first, const void *second) {
   const cpu_chunk *a = first, *b = second;
   if (a->phase != b->phase) return a->phase < b->phase ? -1 : 1;
@@ -19,7 +14,8 @@ static int compare_chunks(const void *first, const void *second) {
 
 // A phase holds the n-th chunk of every tile of one colour.
 void chunks_append(cpu_points *points, int64_t begin, const int32_t *ends) {
-  int64_t first = points->chunk_count, longest = chunks_longest(points);
+  int64_t first = points->chunk_count,
+          longest = tiling_chunk_points(&points->tiling, &points->layout.shape);
   for (int64_t tile = 0; tile < points->tiling.count; begin = ends[tile++]) {
     if (begin == ends[tile]) continue;
     int64_t phase = tiling_colour(&points->tiling, points->layout.shape.cells, tile);
@@ -44,55 +40,31 @@ typedef struct inspection {
   int64_t worker_bytes;
 } inspection;
 
-static const point_record *record_at(const cpu_points *points, int64_t index) {
-  return (const point_record *)(points->records + index * points->record_bytes);
-}
-
-// The most kernels that cover one cell. Buffer rows end in a halo where no kernel starts, so sums
-// may run on from one row into the next.
-static int32_t most_additions(const cpu_points *points, const cpu_chunk *chunk, int32_t *counts) {
-  int64_t cells = points->tiling.buffer_cells;
-  int32_t *sums = counts + cells;
-  memset(counts, 0, cells * sizeof *counts);
-  for (int32_t i = 0; i < chunk->count; i++)
-    counts[record_cell(*record_at(points, chunk->begin + i))]++;
-  for (int axis = 0; axis < points->layout.shape.dim; axis++) {
-    memcpy(sums, counts, cells * sizeof *sums);
-    for (int64_t step = 1; step <= points->tiling.halo[axis]; step++) {
-      int64_t lag = step * points->tiling.stride[axis];
-      for (int64_t cell = lag; cell < cells; cell++) counts[cell] += sums[cell - lag];
-    }
-  }
-  int32_t most = 0;
-  for (int64_t cell = 0; cell < cells; cell++) most = counts[cell] > most ? counts[cell] : most;
-  return most;
-}
-
-// A 3D buffer outgrows the first-level cache, so its points are taken row by row.
-static void sort_by_row(const cpu_points *points, const cpu_chunk *chunk, int32_t *cursors) {
-  enum { BIN_SHIFT = 5 };
-  int64_t bins = (points->tiling.buffer_cells >> BIN_SHIFT) + 1, bytes = points->record_bytes;
-  char *records = points->records + chunk->begin * bytes;
-  char *copy = (char *)(cursors + 2 * points->tiling.buffer_cells);
-  memcpy(copy, records, chunk->count * bytes);
-  memset(cursors, 0, (bins + 1) * sizeof *cursors);
-  for (int32_t i = 0; i < chunk->count; i++)
-    cursors[(record_cell(*record_at(points, chunk->begin + i)) >> BIN_SHIFT) + 1]++;
-  for (int64_t bin = 1; bin < bins; bin++) cursors[bin] += cursors[bin - 1];
-  for (int32_t i = 0; i < chunk->count; i++) {
-    const point_record *record = (const point_record *)(copy + i * bytes);
-    memcpy(records + cursors[record_cell(*record) >> BIN_SHIFT]++ * bytes, record, bytes);
-  }
-}
-
+// A pencil's points are summed in registers, a block at a time. A cell takes one addition for each
+// such sum.
 static void inspect_chunk(const void *context, int64_t task, int worker) {
   const inspection *job = context;
   const cpu_points *points = job->points;
+  const points_shape *shape = &points->layout.shape;
   cpu_chunk *chunk = &points->chunks[task];
   int32_t *scratch = (int32_t *)(job->scratch + worker * job->worker_bytes);
-  if (points->layout.shape.dim == 3) sort_by_row(points, chunk, scratch);
-  double limit = points->layout.shape.max_additions;
-  chunk->crowded = chunk->count > limit && most_additions(points, chunk, scratch) > limit;
+  int64_t additions = chunk->count;
+  if (shape->dim == 3) {
+    tile_box box = tiling_box(&points->tiling, shape->cells, chunk->tile);
+    double density = chunk->count;
+    for (int axis = 0; axis < 3; axis++)
+      density /= (double)(box.extent[axis] - points->tiling.halo[axis]);
+    chunk->pencil = pencils_choose(shape, &points->tiling, density, &(double){0});
+    pencils_sort(&points->tiling, chunk->pencil,
+                 points->records + chunk->begin * points->record_bytes, chunk->count,
+                 points->record_bytes, scratch);
+    additions = smaller(additions, BLOCK_POINTS + chunk->count / BLOCK_POINTS +
+                                       pencils_overlapping(chunk->pencil, shape->width));
+  } else if ((double)additions > shape->max_additions) {
+    additions = points->routines->most_additions(points, chunk, scratch);
+  }
+  chunk->crowded = (double)additions > shape->max_additions;
+  chunk->sparse = !chunk->crowded && chunk->count < tiling_sparse_points(&points->tiling);
 }
 
 // A cell of the grid takes one addition from each chunk of up to 2^dim tiles.
@@ -113,8 +85,13 @@ int chunks_finish(const backend_call *call, cpu_points *points) {
   int workers = threads_workers(points->threads, points->chunk_count,
                                 cpu_costs.task_seconds.chunked_point * (double)count);
   inspection job = {.points = points};
-  job.worker_bytes = backend_align(2 * points->tiling.buffer_cells * counter +
-                                   smaller(count, chunks_longest(points)) * points->record_bytes);
+  job.worker_bytes = backend_align(
+      points->layout.shape.dim == 3
+          ? pencils_sort_bytes(
+                &points->tiling,
+                smaller(count, tiling_chunk_points(&points->tiling, &points->layout.shape)),
+                points->record_bytes)
+          : 2 * points->tiling.buffer_cells * counter);
   int64_t bytes = larger(workers * job.worker_bytes, points->tiling.count * counter);
   void *scratch = NULL;
   int status = call->allocate(call, bytes, &scratch);

@@ -5,9 +5,6 @@
 
 #include "core/cpu/nufft/points.h"
 
-// The most points in a chunk.
-int64_t chunks_longest(const cpu_points *points);
-
 // Appends the chunks of a segment that starts at record `begin`, and whose tiles end at `ends`.
 void chunks_append(cpu_points *points, int64_t begin, const int32_t *ends);
 

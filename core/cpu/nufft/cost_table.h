@@ -4,23 +4,33 @@
 #define NUFFT_CORE_CPU_NUFFT_COST_TABLE_H
 
 typedef struct cpu_cost_table {
-  // Spreading and interpolating.
-  double in_order_value_ns; // reaching a point's value, in the caller's order
-  double sorted_value_ns;   // the same, out of that order
-  double horner_term_ns;    // one term of a vector of polynomials
-  double spread_vector_ns;  // adding to one vector of cells
-  double read_vector_ns;    // reading one, to interpolate
-  double grid_byte_ns;      // for each byte of the grid
-  double buffer_byte_ns;    // for each byte of the tiles' buffers
+  // What the last-level cache keeps of an array, in the share b / (b + bytes) for this b.
+  double cached_bytes;
 
-  // The FFT, for each cell in double precision.
-  double fft_pass_ns;    // a pass's copies
-  double fft_halving_ns; // each halving of its length
-  double fft_matrix_ns;  // a long 1D grid's second pass and twiddle factors
-  // Factors on those.
-  double fft_single_factor;   // on all, in single precision
-  double fft_threes_factor;   // on the halvings, where the length is a multiple of 9
-  double fft_unfilled_factor; // on the halvings in single precision, where it is no multiple of 16
+  // Spreading and interpolating, for each point.
+  double point_ns[2];          // in 1D or 2D, and in 3D
+  double sorted_value_ns;      // reaching its value out of the caller's order
+  double uncached_value_ns;    // more for that, from memory
+  double horner_term_ns;       // one term of a vector of polynomials
+  double row_weight_ns;        // transposing one byte of its weights along x
+  double row_vector_ns[2];     // in 1D and 2D: adding to one vector of cells, and reading one
+  double spilled_vector_ns[2]; // more for that, in a buffer that outgrows the first-level cache
+  double compensated_factor;   // on adding, where sums are compensated
+  double pencil_product_ns;    // in 3D: one vector of a pencil's rectangle
+  // For each plane of a pencil, each vector of its rectangle, and more if those are not aligned.
+  double pencil_plane_ns, pencil_vector_ns, unaligned_factor;
+  // For each chunk, and each byte that moves between its buffer and the grid; out, and in.
+  double chunk_ns, buffer_byte_ns[2], uncached_buffer_byte_ns[2];
+  double grid_byte_ns, uncached_grid_byte_ns; // clearing it
+
+  // The FFT, for each entry of a strip of lines.
+  double fft_copy_ns[2]; // of columns, and of rows
+  double fft_twist_ns;   // more in a matrix
+  double fft_halving_ns,
+      fft_spilled_halving_ns;  // each halving of the length; more out of the first-level cache
+  double fft_odd_factor_ns;    // more for each factor of 3 or 5 in the length
+  double fft_uncached_byte_ns; // each byte from memory
+  double fft_strip_ns;         // once for the strip
 
   // The small sets of a ragged batch.
   double ragged_cell_seconds;      // for each cell that a point reaches

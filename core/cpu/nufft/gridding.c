@@ -1,6 +1,6 @@
 // Runs a point set's chunks on threads. A task is one chunk and one group of vectors. To spread, it
 // fills private buffers, waits until the earlier phases are in the grid, and adds its own.
-#include "core/cpu/nufft/cost.h"
+#include "core/cpu/nufft/cost_table.h"
 #include "core/cpu/nufft/points.h"
 #include "core/cpu/nufft/scaling.h"
 #include "core/cpu/runtime/threads.h"
@@ -23,8 +23,7 @@ typedef struct gridding {
 } gridding;
 
 static gridding gridding_make(const cpu_points *points, int64_t vectors) {
-  points_shape shape = points->layout.shape;
-  shape.vectors = vectors;
+  const points_shape shape = points->layout.shape;
   int64_t complex_bytes = stage_complex_bytes(shape.single);
   gridding job = {.points = points};
   job.buffer_bytes = points->tiling.buffer_cells * complex_bytes;
@@ -32,8 +31,8 @@ static gridding gridding_make(const cpu_points *points, int64_t vectors) {
   job.group = smaller(vectors, points->tiling.group);
   job.groups = divide_up(vectors, job.group);
   job.blocks = job.group == 1 ? 1 : smaller(SHARED_BLOCKS, divide_up(shape.count, BLOCK_POINTS));
-  job.workers =
-      threads_workers(points->threads, job.groups * points->chunk_count, cost_points(&shape));
+  job.workers = threads_workers(points->threads, job.groups * points->chunk_count,
+                                points->vector_seconds * (double)vectors);
   job.weights_bytes = job.blocks * BLOCK_REALS * complex_bytes / 2;
   job.worker_bytes =
       backend_align(job.weights_bytes + job.group * (1 + points->crowded) * job.buffer_bytes);

@@ -124,18 +124,10 @@ static bool sort_segment(cpu_points *points, sorting *job) {
   return true;
 }
 
-// Each segment visits the whole grid, so it needs enough points to pay for that.
-static int64_t segment_length(const cpu_points *points) {
-  const points_shape *shape = &points->layout.shape;
-  if (points->tiling.count == 1) return shape->count;
-  int64_t wanted = larger(1 << 18, 2 * stage_volume(shape->cells));
-  return divide_up(shape->count, larger(1, shape->count / wanted));
-}
-
 static int sort_points(const backend_call *call, cpu_points *points,
                        const void *const coordinates[3]) {
   const points_shape *shape = &points->layout.shape;
-  int64_t length = segment_length(points);
+  int64_t length = tiling_segment_points(&points->tiling, shape);
   atomic_bool invalid = false;
   sorting job = {.segment = {points, coordinates}, .invalid = &invalid};
   job.pieces = threads_workers(points->threads, length,
@@ -155,7 +147,7 @@ static int sort_points(const backend_call *call, cpu_points *points,
 }
 
 static int64_t records_bytes(const cpu_points *points) {
-  return backend_align(points->layout.shape.count * points->record_bytes);
+  return backend_align((points->layout.shape.count + BLOCK_POINTS) * points->record_bytes);
 }
 
 static int64_t resident_bytes(const cpu_points *points) {
@@ -170,18 +162,22 @@ int cpu_points_create(const backend_call *call, const points_layout *layout,
   if (!points) return error_no_host_memory(call->error);
   *points = (cpu_points){.layout = *layout,
                          .routines = cpu_routines_of(device, shape->single),
-                         .tiling = tiling_make(shape),
+                         .tiling = tiling_make(device, shape),
                          .factored = layout->factor.turning || layout->factor.dividing,
-                         .threads = device->threads};
+                         .threads = layout->serial ? 1 : device->threads,
+                         .vector_seconds = cost_points(device, shape) / (double)shape->vectors};
   points->record_bytes = (int64_t)sizeof(point_record) + (shape->dim + 2 * points->factored) *
                                                              stage_complex_bytes(shape->single) / 2;
-  int64_t segments = divide_up(shape->count, segment_length(points));
-  points->chunk_capacity = smaller(shape->count, segments * points->tiling.count) +
-                           shape->count / chunks_longest(points);
+  int64_t segments = divide_up(shape->count, tiling_segment_points(&points->tiling, shape));
+  points->chunk_capacity =
+      smaller(shape->count, segments * points->tiling.count) +
+      shape->count / tiling_chunk_points(&points->tiling, &points->layout.shape);
   void *memory = NULL;
   int status = call->allocate(call, resident_bytes(points), &memory);
   if (status != NUFFT_OK) goto cleanup;
   points->records = memory;
+  memset(points->records + shape->count * points->record_bytes, 0,
+         BLOCK_POINTS * points->record_bytes);
   points->chunks = (cpu_chunk *)(points->records + records_bytes(points));
 
   status = sort_points(call, points, coordinates);

@@ -3,18 +3,25 @@
 #ifndef NUFFT_CORE_CPU_NUFFT_POINTS_H
 #define NUFFT_CORE_CPU_NUFFT_POINTS_H
 
+#include "core/cpu/nufft/pencils.h"
 #include "core/cpu/nufft/routines.h"
-#include "core/cpu/nufft/tiling.h"
 
 // In memory, reals follow: the kernel's offset u on each axis, then any complex factor.
 typedef struct point_record {
   uint32_t index; // in the caller's arrays
-  // The kernel's first cell in the tile's buffer. On a packed grid, the top bit says that it starts
-  // in that cell's second part.
+  // The kernel's first cell in the tile's buffer, or in 3D a pencil_point. On a packed grid, the
+  // top bit says that it starts in that cell's second part.
   uint32_t start;
 } point_record;
 
 static inline uint32_t record_cell(point_record record) { return record.start & INT32_MAX; }
+
+static inline uint32_t record_cell_3d(point_record record, int32_t row_stride,
+                                      int32_t plane_stride) {
+  pencil_point at = pencil_decode(record.start);
+  return at.corner + at.x + at.y * row_stride + at.plane * plane_stride;
+}
+
 static inline int record_odd(point_record record) { return (int)(record.start >> 31); }
 
 // Consecutive records of one tile: the unit of work.
@@ -22,9 +29,11 @@ typedef struct cpu_chunk {
   int64_t phase; // chunks are in order of phase, and those of one phase share no cell
   int64_t tile;
   int32_t begin, count;
-  int32_t after; // the number of chunks in earlier phases
-  int32_t carry; // which buffer holds the tile's rounding errors between chunks, or -1
-  bool crowded;  // a cell takes more additions than plain sums allow
+  int32_t after;       // the number of chunks in earlier phases
+  int32_t carry;       // which buffer holds the tile's rounding errors between chunks, or -1
+  bool crowded;        // a cell takes more additions than plain sums allow
+  bool sparse;         // its kernels cover little of the tile
+  pencil_shape pencil; // in 3D
 } cpu_chunk;
 
 typedef struct cpu_points {
@@ -33,8 +42,9 @@ typedef struct cpu_points {
   cpu_tiling tiling;
   bool factored, crowded;
   int threads;
+  double vector_seconds; // predicted, on one of them
   int64_t record_bytes;
-  char *records;
+  char *records; // and a block of zeros, so that a loop may look ahead
   cpu_chunk *chunks;
   int64_t chunk_count, chunk_capacity, carries;
 } cpu_points;
@@ -48,7 +58,10 @@ typedef struct point_run {
 } point_run;
 
 // Weights are evaluated for a block of points at a time. A stack shares those of several blocks.
-enum { BLOCK_POINTS = 64, BLOCK_REALS = BLOCK_POINTS * (3 * KERNEL_MAX_WIDTH + 8) };
+enum {
+  BLOCK_POINTS = 64,
+  BLOCK_REALS = BLOCK_POINTS * (3 * KERNEL_MAX_WIDTH + 2 * TILING_PENCIL_ROWS + 24)
+};
 
 // One chunk and a group of vectors.
 typedef struct chunk_work {

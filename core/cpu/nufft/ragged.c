@@ -2,7 +2,7 @@
 // grid.
 #include "core/cpu/nufft/ragged.h"
 
-#include "core/cpu/nufft/cost.h"
+#include "core/cpu/nufft/cost_table.h"
 #include "core/cpu/runtime/device.h"
 #include "core/cpu/runtime/threads.h"
 
@@ -19,15 +19,15 @@ static double cost(const void *device, const ragged_shape *shape) {
              (double)stage_volume(points->cells);
 }
 
-// Sorted sets run one after another, so threads that one cannot keep busy are lost. Counting the
-// real threads would make the result's bits depend on them.
 static double sorting_cost(const void *device, const points_shape *shape) {
   (void)device;
-  const int threads = 4;
-  double sorting = cpu_costs.sort_set_seconds +
-                   cpu_costs.sort_coordinate_seconds * shape->dim * (double)shape->count,
-         running = cost_points(shape);
-  return (sorting + running) * threads / threads_workers(threads, threads, running) - running;
+  return cpu_costs.sort_set_seconds +
+         cpu_costs.sort_coordinate_seconds * shape->dim * (double)shape->count;
+}
+
+static int workers(const void *device, double seconds) {
+  int threads = ((const cpu_device *)device)->threads;
+  return threads_workers(threads, threads, seconds);
 }
 
 static inline __attribute__((always_inline, flatten)) void run_set(const ragged_work *work,
@@ -69,4 +69,8 @@ static int run(const backend_call *call, const ragged_work *work, bool spreading
   return NUFFT_OK;
 }
 
-const ragged_stages cpu_ragged_stages = {.cost = cost, .sorting_cost = sorting_cost, .run = run};
+const ragged_stages cpu_ragged_stages = {.cost = cost,
+                                         .sorting_cost = sorting_cost,
+                                         .run = run,
+                                         .workers = workers,
+                                         .run_tasks = threads_run};

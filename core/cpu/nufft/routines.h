@@ -6,6 +6,8 @@
 #include "core/operators/nufft/stages.h"
 
 struct chunk_work;
+struct cpu_chunk;
+struct cpu_points;
 struct fft_pass;
 struct point_run;
 
@@ -17,6 +19,9 @@ typedef struct cpu_routines {
   bool (*count)(const struct point_run *run);
   // Writes each point's record at its tile's cursor, and advances that. False as for `count`.
   bool (*scatter)(const struct point_run *run);
+  // The most kernels that cover one cell, in 1D or 2D. `counts` has two for each cell of a buffer.
+  int32_t (*most_additions)(const struct cpu_points *points, const struct cpu_chunk *chunk,
+                            int32_t *counts);
 
   // Into the work's buffers; `commit` then adds one buffer to a grid. `carry` may be NULL.
   void (*spread)(const struct chunk_work *work);
@@ -24,20 +29,11 @@ typedef struct cpu_routines {
   void (*interpolate)(const struct chunk_work *work);
 
   void (*fft_block)(const struct fft_pass *pass, int64_t block, void *buffer);
-  // 1 / T(k) for begin <= k < end.
+  // 1 / T(k) for begin <= k < end, into entries k and -k.
   void (*deconvolve)(const kernel_series *transform, int64_t cells, int64_t begin, int64_t end,
                      void *deconvolution);
 } cpu_routines;
 
-extern const cpu_routines cpu_routines_float_baseline, cpu_routines_double_baseline;
-extern const cpu_routines cpu_routines_float_avx2, cpu_routines_double_avx2;
-
-static inline const cpu_routines *cpu_routines_of(const cpu_device *device, bool single) {
-#ifdef __x86_64__
-  if (device->avx2) return single ? &cpu_routines_float_avx2 : &cpu_routines_double_avx2;
-#endif
-  (void)device;
-  return single ? &cpu_routines_float_baseline : &cpu_routines_double_baseline;
-}
+const cpu_routines *cpu_routines_of(const cpu_device *device, bool single);
 
 #endif

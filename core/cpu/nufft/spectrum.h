@@ -4,14 +4,16 @@
 #ifndef NUFFT_CORE_CPU_NUFFT_SPECTRUM_H
 #define NUFFT_CORE_CPU_NUFFT_SPECTRUM_H
 
+#include "core/cpu/nufft/radix_plan.h"
 #include "core/cpu/nufft/routines.h"
-#include "core/cpu/runtime/fftw_lines.h"
 
 // A pass copies a block of neighbouring lines into a buffer, transforms them, and copies them out.
+// Analysis takes the slowest axis first, and leaves its modes at the start of the grid's lines.
 typedef enum pass_kind {
-  PASS_ROWS,    // along the first axis
-  PASS_COLUMNS, // along another
-  // A long 1D grid is a matrix, with cell l at column l % row_cells and mode k in row k % rows.
+  PASS_COLUMNS, // along y or z
+  PASS_ROWS,    // along x
+  // Where rows are long or too few to fill the lanes, each is a matrix, with cell l in column
+  // l % columns and mode k in row k % rows.
   PASS_TWISTED, // down its columns, with the twiddle factors
   PASS_FOLDED,  // along its rows, to or from the modes
 } pass_kind;
@@ -19,31 +21,34 @@ typedef enum pass_kind {
 // The part of a pass that is fixed when the spectrum is made.
 typedef struct fft_axis {
   pass_kind kind;
-  line_fft line;
-  void *plan; // forward only: the other sign mirrors the modes
-  int64_t length, modes;
-  int64_t lines;        // side by side in a sheet
-  int64_t block, pitch; // lines in the buffer, and cells between them
-  const void *deconvolution;
+  radix_plan line;
+  int64_t modes;
+  int64_t lines, sheets;     // side by side in a sheet, and sheets in a vector
+  int64_t block, pitch;      // lines in the buffer, and entries between its strips
+  const void *deconvolution; // of mode 0, with the negative modes before it
   // exp(-2 pi i n / cells) is coarse[n >> shift] * fine[n % 2^shift], as pairs of doubles.
   const double *coarse, *fine;
   int shift;
-  const void *twiddles; // [length][block]: those of the first block
+  const void *twiddles; // [length][part][lane]: those of the first strip
 } fft_axis;
 
-// Strides in cells: between the elements of a line or, for rows, between lines; then between
-// sheets, and between vectors.
+// A stack of planes, of which a pass uses the first `rows` rows. Strides are in cells.
 typedef struct fft_array {
   void *data;
-  int64_t stride, sheet_stride, vector_stride;
+  int64_t rows, row_stride, plane_stride, vector_stride;
 } fft_array;
+
+static inline int64_t fft_row_start(const fft_array *array, int64_t vector, int64_t row) {
+  return vector * array->vector_stride + row / array->rows * array->plane_stride +
+         row % array->rows * array->row_stride;
+}
 
 typedef struct fft_pass {
   const fft_axis *axis;
-  bool analysing, mirrored, fft_order;
-  int64_t sheets;
-  fft_array cells, modes;
-  value_scales scales; // of the modes
+  bool analysing, fft_order;
+  int sign;
+  fft_array cells, modes; // a sheet starts at each of their rows
+  value_scales scales;    // of the modes
 } fft_pass;
 
 int cpu_spectrum_create(const backend_call *call, const spectrum_shape *shape,
@@ -55,7 +60,7 @@ int cpu_spectrum_prepare(const backend_call *call, void *handle, int64_t vectors
 int cpu_analyse(const backend_call *call, void *handle, const stage_arguments *arguments);
 int cpu_synthesise(const backend_call *call, void *handle, const stage_arguments *arguments);
 
-// Whether the grid is transformed as a matrix.
-bool spectrum_is_long(const spectrum_shape *shape);
+// Whether each row is transformed as a matrix, with this many lanes in a vector.
+bool spectrum_splits_rows(const spectrum_shape *shape, int64_t lanes);
 
 #endif

@@ -7,21 +7,19 @@
 #include "core/cpu/nufft/scaling.h"
 #include "core/cpu/nufft/spectrum.h"
 
-// About a last-level cache, so that a slice's grids are still there when the FFT reads them.
+// About the threads' share of the caches, so that a slice's grids are still there when the FFT
+// reads them.
 static int64_t cpu_slice_vectors(const void *device, int64_t bytes_each) {
-  (void)device;
-  return ((int64_t)24 << 20) / bytes_each;
+  return ((int64_t)(((const cpu_device *)device)->threads + 2) << 21) / bytes_each;
 }
 
 // Costs are those of one core, so the planner's choice does not depend on the number of threads.
 static double cpu_points_cost(const void *device, const points_shape *shape) {
-  (void)device;
-  return cost_points(shape);
+  return cost_points(device, shape);
 }
 
 static double cpu_spectrum_cost(const void *device, const spectrum_shape *shape, int64_t vectors) {
-  (void)device;
-  return (double)vectors * cost_spectrum(shape);
+  return (double)vectors * cost_spectrum(device, shape);
 }
 
 const nufft_stages cpu_nufft_stages = {

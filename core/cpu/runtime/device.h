@@ -5,10 +5,18 @@
 #include "core/cpu/runtime/memory.h"
 #include "core/engine/backend.h"
 
+// Each has all those before it. AVX2 comes with FMA, and AVX-512 with its DQ and VL parts.
+typedef enum cpu_instructions { CPU_BASELINE, CPU_AVX2, CPU_AVX512 } cpu_instructions;
+
 typedef struct cpu_device {
-  bool avx2; // with FMA
+  cpu_instructions instructions;
   int threads;
   memory_store memory;
 } cpu_device;
+
+// The reals in one SIMD vector.
+static inline int cpu_lanes(const cpu_device *device, bool single) {
+  return (single ? 4 : 2) << device->instructions;
+}
 
 #endif

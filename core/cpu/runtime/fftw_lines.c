@@ -58,11 +58,10 @@ static void make_plan(void *context) {
   fftw_iodim64 line = {lines->length, 1, 1};
   fftw_iodim64 stack = {lines->count, inverse ? modes : lines->length,
                         inverse ? lines->length : modes};
-  unsigned flags = FFTW_ESTIMATE | (lines->destroys_input ? FFTW_DESTROY_INPUT : 0);
   if (!lines->real)
-    work->plan = PLAN(dft, inverse ? FFTW_BACKWARD : FFTW_FORWARD, flags);
+    work->plan = PLAN(dft, inverse ? FFTW_BACKWARD : FFTW_FORWARD, FFTW_ESTIMATE);
   else
-    work->plan = inverse ? PLAN(dft_c2r, flags) : PLAN(dft_r2c, flags);
+    work->plan = inverse ? PLAN(dft_c2r, FFTW_ESTIMATE) : PLAN(dft_r2c, FFTW_ESTIMATE);
 }
 
 // A plan that fails half way loses what it has taken. So first see that there is room for the

@@ -8,7 +8,6 @@
 
 typedef struct line_fft {
   bool single, real;
-  bool destroys_input; // a real inverse always may
   int64_t length, count;
 } line_fft;
 

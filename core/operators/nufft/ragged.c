@@ -3,6 +3,7 @@
 #include "core/base/integers.h"
 #include "core/engine/context.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 static int64_t offset_bytes(const ragged *batch) {
@@ -139,25 +140,91 @@ int ragged_choose(const planner *planner, const ragged *batch, planner_choice *c
 
 // ---- The points ----
 
+// Something to do for each sorted set of a slice.
+typedef struct set_loop {
+  const backend_call *call;
+  const ragged *batch;
+  int (*visit)(const backend_call *call, const struct set_loop *loop, int64_t set, int worker);
+  int64_t first, sets;
+  const void *const *coordinates;
+  const stage_arguments *arguments;
+  bool spreading;
+  _Atomic int *status;
+} set_loop;
+
+static int64_t set_points(const ragged *batch, int64_t set) {
+  return batch->offsets[set + 1] - batch->offsets[set];
+}
+
+// The first failure is the one that is reported.
+static void visit_shared(const void *context, int64_t index, int worker) {
+  const set_loop *loop = context;
+  int64_t set = loop->first + index, count = set_points(loop->batch, set);
+  if (count <= loop->batch->small.largest || count > loop->batch->most_shared || *loop->status)
+    return;
+  error_record error;
+  backend_call own = *loop->call;
+  own.error = &error;
+  int status = loop->visit(&own, loop, set, worker), none = NUFFT_OK;
+  if (status && atomic_compare_exchange_strong(loop->status, &none, status))
+    *loop->call->error = error;
+}
+
+static int for_sorted_sets(set_loop loop) {
+  const ragged *batch = loop.batch;
+  _Atomic int status = NUFFT_OK;
+  loop.status = &status;
+  if (batch->most_shared > 0)
+    loop.call->engine->backend->nufft->ragged->run_tasks((int)smaller(batch->workers, loop.sets),
+                                                         loop.sets, visit_shared, &loop);
+  for (int64_t set = loop.first; set < loop.first + loop.sets && !status; set++)
+    if (set_points(batch, set) > larger(batch->small.largest, batch->most_shared))
+      status = loop.visit(loop.call, &loop, set, 0);
+  return status;
+}
+
+static int sort_set(const backend_call *call, const set_loop *loop, int64_t set, int worker) {
+  (void)worker;
+  const ragged *batch = loop->batch;
+  points_layout layout = batch->layout;
+  layout.shape = shape_one(layout.shape, set_points(batch, set));
+  layout.serial = layout.shape.count <= batch->most_shared;
+  const void *own[3] = {0};
+  for (int axis = 0; axis < 3 && axis < layout.shape.dim; axis++)
+    own[axis] = (const char *)loop->coordinates[axis] +
+                batch->offsets[set] * stage_complex_bytes(layout.shape.single) / 2;
+  int status = call->engine->backend->nufft->points_create(call, &layout, own, &batch->sorted[set],
+                                                           &(points_fault){0});
+  if (status != NUFFT_ERROR_POINT) return status;
+  return error_raise(call->error, status, "the points changed while they were being read");
+}
+
+// Sharing pays if a slice has sets for half the workers, and none of them is most of its work.
+static void share_sets(const backend_call *call, ragged *batch) {
+  const nufft_stages *stages = call->engine->backend->nufft;
+  const points_shape *shape = &batch->layout.shape;
+  points_shape mean = shape_one(*shape, divide_up(shape->count, batch->sets));
+  double seconds = (double)batch->sets * stages->points_cost(call->device, &mean);
+  batch->workers = stages->ragged->workers ? stages->ragged->workers(call->device, seconds) : 1;
+  int64_t grid_bytes = stage_volume(shape->cells) * stage_complex_bytes(shape->single);
+  int64_t slice = smaller(batch->sets, stages->slice_vectors(call->device, grid_bytes));
+  if (batch->workers > 1 && 2 * slice > batch->workers)
+    batch->most_shared = 2 * shape->count / batch->sets * slice / batch->workers;
+}
+
 static int sort_large_sets(const backend_call *call, const void *const coordinates[3],
                            ragged *batch) {
   batch->sorted = (void **)calloc((size_t)batch->sets, sizeof *batch->sorted);
   if (!batch->sorted) return error_no_host_memory(call->error);
-  points_layout layout = batch->layout;
-  int status = NUFFT_OK;
-  for (int64_t set = 0; set < batch->sets && !status; set++) {
-    int64_t begin = batch->offsets[set], count = batch->offsets[set + 1] - begin;
-    if (count <= batch->small.largest) continue;
-    layout.shape = shape_one(layout.shape, count);
-    const void *own[3] = {0};
-    for (int axis = 0; axis < 3 && axis < layout.shape.dim; axis++)
-      own[axis] =
-          (const char *)coordinates[axis] + begin * stage_complex_bytes(layout.shape.single) / 2;
-    status = call->engine->backend->nufft->points_create(call, &layout, own, &batch->sorted[set],
-                                                         &(points_fault){0});
-  }
-  if (status != NUFFT_ERROR_POINT) return status;
-  return error_raise(call->error, status, "the points changed while they were being read");
+  share_sets(call, batch);
+  int status = for_sorted_sets(
+      (set_loop){call, batch, sort_set, .sets = batch->sets, .coordinates = coordinates});
+  for (int64_t set = 0; set < batch->sets && !status; set++)
+    if (batch->sorted[set] && set_points(batch, set) <= batch->most_shared)
+      batch->scratch_each = larger(
+          batch->scratch_each,
+          backend_align(call->engine->backend->nufft->points_scratch(batch->sorted[set], 1)));
+  return status;
 }
 
 int ragged_take_points(const backend_call *call, const points_layout *layout,
@@ -198,7 +265,21 @@ int64_t ragged_scratch(const nufft_stages *stages, const ragged *batch, int64_t 
   int64_t bytes = batch->has_carries ? cells * stage_complex_bytes(false) : 0;
   for (int64_t set = 0; batch->sorted && set < batch->sets; set++)
     if (batch->sorted[set]) bytes = larger(bytes, stages->points_scratch(batch->sorted[set], 1));
-  return bytes;
+  return larger(bytes, smaller(batch->workers, vectors) * batch->scratch_each);
+}
+
+static int run_set(const backend_call *call, const set_loop *loop, int64_t set, int worker) {
+  const nufft_stages *stages = call->engine->backend->nufft;
+  const ragged *batch = loop->batch;
+  const points_shape *shape = &batch->layout.shape;
+  stage_arguments one = *loop->arguments;
+  one.vectors = 1;
+  one.scales = scaling_from(one.scales, set - loop->first);
+  one.grid = (char *)one.grid +
+             (set - loop->first) * stage_volume(shape->cells) * stage_complex_bytes(shape->single);
+  one.values = (char *)one.values + batch->offsets[set] * stage_value_bytes(shape);
+  one.scratch = (char *)one.scratch + worker * batch->scratch_each;
+  return (loop->spreading ? stages->spread : stages->interpolate)(call, batch->sorted[set], &one);
 }
 
 int ragged_run(const backend_call *call, const ragged *batch, int64_t first, bool spreading,
@@ -219,15 +300,7 @@ int ragged_run(const backend_call *call, const ragged *batch, int64_t first, boo
     work.coordinates[axis] = batch->points.shape.points.axes[axis];
   }
   int status = batch->small.points.vectors ? stages->ragged->run(call, &work, spreading) : NUFFT_OK;
-  stage_arguments one = *arguments;
-  one.vectors = 1;
-  for (int64_t set = 0; batch->sorted && set < work.sets && !status; set++) {
-    const void *points = batch->sorted[first + set];
-    one.scales = scaling_from(arguments->scales, set);
-    one.grid = ragged_grid_of(&work, set).cells;
-    one.values =
-        (char *)work.values + batch->offsets[first + set] * stage_value_bytes(&batch->layout.shape);
-    if (points) status = (spreading ? stages->spread : stages->interpolate)(call, points, &one);
-  }
-  return status;
+  if (status || !batch->sorted) return status;
+  return for_sorted_sets((set_loop){call, batch, run_set, first, arguments->vectors,
+                                    .arguments = arguments, .spreading = spreading});
 }

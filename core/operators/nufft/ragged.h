@@ -28,6 +28,9 @@ typedef struct ragged {
   void *resident_offsets;
   direct_sum_points points; // all of them, if a small set has any
   void **sorted;            // each set's point set, or NULL; itself NULL if all are small
+  // Sorted sets of at most this many points are shared among workers. Larger ones take turns.
+  int64_t most_shared, scratch_each;
+  int workers;
 } ragged;
 
 // Copies and checks a bind job's offsets. Blocks. `*made` must be destroyed after an error too.

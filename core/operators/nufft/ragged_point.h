@@ -4,6 +4,7 @@
 #ifndef NUFFT_CORE_OPERATORS_NUFFT_RAGGED_POINT_H
 #define NUFFT_CORE_OPERATORS_NUFFT_RAGGED_POINT_H
 
+#include "core/base/pool.h"
 #include "core/operators/linop/elementwise.h"
 #include "core/operators/nufft/stages.h"
 
@@ -44,6 +45,10 @@ typedef struct ragged_stages {
   bool (*spares_carries)(const void *device, const ragged_shape *shape);
   // Spreading writes every cell of the small sets' grids. Allocates nothing, and does not wait.
   int (*run)(const backend_call *call, const ragged_work *work, bool spreading);
+  // How many sorted sets may be worked on at once, if all take this long, and the loop that does
+  // so. Both NULL for one.
+  int (*workers)(const void *device, double seconds);
+  void (*run_tasks)(int workers, int64_t tasks, pool_task *task, const void *context);
 } ragged_stages;
 
 // What a point costs, in cells reached. The polynomials count too.

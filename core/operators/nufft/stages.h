@@ -36,6 +36,7 @@ typedef struct points_shape {
 typedef struct points_layout {
   points_shape shape;
   bool widening;              // the coordinates are floats, although the shape is not single
+  bool serial;                // several such point sets are worked on at once, each by one thread
   const nufft_kernel *kernel; // outlasts the point set
   fold_axis axes[3];
   fold_factor factor;

@@ -1,211 +1,237 @@
-// One block of an FFT pass. FFTW only ever sees contiguous lines in cache, where its unmeasured
-// plans are good; the copies on either side transpose, prune and deconvolve.
-#include "core/cpu/nufft/generic/variant.h"
+// One block of an FFT pass. The copies into the buffer and out of it put one line in each lane,
+// prune and deconvolve.
+#include "core/cpu/nufft/generic/vector.h"
 
-enum { PREFETCH_ROWS = 12 };
+enum { PREFETCH_ROWS = 16, PREFETCH_REALS = 256 / sizeof(real) };
 
-static void run_fft(const fft_axis *axis, real *input, real *output) {
-  line_fft_run(&axis->line, axis->plan, false, input, output);
-}
+// A block's lines in the buffer, in strips of LANES.
+typedef struct line_block {
+  const fft_axis *axis;
+  vector *buffer;
+  int64_t first, count;
+  // Where the real parts go. Exchanging the parts on the way in and out changes the exponent's
+  // sign.
+  int64_t real_part;
+  bool fft_order;
+  real scaling;
+} line_block;
 
-// Lines in the buffer, or neighbouring columns in memory. Strides are in reals.
-typedef struct strip {
-  real *data;
-  int64_t stride, count;
-} strip;
+// The cells or modes of a line, as a copy takes them.
+typedef enum line_side { CELLS, TWISTED_CELLS, MODES } line_side;
 
-// Transforms each line into the slot before it, which is free by then.
-static strip transform_lines(const fft_axis *axis, strip lines) {
-  for (int64_t i = 0; i < lines.count; i++)
-    run_fft(axis, lines.data + i * lines.stride, lines.data + (i - 1) * lines.stride);
-  lines.data -= lines.stride;
-  return lines;
-}
+// One entry of every line of the block.
+typedef struct entry {
+  vector *parts;
+  real scale;
+} entry;
 
-SPECIALISED void move(real *buffered, real *stored, complex_pair scale, bool storing) {
-  pair_store(storing ? stored : buffered, pair_load(storing ? buffered : stored) * scale);
-}
-
-SPECIALISED void prefetch_row(strip columns, int64_t row) {
-  const char *ahead = (const char *)(columns.data + row * columns.stride);
-  for (size_t byte = 0; byte < columns.count * sizeof(complex_pair); byte += 64)
-    __builtin_prefetch(ahead + byte);
-}
-
-// Between one position of every line and one row of the columns.
-SPECIALISED void move_row(strip lines, int64_t position, strip columns, int64_t row, real scale,
-                          bool storing) {
-  real *buffered = lines.data + 2 * position, *stored = columns.data + row * columns.stride;
-  UNROLL(4)
-  for (int64_t i = 0; i < lines.count; i++)
-    move(buffered + i * lines.stride, stored + 2 * i, (complex_pair){scale, scale}, storing);
-}
-
-SPECIALISED void move_cells(const fft_axis *axis, strip lines, strip columns, bool storing) {
-  for (int64_t row = 0; row < axis->length; row++) {
-    prefetch_row(columns, smaller(row + PREFETCH_ROWS, axis->length - 1));
-    move_row(lines, row, columns, row, 1, storing);
+SPECIALISED entry entry_at(line_block block, line_side side, int64_t index, bool storing) {
+  const fft_axis *axis = block.axis;
+  real scale = 1;
+  if (side == MODES) {
+    index = stage_mode((int32_t)index, (int32_t)axis->modes, block.fft_order);
+    scale = block.scaling * ((const real *)axis->deconvolution)[index];
+    if (index < 0) index += axis->line.length;
   }
+  return (entry){block.buffer + 2 * (storing ? axis->line.positions[index] : index), scale};
 }
 
-// Modes k = first + i * step for i < count, all of one sign, which lie at rising positions of a
-// forward FFT.
-typedef struct mode_run {
-  int64_t position, count, index, index_step, magnitude, magnitude_step;
-} mode_run;
-
-static mode_run modes_of(const fft_pass *pass, int64_t cells, bool upper) {
-  int64_t modes = pass->axis->modes, below = modes / 2, above = modes - below - 1;
-  int64_t step = pass->mirrored ? -1 : 1, zero = pass->fft_order ? 0 : below;
-  // Mode 0 is left to the caller, since in FFT order it does not adjoin the negative modes.
-  bool negative = upper != pass->mirrored;
-  int64_t count = negative ? below : above, magnitude = upper ? count : 1;
-  int64_t index = negative ? (pass->fft_order ? modes : below) - magnitude : zero + magnitude;
-  return (mode_run){upper ? cells - count : 1, count, index, step, magnitude, upper ? -1 : 1};
+SPECIALISED split_vector split_cells(vector low, vector high) {
+  return (split_vector){SHUFFLE(low, high, LANE_EVEN), SHUFFLE(low, high, LANE_ODD)};
 }
 
-// The three runs that cover an axis.
-static void list_modes(const fft_pass *pass, int64_t cells, mode_run runs[3]) {
-  runs[0] = (mode_run){.count = 1, .index = pass->fft_order ? 0 : pass->axis->modes / 2};
-  runs[1] = modes_of(pass, cells, false);
-  runs[2] = modes_of(pass, cells, true);
+// The neighbouring cells from `begin` up to `end`, of LANES.
+SPECIALISED split_vector strip_load(const real *from, int64_t begin, int64_t end) {
+  if (begin == 0 && end == LANES) return split_cells(vector_load(from), vector_load(from + LANES));
+  return split_cells(vector_load_lanes(from, 2 * begin, 2 * end),
+                     vector_load_lanes(from + LANES, 2 * begin - LANES, 2 * end - LANES));
 }
 
-SPECIALISED void move_modes(const fft_pass *pass, strip lines, strip columns, real scaling,
-                            bool storing) {
-  const real *deconvolution = pass->axis->deconvolution;
-  mode_run runs[3];
-  list_modes(pass, pass->axis->length, runs);
-  for (int64_t i = 0; !storing && i < lines.count; i++)
-    memset(lines.data + i * lines.stride + 2 * (1 + runs[1].count), 0,
-           (pass->axis->length - pass->axis->modes) * sizeof(complex_pair));
-  for (int r = 0; r < 3; r++) {
-    mode_run run = runs[r];
-    for (int64_t i = 0; i < run.count; i++) {
-      if (lines.count > 1)
-        prefetch_row(columns,
-                     run.index + smaller(i + PREFETCH_ROWS, run.count - 1) * run.index_step);
-      move_row(lines, run.position + i, columns, run.index + i * run.index_step,
-               scaling * deconvolution[run.magnitude + i * run.magnitude_step], storing);
-    }
+SPECIALISED void strip_store(real *to, vector re, vector im, int64_t begin, int64_t end) {
+  vector low = SHUFFLE(re, im, LANE_ZIP_LOW), high = SHUFFLE(re, im, LANE_ZIP_HIGH);
+  if (begin == 0 && end == LANES) {
+    vector_store(to, low);
+    vector_store(to + LANES, high);
+    return;
   }
+  vector_store_lanes(to, low, 2 * begin, 2 * end);
+  vector_store_lanes(to + LANES, high, 2 * begin - LANES, 2 * end - LANES);
 }
 
-static void transform_row(const fft_pass *pass, real *cells, real *modes, real scaling,
-                          real *buffer) {
-  strip line = {buffer, 0, 1}, stored = {modes, 2, 1};
-  if (pass->analysing) {
-    run_fft(pass->axis, cells, buffer);
-    move_modes(pass, line, stored, scaling, true);
-  } else {
-    move_modes(pass, line, stored, scaling, false);
-    run_fft(pass->axis, buffer, cells);
-  }
+// Multiplies by exp(-2 pi i row column / cells), for the strip that starts at `column`.
+SPECIALISED void twist(const fft_axis *axis, vector *parts, int64_t row, int64_t column) {
+  const double *a = axis->coarse + 2 * (row * column >> axis->shift);
+  const double *b = axis->fine + 2 * (row * column & ((1 << axis->shift) - 1));
+  split_vector base =
+      split_repeat((real)(a[0] * b[0] - a[1] * b[1]), (real)(a[0] * b[1] + a[1] * b[0]));
+  split_vector *value = (split_vector *)parts;
+  *value =
+      split_multiply(*value, split_multiply(base, ((const split_vector *)axis->twiddles)[row]));
 }
 
-static void transform_columns(const fft_pass *pass, strip lines, strip cells, strip modes,
-                              real scaling) {
-  if (pass->analysing) {
-    move_cells(pass->axis, lines, cells, false);
-    move_modes(pass, transform_lines(pass->axis, lines), modes, scaling, true);
-  } else {
-    move_modes(pass, lines, modes, scaling, false);
-    move_cells(pass->axis, transform_lines(pass->axis, lines), cells, true);
-  }
-}
-
-// Like move_cells, times exp(-2 pi i row column / cells).
-SPECIALISED void move_twisted(const fft_axis *axis, strip lines, strip columns, int64_t first,
-                              bool storing) {
-  for (int64_t row = 0; row < axis->length; row++) {
-    prefetch_row(columns, smaller(row + PREFETCH_ROWS, axis->length - 1));
-    const double *a = axis->coarse + 2 * (row * first >> axis->shift);
-    const double *b = axis->fine + 2 * (row * first & ((1 << axis->shift) - 1));
-    complex_pair base = {(real)(a[0] * b[0] - a[1] * b[1]), (real)(a[0] * b[1] + a[1] * b[0])};
-    const real *twiddles = (const real *)axis->twiddles + 2 * row * axis->block;
-    real *buffered = lines.data + 2 * row, *stored = columns.data + row * columns.stride;
-    for (int64_t i = 0; i < lines.count; i++) {
-      complex_pair value = pair_load(storing ? buffered + i * lines.stride : stored + 2 * i);
-      value = pair_multiply(pair_multiply(value, base), pair_load(twiddles + 2 * i));
-      pair_store(storing ? stored + 2 * i : buffered + i * lines.stride, value);
-    }
-  }
-}
-
-static void transform_twisted(const fft_pass *pass, strip lines, strip cells, int64_t first) {
-  if (pass->analysing) {
-    move_cells(pass->axis, lines, cells, false);
-    move_twisted(pass->axis, transform_lines(pass->axis, lines), cells, first, true);
-  } else {
-    move_twisted(pass->axis, lines, cells, first, false);
-    move_cells(pass->axis, transform_lines(pass->axis, lines), cells, true);
-  }
-}
-
-// Position p of the matrix's row r is position r + p * rows of the whole FFT.
-SPECIALISED void move_folded(const fft_pass *pass, strip lines, int64_t first, real *modes,
-                             real scaling, bool storing) {
-  const real *deconvolution = pass->axis->deconvolution;
-  int64_t rows = pass->axis->lines;
-  mode_run runs[3];
-  list_modes(pass, rows * pass->axis->length, runs);
-  if (!storing) memset(lines.data, 0, lines.count * lines.stride * sizeof(real));
-  for (int r = 0; r < 3; r++) {
-    mode_run run = runs[r];
-    for (int64_t p = run.position / rows; p * rows < run.position + run.count; p++) {
-      int64_t start = p * rows + first - run.position, ahead = start + PREFETCH_ROWS * rows;
-      for (int64_t i = ahead; i < smaller(ahead + lines.count, run.count); i += 4) {
-        __builtin_prefetch(modes + 2 * (run.index + i * run.index_step));
-        __builtin_prefetch(deconvolution + run.magnitude + i * run.magnitude_step);
+// The lines are neighbouring columns of a sheet.
+SPECIALISED void move_columns(line_block block, line_side side, real *sheet, bool storing) {
+  real *const columns = sheet + 2 * block.first;
+  const int64_t stride = 2 * block.axis->lines;
+  const int64_t rows = side == MODES ? block.axis->modes : block.axis->line.length;
+  const int64_t pitch = 2 * block.axis->pitch, re = block.real_part, im = 1 - re;
+  for (int64_t row = 0; row < rows; row++) {
+    prefetch_reals(columns + smaller(row + PREFETCH_ROWS, rows - 1) * stride, 2 * block.count);
+    entry at = entry_at(block, side, row, storing);
+    for (int64_t line = 0; line < block.count; line += LANES, at.parts += pitch) {
+      real *cells = columns + row * stride + 2 * line;
+      int64_t lanes = smaller(LANES, block.count - line);
+      if (!storing) {
+        split_vector value = strip_load(cells, 0, lanes);
+        at.parts[re] = value.re * at.scale;
+        at.parts[im] = value.im * at.scale;
       }
-      for (int64_t i = larger(start, 0); i < smaller(start + lines.count, run.count); i++) {
-        real scale = scaling * deconvolution[run.magnitude + i * run.magnitude_step];
-        move(lines.data + (i - start) * lines.stride + 2 * p,
-             modes + 2 * (run.index + i * run.index_step), (complex_pair){scale, scale}, storing);
-      }
+      if (side == TWISTED_CELLS) twist(block.axis, at.parts, row, block.first + line);
+      if (storing) strip_store(cells, at.parts[re] * at.scale, at.parts[im] * at.scale, 0, lanes);
     }
   }
 }
 
-static void transform_folded(const fft_pass *pass, strip lines, real *cells, real *modes,
-                             real scaling, int64_t first) {
-  if (!pass->analysing) move_folded(pass, lines, first, modes, scaling, false);
-  for (int64_t i = 0; i < lines.count; i++) {
-    real *row = cells + 2 * (first + i) * pass->cells.stride, *line = lines.data + i * lines.stride;
-    run_fft(pass->axis, pass->analysing ? row : line, pass->analysing ? line : row);
+// `count` entries of one strip's rows, from `index` on. Transposing their reals gives each entry's
+// two parts.
+SPECIALISED void move_square(line_block block, line_side side, real *const rows[LANES],
+                             int64_t index, int64_t count, bool storing) {
+  const int64_t re = block.real_part, im = 1 - re;
+  vector square[LANES];
+  UNROLL(16)
+  for (int lane = 0; lane < LANES; lane++) {
+    const real *from = rows[lane] + 2 * index;
+    __builtin_prefetch(from + PREFETCH_REALS);
+    square[lane] = storing                 ? (vector){0}
+                   : count == VECTOR_CELLS ? vector_load(from)
+                                           : vector_load_lanes(from, 0, 2 * count);
   }
-  if (pass->analysing) move_folded(pass, lines, first, modes, scaling, true);
+  if (!storing) vector_transpose(square, LANES);
+  UNROLL(8)
+  for (int64_t i = 0; i < VECTOR_CELLS; i++) {
+    if (i >= count) continue;
+    entry at = entry_at(block, side, index + i, storing);
+    if (storing) square[2 * i] = at.parts[re] * at.scale;
+    if (storing) square[2 * i + 1] = at.parts[im] * at.scale;
+    if (!storing) at.parts[re] = square[2 * i] * at.scale;
+    if (!storing) at.parts[im] = square[2 * i + 1] * at.scale;
+  }
+  if (!storing) return;
+  vector_transpose(square, LANES);
+  UNROLL(16)
+  for (int lane = LANES - 1; lane >= 0; lane--) {
+    if (count == VECTOR_CELLS) vector_store(rows[lane] + 2 * index, square[lane]);
+    if (count != VECTOR_CELLS)
+      vector_store_lanes(rows[lane] + 2 * index, square[lane], 0, 2 * count);
+  }
 }
 
-static real *sheet_at(const fft_array *array, int64_t sheets, int64_t sheet) {
-  return (real *)array->data +
-         2 * (sheet / sheets * array->vector_stride + sheet % sheets * array->sheet_stride);
+// The lines are rows, which start at `array` and run on from plane to plane. Lanes past the last
+// line share its row, and are stored before it.
+SPECIALISED void move_rows(line_block block, line_side side, real *array, const fft_array *shape,
+                           bool storing) {
+  const int64_t length = side == MODES ? block.axis->modes : block.axis->line.length;
+  int64_t plane = block.first / shape->rows, row = block.first % shape->rows;
+  for (int64_t line = 0; line < block.count; line += LANES, block.buffer += 2 * block.axis->pitch) {
+    real *rows[LANES];
+    for (int lane = 0; lane < LANES; lane++) {
+      rows[lane] = array + 2 * (plane * shape->plane_stride + row * shape->row_stride);
+      if (line + lane + 1 < block.count && ++row == shape->rows) row = 0, plane++;
+    }
+    int64_t index = 0;
+    for (; index + VECTOR_CELLS <= length; index += VECTOR_CELLS)
+      move_square(block, side, rows, index, VECTOR_CELLS, storing);
+    if (index < length) move_square(block, side, rows, index, length - index, storing);
+  }
+}
+
+// Entry p of the matrix's row r is entry r + p * rows of the whole FFT, so a strip's lanes are
+// neighbouring modes. This moves those from `lowest` up to `highest`, which are all of one sign.
+SPECIALISED void move_folded_run(line_block block, real *modes, int64_t lowest, int64_t highest,
+                                 bool storing) {
+  const fft_axis *axis = block.axis;
+  const real *deconvolution = axis->deconvolution;
+  const int64_t rows = axis->lines, wrap = lowest < 0 ? rows * axis->line.length : 0;
+  const int64_t pitch = 2 * axis->pitch, re = block.real_part, im = 1 - re;
+  modes += 2 * (!block.fft_order ? axis->modes / 2 : lowest < 0 ? axis->modes : 0);
+  for (int64_t p = (lowest + wrap) / rows; p * rows < highest + wrap; p++) {
+    int64_t mode = p * rows + block.first - wrap, ahead = mode + PREFETCH_ROWS * rows;
+    if (ahead < highest) prefetch_reals(modes + 2 * ahead, 2 * block.count);
+    if (ahead < highest) prefetch_reals(deconvolution + ahead, block.count);
+    vector *parts = entry_at(block, CELLS, p, storing).parts;
+    for (int64_t line = 0; line < block.count; line += LANES, mode += LANES, parts += pitch) {
+      int64_t begin = larger(0, lowest - mode);
+      int64_t end = smaller(smaller(LANES, block.count - line), highest - mode);
+      if (begin >= end) continue;
+      vector scale = block.scaling * vector_load_lanes(deconvolution + mode, begin, end);
+      if (storing) {
+        strip_store(modes + 2 * mode, parts[re] * scale, parts[im] * scale, begin, end);
+        continue;
+      }
+      split_vector value = strip_load(modes + 2 * mode, begin, end);
+      parts[re] += value.re * scale;
+      parts[im] += value.im * scale;
+    }
+  }
+}
+
+// Clears the entries of each strip that no mode is about to replace.
+static void clear_gaps(line_block block) {
+  const fft_axis *axis = block.axis;
+  int64_t modes = axis->kind == PASS_FOLDED ? 0 : axis->modes;
+  for (int64_t strip = 0; strip * LANES < block.count; strip++)
+    memset(block.buffer + 2 * (strip * axis->pitch + modes - modes / 2), 0,
+           (axis->line.length - modes) * sizeof(split_vector));
+}
+
+SPECIALISED void move_cells(line_block block, real *cells, const fft_array *shape, bool storing) {
+  const fft_axis *axis = block.axis;
+  const fft_array matrix = {.rows = axis->lines, .row_stride = axis->line.length};
+  if (axis->kind == PASS_ROWS || axis->kind == PASS_FOLDED)
+    move_rows(block, CELLS, cells, axis->kind == PASS_ROWS ? shape : &matrix, storing);
+  else
+    move_columns(block, CELLS, cells, storing);
+}
+
+SPECIALISED void move_modes(line_block block, real *modes, const fft_array *shape, bool storing) {
+  const fft_axis *axis = block.axis;
+  if (!storing && axis->kind != PASS_TWISTED) clear_gaps(block);
+  switch (axis->kind) {
+  case PASS_ROWS:
+    move_rows(block, MODES, modes, shape, storing);
+    break;
+  case PASS_COLUMNS:
+    move_columns(block, MODES, modes, storing);
+    break;
+  case PASS_TWISTED:
+    move_columns(block, TWISTED_CELLS, modes, storing);
+    break;
+  case PASS_FOLDED:
+    move_folded_run(block, modes, 0, axis->modes - axis->modes / 2, storing);
+    if (axis->modes > 1) move_folded_run(block, modes, -(axis->modes / 2), 0, storing);
+    break;
+  }
 }
 
 void VARIANT(fft_block)(const fft_pass *pass, int64_t index, void *buffer) {
   const fft_axis *axis = pass->axis;
-  int64_t blocks = divide_up(axis->lines, axis->block), first = index % blocks * axis->block;
-  int64_t count = smaller(axis->block, axis->lines - first);
-  real *cells = sheet_at(&pass->cells, pass->sheets, index / blocks);
-  real *modes = sheet_at(&pass->modes, pass->sheets, index / blocks);
-  real scaling = (real)scaling_factor(pass->scales, VARIANT_SINGLE, index / blocks / pass->sheets,
-                                      pass->analysing);
-  strip lines = {(real *)buffer + 2 * axis->pitch, 2 * axis->pitch, count};
-  strip columns = {cells + 2 * first, 2 * pass->cells.stride, count};
-  switch (axis->kind) {
-  case PASS_ROWS:
-    transform_row(pass, cells + 2 * first * pass->cells.stride,
-                  modes + 2 * first * pass->modes.stride, scaling, buffer);
-    break;
-  case PASS_COLUMNS:
-    transform_columns(pass, lines, columns,
-                      (strip){modes + 2 * first, 2 * pass->modes.stride, count}, scaling);
-    break;
-  case PASS_TWISTED:
-    transform_twisted(pass, lines, columns, first);
-    break;
-  case PASS_FOLDED:
-    transform_folded(pass, lines, cells, modes, scaling, first);
-    break;
-  }
+  int64_t blocks = divide_up(axis->lines, axis->block), sheet = index / blocks;
+  int64_t vector_index = sheet / axis->sheets;
+  line_block block = {.axis = axis,
+                      .buffer = buffer,
+                      .first = index % blocks * axis->block,
+                      .real_part = pass->sign > 0,
+                      .fft_order = pass->fft_order};
+  block.count = smaller(axis->block, axis->lines - block.first);
+  block.scaling = (real)scaling_factor(pass->scales, VARIANT_SINGLE, vector_index, pass->analysing);
+  sheet %= axis->sheets;
+  real *cells = (real *)pass->cells.data + 2 * fft_row_start(&pass->cells, vector_index, sheet);
+  real *modes = (real *)pass->modes.data + 2 * fft_row_start(&pass->modes, vector_index, sheet);
+
+  if (pass->analysing) move_cells(block, cells, &pass->cells, false);
+  if (!pass->analysing) move_modes(block, modes, &pass->modes, false);
+  for (int64_t strip = 0; strip * LANES < block.count; strip++)
+    VARIANT(butterflies)(&axis->line, (split_vector *)buffer + strip * axis->pitch);
+  if (pass->analysing) move_modes(block, modes, &pass->modes, true);
+  if (!pass->analysing) move_cells(block, cells, &pass->cells, true);
 }

@@ -2,14 +2,23 @@
 // vectorises; only the scatter into tiles takes one point at a time.
 #include "core/cpu/nufft/generic/variant.h"
 
+#include <string.h>
+
 enum { BATCH = 128 };
 
 typedef struct point_batch {
-  int count;
-  double x[3][BATCH];
+  _Alignas(64) double x[3][BATCH];
+  int32_t first[BATCH]; // along the axis in hand
   uint32_t tile[BATCH], start[BATCH];
   real tail[5][BATCH]; // a record's reals
+  int count;
 } point_batch;
+
+// The first axis taken reads these before it discards them.
+SPECIALISED void clear_batch(point_batch *batch) {
+  memset(batch->tile, 0, sizeof batch->tile);
+  memset(batch->start, 0, sizeof batch->start);
+}
 
 bool VARIANT(bound)(const void *coordinates, int64_t begin, int64_t end, double limit,
                     double *lowest, double *highest) {
@@ -28,19 +37,55 @@ bool VARIANT(bound)(const void *coordinates, int64_t begin, int64_t end, double 
   return !invalid;
 }
 
-// False if a coordinate is past the limit.
-SPECIALISED bool load_batch(const void *coordinates, bool floats, int64_t begin, int count,
-                            double limit, double *restrict x) {
-  int64_t invalid = 0, size = floats ? sizeof(float) : sizeof(double);
+SPECIALISED double coordinate_at(const void *coordinates, bool floats, int64_t index) {
+  return floats ? ((const float *)coordinates)[index] : ((const double *)coordinates)[index];
+}
+
+// fold_coordinate for a point within NEAR_CELLS of the origin, where the product's low part is too
+// small to matter to the cell. The fraction may pass its bounds by that much, which the kernel's
+// polynomials do not notice. Counting needs only the cell, and so a quarter of the arithmetic.
+static const double NEAR_CELLS = 0x1p28;
+
+SPECIALISED fold_position fold_near(const fold_axis *axis, int width, double_double position) {
+  double shifted = position.high - 0.5 * (width & 1), whole = floor(shifted);
+  double cell = whole + (1 - (width >> 1));
+  cell = fma(-floor((cell + 0.5) * axis->inverse_cells), axis->cells, cell);
+  return (fold_position){(int32_t)cell, (position.high - whole - 0.5 * (width & 1)) + position.low};
+}
+
+// Fills one axis of the batch. False if a coordinate is past the limit.
+SPECIALISED bool fold_positions(const fold_axis *from, int width, const void *coordinates,
+                                bool floats, int64_t begin, bool placing, int axis,
+                                point_batch *restrict batch) {
+  const fold_axis fold = *from;
+  const int count = batch->count;
+  double *restrict x = batch->x[axis];
+  int64_t far = 0;
   for (int i = 0; i < count; i++) {
-    x[i] =
-        floats ? ((const float *)coordinates)[begin + i] : ((const double *)coordinates)[begin + i];
-    invalid |= !(fabs(x[i]) <= limit);
+    double coordinate = coordinate_at(coordinates, floats, begin + i);
+    double_double position = fold_apply(&fold.to_cells, coordinate);
+    bool near = fabs(position.high) < NEAR_CELLS;
+    far |= !near;
+    position.high = near ? position.high : 0;
+    fold_position folded = fold_near(&fold, width, position);
+    batch->first[i] = folded.first;
+    if (placing) x[i] = coordinate;
+    if (placing) batch->tail[axis][i] = (real)(1 - 2 * folded.fraction);
   }
-  // The next batch arrives while this one is folded.
+  // The next batch arrives while this one is sorted.
+  const int64_t size = floats ? sizeof(float) : sizeof(double);
   for (int64_t byte = 0; byte < BATCH * size; byte += 64)
     __builtin_prefetch((const char *)coordinates + (begin + count) * size + byte);
-  return !invalid;
+
+  for (int i = 0; far && i < count; i++) {
+    double coordinate = coordinate_at(coordinates, floats, begin + i);
+    if (!(fabs(coordinate) <= fold.limit)) return false;
+    if (fabs(fold_apply(&fold.to_cells, coordinate).high) < NEAR_CELLS) continue;
+    fold_position folded = fold_coordinate(&fold, width, coordinate);
+    batch->first[i] = folded.first;
+    batch->tail[axis][i] = (real)(1 - 2 * folded.fraction);
+  }
+  return true;
 }
 
 SPECIALISED bool fold_batch(const point_run *run, int64_t begin, point_batch *restrict batch,
@@ -49,24 +94,23 @@ SPECIALISED bool fold_batch(const point_run *run, int64_t begin, point_batch *re
   const cpu_tiling *tiling = &run->points->tiling;
   int count = batch->count = (int)smaller(BATCH, run->end - begin), width = layout->shape.width;
   for (int axis = layout->shape.dim - 1; axis >= 0; axis--) {
-    fold_axis fold = layout->axes[axis];
+    const fold_axis *fold = &layout->axes[axis];
     const void *x = run->coordinates[axis];
     if (VARIANT_SINGLE || layout->widening
-            ? !load_batch(x, true, begin, count, fold.limit, batch->x[axis])
-            : !load_batch(x, false, begin, count, fold.limit, batch->x[axis]))
+            ? !fold_positions(fold, width, x, true, begin, placing, axis, batch)
+            : !fold_positions(fold, width, x, false, begin, placing, axis, batch))
       return false;
     int shift = tiling->shift[axis], packed = stage_packing(&layout->shape, axis) - 1;
     // Zero for the first axis taken, which discards the last batch's values.
     uint32_t kept = axis < layout->shape.dim - 1 ? UINT32_MAX : 0;
-    uint32_t tiles = tiling->tiles[axis] & kept, stride = tiling->stride[axis];
+    uint32_t tiles = tiling->tiles[axis] & kept;
+    uint32_t stride = layout->shape.dim == 3 ? 1 << 8 * axis : tiling->stride[axis];
     for (int i = 0; i < count; i++) {
-      fold_position position = fold_coordinate(&fold, width, batch->x[axis][i]);
-      int32_t first = position.first >> packed;
+      int32_t first = batch->first[i] >> packed;
       batch->tile[i] = batch->tile[i] * tiles + (first >> shift);
       if (!placing) continue;
       batch->start[i] = (batch->start[i] & kept) + (first & ((1 << shift) - 1)) * stride +
-                        ((uint32_t)(position.first & packed) << 31);
-      batch->tail[axis][i] = (real)(1 - 2 * position.fraction);
+                        ((uint32_t)(batch->first[i] & packed) << 31);
     }
   }
   return true;
@@ -115,7 +159,8 @@ static void factor_batch(const points_layout *layout, point_batch *restrict batc
 }
 
 bool VARIANT(count)(const point_run *run) {
-  point_batch batch = {0};
+  point_batch batch;
+  clear_batch(&batch);
   for (int64_t begin = run->begin; begin < run->end; begin += BATCH) {
     if (!fold_batch(run, begin, &batch, false)) return false;
     for (int i = 0; i < batch.count; i++) run->cursors[batch.tile[i]]++;
@@ -125,30 +170,27 @@ bool VARIANT(count)(const point_run *run) {
 
 SPECIALISED void write_records(const point_run *run, int64_t begin, const point_batch *batch,
                                int reals) {
+  enum { PREFETCH_BYTES = 128 };
   const int64_t record_bytes = (int64_t)(sizeof(point_record) + reals * sizeof(real));
   char *const records = run->points->records;
-  int32_t *const cursors = run->cursors, slots[BATCH];
+  int32_t *const cursors = run->cursors, first = cursors[0];
   const int count = batch->count;
-  if (run->points->tiling.count == 1) {
-    for (int i = 0; i < count; i++) slots[i] = cursors[0] + i;
-    cursors[0] += count;
-  } else {
-    for (int i = 0; i < count; i++) {
-      slots[i] = cursors[batch->tile[i]]++;
-      __builtin_prefetch(records + slots[i] * record_bytes + 2 * record_bytes, 1);
-    }
-  }
+  const bool one_tile = run->points->tiling.count == 1;
+  if (one_tile) cursors[0] += count;
   for (int i = 0; i < count; i++) {
-    point_record *record = (point_record *)(records + slots[i] * record_bytes);
-    *record = (point_record){(uint32_t)(begin + i), batch->start[i]};
-    for (int k = 0; k < reals; k++) ((real *)(record + 1))[k] = batch->tail[k][i];
+    char *record = records + (one_tile ? first + i : cursors[batch->tile[i]]++) * record_bytes;
+    __builtin_prefetch(record + (one_tile ? 8 : 1) * PREFETCH_BYTES, 1);
+    *(point_record *)record = (point_record){(uint32_t)(begin + i), batch->start[i]};
+    for (int k = 0; k < reals; k++)
+      ((real *)(record + sizeof(point_record)))[k] = batch->tail[k][i];
   }
 }
 
 bool VARIANT(scatter)(const point_run *run) {
   const cpu_points *points = run->points;
   int reals = points->layout.shape.dim + 2 * points->factored;
-  point_batch batch = {0};
+  point_batch batch;
+  clear_batch(&batch);
   for (int64_t begin = run->begin; begin < run->end; begin += BATCH) {
     if (!fold_batch(run, begin, &batch, true)) return false;
     if (points->factored) factor_batch(&points->layout, &batch);
@@ -168,4 +210,5 @@ void VARIANT(deconvolve)(const kernel_series *transform, int64_t cells, int64_t 
   int count = (int)(end - begin);
   for (int i = 0; i < count; i++)
     table[i] = (real)(1 / kernel_transform(&series, ((double)begin + i) / (double)cells));
+  for (int64_t k = begin; k < end; k++) ((real *)deconvolution)[-k] = ((real *)deconvolution)[k];
 }

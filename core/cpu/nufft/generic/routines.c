@@ -4,6 +4,7 @@ const cpu_routines VARIANT(routines) = {
     .bound = VARIANT(bound),
     .count = VARIANT(count),
     .scatter = VARIANT(scatter),
+    .most_additions = VARIANT(most_additions),
     .spread = VARIANT(spread),
     .commit = VARIANT(commit),
     .interpolate = VARIANT(interpolate),

@@ -3,8 +3,8 @@
 // point.
 #include "core/cpu/nufft/generic/weights.h"
 
-// Two vectors of points share each load of a coefficient.
-enum { TOGETHER = 2, STEP = TOGETHER * LANES };
+// Several vectors of points share each load of a coefficient, and hide the products' latency.
+enum { TOGETHER = 4, STEP = TOGETHER * LANES };
 
 typedef struct polynomials {
   real even[KERNEL_MAX_PAIRS][KERNEL_MAX_TERMS], odd[KERNEL_MAX_PAIRS][KERNEL_MAX_TERMS];
@@ -42,33 +42,20 @@ SPECIALISED void evaluate(const polynomials *kernel, int width, const real *offs
   }
 }
 
-// Transposes a square of lanes within each quad.
-SPECIALISED void transpose(vector square[QUAD_LANES]) {
-  for (int size = 1; size < QUAD_LANES; size *= 2) {
-    vector zipped[QUAD_LANES];
-    for (int64_t i = 0; i < QUAD_LANES / 2; i++) {
-      vector a = square[i], b = square[i + QUAD_LANES / 2];
-      zipped[2 * i] = __builtin_shufflevector(a, b, LANES_ZIP_LOW);
-      zipped[2 * i + 1] = __builtin_shufflevector(a, b, LANES_ZIP_HIGH);
-    }
-    for (int i = 0; i < QUAD_LANES; i++) square[i] = zipped[i];
-  }
-}
-
 SPECIALISED void make_rows(int width, const real *columns, int count, real *restrict rows) {
-  for (int point = 0; point < count; point += LANES) UNROLL(8)
-  for (int64_t cell = 0; cell < width; cell += QUAD_LANES) {
-    vector square[QUAD_LANES];
-    for (int i = 0; i < QUAD_LANES; i++)
-      square[i] =
-          cell + i < width ? vector_load(columns + (cell + i) * BLOCK_POINTS + point) : (vector){0};
-    transpose(square);
+  for (int point = 0; point < count; point += LANES) {
     UNROLL(8)
-    for (int i = 0; i < LANES; i++) {
-      quad part;
-      for (int lane = 0; lane < QUAD_LANES; lane++)
-        part[lane] = square[i % QUAD_LANES][i / QUAD_LANES * QUAD_LANES + lane];
-      memcpy(rows + (point + i) * row_reals(width) + QUAD_LANES + cell, &part, sizeof part);
+    for (int64_t cell = 0; cell < width; cell += QUAD_LANES) {
+      vector square[QUAD_LANES];
+      for (int i = 0; i < QUAD_LANES; i++)
+        square[i] = cell + i < width ? vector_load(columns + (cell + i) * BLOCK_POINTS + point)
+                                     : (vector){0};
+      vector_transpose(square, QUAD_LANES);
+      UNROLL(16)
+      for (int i = 0; i < LANES; i++) {
+        quad part = vector_quad(square[i % QUAD_LANES], i / QUAD_LANES);
+        memcpy(rows + (point + i) * row_reals(width) + ROW_GAP + cell, &part, sizeof part);
+      }
     }
   }
 }
@@ -90,50 +77,43 @@ SPECIALISED void weigh_width(const polynomials *kernel, const points_shape *shap
   }
 }
 
-// The zeros between rows are written once.
+// The zeros between rows, and round a 3D kernel's weights along y, are written once.
 static void clear_gaps(const points_shape *shape, const point_block *block) {
   for (int axis = 0; axis < shape->dim; axis++) {
     real *rows = rows_of(shape, block, axis);
     for (int point = 0; rows && point <= block->count; point++)
-      memset(rows + point * row_reals(shape->width), 0, sizeof(quad));
+      memset(rows + point * row_reals(shape->width), 0, ROW_GAP * sizeof(real));
+    const int64_t gap = (int64_t)TILING_PENCIL_ROWS * BLOCK_POINTS;
+    if (shape->dim == 3 && axis > 0)
+      memset(axis_weights(block->weights, shape->width, axis) - gap, 0, gap * sizeof(real));
   }
 }
 
-static void weigh(const cpu_points *points, const polynomials *kernel, const point_block *block) {
-  int dim = points->layout.shape.dim;
-  _Alignas(64) real offsets[3][BLOCK_POINTS];
-  for (int axis = 0; axis < dim; axis++) {
-    UNROLL(4)
-    for (int i = 0; i < block->count; i++)
-      offsets[axis][i] = ((const real *)(block_record(points, block, i) + 1))[axis];
-    for (int i = block->count; i % STEP != 0; i++) offsets[axis][i] = 0;
-  }
-  WITH_WIDTH(points->layout.shape.width, weigh_width, kernel, &points->layout.shape, offsets,
-             block);
-}
-
-// Block `index` of the run that starts at the chunk's point `begin`. It may be empty.
-static point_block block_at(const chunk_work *work, int64_t begin, int64_t index) {
-  const cpu_points *points = work->points;
-  int64_t first = smaller(begin + index * BLOCK_POINTS, work->chunk->count);
-  return (point_block){points->records + (work->chunk->begin + first) * points->record_bytes,
-                       (int)smaller(BLOCK_POINTS, work->chunk->count - first),
-                       (real *)work->weights + index % work->blocks * BLOCK_REALS};
-}
-
-static int64_t value_parts(const cpu_points *points) { return points->layout.shape.real ? 1 : 2; }
-
-static void prefetch_values(const cpu_points *points, point_block block, const real *values) {
-  if (points->tiling.count == 1) return;
-  int64_t parts = value_parts(points);
+SPECIALISED void gather_offsets(const point_block *block, real offsets[3][BLOCK_POINTS], int dim) {
+  const char *record = block->records;
+  const int64_t count = block->count, record_bytes = block->values.record_bytes;
   UNROLL(4)
-  for (int i = 0; i < block.count; i++)
-    __builtin_prefetch(values + parts * block_record(points, &block, i)->index);
+  for (int64_t i = 0; i < count; i++, record += record_bytes) {
+    __builtin_prefetch(record + record_bytes * 3 * BLOCK_POINTS);
+    for (int axis = 0; axis < dim; axis++)
+      offsets[axis][i] = ((const real *)(record + sizeof(point_record)))[axis];
+  }
+  for (int axis = 0; axis < dim; axis++)
+    for (int64_t i = count; i % STEP != 0; i++) offsets[axis][i] = 0;
+}
+
+static void weigh(const points_shape *shape, const polynomials *kernel, const point_block *block) {
+  _Alignas(64) real offsets[3][BLOCK_POINTS];
+  if (shape->dim == 1) gather_offsets(block, offsets, 1);
+  if (shape->dim == 2) gather_offsets(block, offsets, 2);
+  if (shape->dim == 3) gather_offsets(block, offsets, 3);
+  WITH_WIDTH(shape->width, weigh_width, kernel, shape, offsets, block);
 }
 
 void VARIANT(visit_blocks)(const chunk_work *work, bool spreading, block_visitor *visit) {
   const cpu_points *points = work->points;
-  int pairs = (points->layout.shape.width + 1) / 2;
+  const points_shape *shape = &points->layout.shape;
+  int pairs = (shape->width + 1) / 2;
   polynomials kernel;
   for (int pair = 0; pair < pairs; pair++)
     for (int k = 0; k <= pairs; k++) {
@@ -141,21 +121,29 @@ void VARIANT(visit_blocks)(const chunk_work *work, bool spreading, block_visitor
       kernel.odd[pair][k] = (real)points->layout.kernel->odd[pair][k];
     }
 
-  int64_t count = work->chunk->count, run = (int64_t)work->blocks * BLOCK_POINTS;
-  for (int64_t begin = 0; begin < count; begin += run) {
-    int64_t blocks = divide_up(smaller(run, count - begin), BLOCK_POINTS);
+  const int64_t count = work->chunk->count, run = (int64_t)work->blocks * BLOCK_POINTS;
+  const int64_t parts = shape->real ? 1 : 2, buffer_reals = 2 * points->tiling.buffer_cells;
+  point_block block = {.crowded = work->chunk->crowded,
+                       .errors = work->vectors * buffer_reals / LANES,
+                       .values = {.record_bytes = points->record_bytes,
+                                  .factor_at = points->factored ? shape->dim : 0,
+                                  .conjugation = {1, work->conjugate ? -1 : 1}}};
+  for (int64_t begin = 0; begin < count; begin += run)
     for (int64_t index = 0; index < work->vectors; index++) {
-      real *buffer = (real *)work->buffers + 2 * points->tiling.buffer_cells * index;
-      real *values =
-          (real *)work->values + value_parts(points) * points->layout.shape.count * index;
-      real scaling = (real)scaling_factor(work->scales, VARIANT_SINGLE, index, !spreading);
-      for (int64_t i = 0; i < blocks; i++) {
-        point_block block = block_at(work, begin, i);
-        prefetch_values(points, block_at(work, begin, i + 1), values);
-        if (begin == 0 && index == 0) clear_gaps(&points->layout.shape, &block);
-        if (index == 0) weigh(points, &kernel, &block);
-        visit(work, &block, buffer, values, scaling);
+      block.buffer = (real *)work->buffers + buffer_reals * index;
+      block.values.data = (real *)work->values + parts * shape->count * index;
+      block.values.scaling = (real)scaling_factor(work->scales, VARIANT_SINGLE, index, !spreading);
+      block.weights = work->weights;
+      for (int64_t first = begin; first < smaller(begin + run, count); first += BLOCK_POINTS) {
+        block.records = points->records + (work->chunk->begin + first) * points->record_bytes;
+        block.count = (int)smaller(BLOCK_POINTS, count - first);
+        // Each later block's values are asked for by the block before it.
+        for (int i = 0; first == 0 && i < block.count; i++)
+          __builtin_prefetch(block.values.data + parts * block_record(&block, i)->index);
+        if (begin == 0 && index == 0) clear_gaps(shape, &block);
+        if (index == 0) weigh(shape, &kernel, &block);
+        visit(work, &block);
+        block.weights += BLOCK_REALS;
       }
     }
-  }
 }
