@@ -22,15 +22,15 @@ set_source_files_properties(${fused} PROPERTIES COMPILE_OPTIONS -ffp-contract=fa
 # kernel_transform, once its loop is unrolled, which by default GCC does only up to 16 turns.
 set(fold_options -ffp-contract=off -fno-trapping-math
   $<$<C_COMPILER_ID:GNU>:--param=max-completely-peel-times=32>)
-set_source_files_properties(nufft/generic/fold.c nufft/ragged.c
-                            PROPERTIES COMPILE_OPTIONS "${fold_options}")
+set(exact nufft/generic/direct_sum.c nufft/generic/fold.c)
+set_source_files_properties(${exact} nufft/ragged.c PROPERTIES COMPILE_OPTIONS "${fold_options}")
 
 # Compiles nufft/generic/ in both precisions for one instruction set. With the sanitisers' checks in it,
 # code unrolled for each kernel width would take many minutes to compile.
 function(add_cpu_variants instructions vector_bytes)
   foreach(real float double)
     set(variant nufft_cpu_${real}_${instructions})
-    add_library(${variant} OBJECT ${fused} nufft/generic/fold.c nufft/generic/routines.c)
+    add_library(${variant} OBJECT ${fused} ${exact} nufft/generic/routines.c)
     target_compile_definitions(${variant} PRIVATE VARIANT_NAME=${real}_${instructions}
       VARIANT_SINGLE=$<STREQUAL:${real},float> VECTOR_BYTES=${vector_bytes}
       VARIANT_UNROLLED=$<NOT:$<BOOL:${NUFFT_SANITIZE}>>)

@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { DEFAULT_CACHE_BYTES = 256 << 20 };
 
@@ -32,6 +33,8 @@ int nufft_engine_open(const char *device, const nufft_core_limits *given, nufft_
     return status;
   }
   snprintf(engine->name, sizeof engine->name, ordinal < 0 ? "cpu" : "cuda:%d", ordinal);
+  const char *direct_sums = getenv("NUFFT_DIRECT_SUMS");
+  engine->sums_directly = !direct_sums || strcmp(direct_sums, "off") != 0;
   bool lowers = limits.memory_bytes > 0 && limits.memory_bytes < engine->info.memory_bytes;
   engine->memory_limit = lowers ? limits.memory_bytes : engine->info.memory_bytes;
   engine->cache = cache_create(limits.cache_bytes ? limits.cache_bytes : DEFAULT_CACHE_BYTES);

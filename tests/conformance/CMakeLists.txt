@@ -4,7 +4,8 @@ nufft_add_test(conformance_test NO_REGISTER LIBRARIES nufft Threads::Threads SOU
 target_compile_definitions(conformance_test PRIVATE
   TEST_DATA_FOLDER="${PROJECT_SOURCE_DIR}/../shared/data")
 
-nufft_register_test(conformance_cpu_embedded COMMAND conformance_test TIMEOUT 1800)
+nufft_register_test(conformance_cpu_embedded COMMAND conformance_test --no-direct-sums
+                    TIMEOUT 1800)
 nufft_register_test(conformance_cpu_daemon COMMAND conformance_test --daemon TIMEOUT 1800)
 nufft_register_test(conformance_cpu_real COMMAND conformance_test --real TIMEOUT 1800)
 

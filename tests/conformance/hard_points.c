@@ -256,11 +256,27 @@ static void huge_type_3_grid(void) {
                                                  .targets = 100});
     move(&p, 0, 0, 5e6 / M_PI);
     int status = run_one_shot(&p, false);
-    if (status == NUFFT_OK)
-      check_output(&p, RANDOM_INPUT);
-    else
+    if (getenv("NUFFT_DIRECT_SUMS"))
       expect_error(status, NUFFT_ERROR_MEMORY, "iB", &p);
+    else if (expect_success(status, &p))
+      check_output(&p, RANDOM_INPUT);
     test_problem_destroy(&p);
+  }
+}
+
+// No grid fits, and the direct sum takes several steps: parts of a vector, or slices of a stack.
+static void huge_type_3_in_steps(void) {
+  const int64_t more = suite.gpu ? 16 : 1;
+  for (int i = 0; i < 4 && !getenv("NUFFT_DIRECT_SUMS"); i++) {
+    bool tall = i == 3;
+    check_case((test_problem){.type = 3,
+                              .dim = 1 + i % 3,
+                              .single = i == 1,
+                              .sign = i % 2 ? -1 : 1,
+                              .modes = {1000000000000, 10000000, 10000000},
+                              .points = (tall ? 700 : 7001) * more,
+                              .targets = (tall ? 501 : 4003) * more,
+                              .vectors = tall ? 77 : 1 + i % 2});
   }
 }
 
@@ -277,4 +293,5 @@ const suite_test hard_point_tests[] = {SUITE_TEST(edge_of_the_period, STANDARD),
                                        SUITE_TEST(shifted_type_3, STANDARD),
                                        SUITE_TEST(type_3_at_the_corners, STANDARD),
                                        SUITE_TEST(huge_type_3_grid, STANDARD),
+                                       SUITE_TEST(huge_type_3_in_steps, STANDARD),
                                        {0}};

@@ -9,5 +9,6 @@ nufft_add_test(cpu_limits_test LIBRARIES nufft_core
 foreach(instructions baseline avx2)
   nufft_register_test(conformance_cpu_${instructions} COMMAND
     ${CMAKE_COMMAND} -E env NUFFT_CPU_INSTRUCTIONS=${instructions}
-    $<TARGET_FILE:conformance_test> "decades_*" tiny_axes thin_slabs regime_fft_lengths)
+    $<TARGET_FILE:conformance_test> "decades_*" tiny_axes thin_slabs regime_fft_lengths
+    huge_type_3_grid)
 endforeach()

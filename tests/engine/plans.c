@@ -74,15 +74,16 @@ static void wide_type_3_runs_in_double(void **state) {
   test_core_close(&test);
 }
 
-static void only_a_gpu_sums_tiny_cases_directly(void **state) {
+static void tiny_cases_are_summed_directly(void **state) {
   unsetenv("NUFFT_DIRECT_SUMS");
   nufft_core_engine *engine = engine_with_limits(state, 0, 0);
   for (int kind = 0; kind < KINDS; kind++) {
     test_problem p = kind_parameters(kind);
     p.points = 20;
+    p.targets = 10;
     test_core_plan test = test_core_open(engine, p);
     nufft_core_report report = report_of(&test);
-    assert_int_equal(strcmp(report.method, "direct sum") == 0, !engine_on_cpu());
+    assert_int_equal(strcmp(report.method, "direct sum") == 0, !engine_on_cpu() || p.type == 3);
     assert_true(report.error > 0 && report.error <= test.problem.tol && report.seconds > 0);
     test_core_check(&test);
     test_core_close(&test);
@@ -206,7 +207,7 @@ int run_plan_tests(void) {
   const struct CMUnitTest plans[] = {ENGINE_TEST(plans_run_both_ways_and_give_their_memory_back),
                                      ENGINE_TEST(report_describes_the_choice),
                                      ENGINE_TEST(wide_type_3_runs_in_double),
-                                     ENGINE_TEST(only_a_gpu_sums_tiny_cases_directly),
+                                     ENGINE_TEST(tiny_cases_are_summed_directly),
                                      ENGINE_TEST(every_point_at_one_offset_in_its_cell),
                                      ENGINE_TEST(results_repeat_bit_for_bit),
                                      ENGINE_TEST(memory_budget_refuses_with_the_figures),

@@ -98,7 +98,7 @@ MISTAKES = [
     (ValueError, "takes the dimension", lambda: nufftd.Plan(3, (4, 4))),
     (TypeError, "'tol'", lambda: nufftd.nufft1d1(X, C, 4, tol=1e-9)),
     (ConnectionError, "/absent", lambda: nufftd.nufft1d1(X, C, 4, server="ipc:///absent/socket")),
-    (MemoryError, "of memory", lambda: nufftd.nufft3d3(X * 3e3, X * 3e3, X * 3e3, C, X, X, X)),
+    (MemoryError, "of memory", lambda: nufftd.Plan(1, (2**20, 2**20)).setpts(X, X)),
 ]
 
 

@@ -40,7 +40,7 @@ def test_ctrl_c_interrupts_a_wait_that_holds_no_gil(daemon, planned, monkeypatch
 def test_a_handler_interrupts_the_embedded_engine(monkeypatch):
     """The whole stack would take many seconds; the handler stops it after its first result."""
     monkeypatch.setenv("NUFFT_DEVICE", "cpu")
-    x = np.linspace(0, 100, 10)
+    x = np.linspace(0, 100, 3000)
     out = np.full((1000, len(x)), np.nan, complex)
 
     def stop_once_started(*_):

@@ -57,3 +57,27 @@ def test_empty_arrays():
     assert nufftd.nufft1d2([], np.ones(4)).shape == (0,)
     assert nufftd.nufft1d1([1], [1], 0).shape == (0,)
     assert nufftd.nufft1d1([1, 2], np.ones((0, 2)), 4).shape == (0, 4)
+
+
+def test_type_3_with_no_grid_that_fits():
+    rng = np.random.default_rng(1)
+    times, harmonics = rng.uniform(0, 3e7, 20_000), 2 * np.pi * 29.7 * np.arange(1, 21)
+    exact = np.exp(1j * np.outer(harmonics.astype(np.longdouble), times)).sum(axis=1)
+    found = nufftd.nufft1d3(times, np.ones(times.size), harmonics)
+    assert np.linalg.norm(found - exact) < 1e-6 * np.linalg.norm(exact)
+
+
+def test_a_long_direct_sum_can_be_cancelled_and_an_endless_one_is_refused():
+    class StopError(Exception):
+        pass
+
+    def stop_early(fraction):
+        if 0 < fraction < 0.5:
+            raise StopError
+
+    x = np.random.default_rng(1).uniform(0, 1e7, 30_000_000)
+    arrays = {"x": x[:300_000], "s": x[:300_000], "c": np.ones(300_000, complex)}
+    with pytest.raises(StopError):
+        nufftd.run("nufft", arrays, type=3, tol=1e-6, server="embedded", progress=stop_early)
+    with pytest.raises(MemoryError, match=r"of memory for the grid.*direct sum would take"):
+        nufftd.Plan(3, 1, server="embedded").setpts(x, s=x)

@@ -8,6 +8,7 @@
 struct chunk_work;
 struct cpu_chunk;
 struct cpu_points;
+struct direct_sum_work;
 struct fft_pass;
 struct point_run;
 
@@ -27,6 +28,8 @@ typedef struct cpu_routines {
   void (*spread)(const struct chunk_work *work);
   void (*commit)(const struct chunk_work *work, int vector, void *carry);
   void (*interpolate)(const struct chunk_work *work);
+
+  void (*direct_sum)(const struct direct_sum_work *work);
 
   void (*fft_block)(const struct fft_pass *pass, int64_t block, void *buffer);
   // 1 / T(k) for begin <= k < end, into entries k and -k.

@@ -1,5 +1,6 @@
 // The CPU back end's table of NUFFT stages.
 #include "core/cpu/nufft/cost.h"
+#include "core/cpu/nufft/direct_sum.h"
 #include "core/cpu/nufft/half_spectrum.h"
 #include "core/cpu/nufft/periods.h"
 #include "core/cpu/nufft/points.h"
@@ -43,4 +44,6 @@ const nufft_stages cpu_nufft_stages = {
     .periods = cpu_periods,
     .ragged = &cpu_ragged_stages,
     .half_spectrum = cpu_half_spectrum,
+    .direct_sum_cost = cpu_direct_sum_cost,
+    .run_direct_sum = cpu_run_direct_sum,
 };

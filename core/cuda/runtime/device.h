@@ -24,8 +24,7 @@ typedef struct cuda_device {
   double clocks_per_second, bytes_per_second;
   // How many times slower double precision is than single, as a multiple of a data centre card's 2.
   double double_penalty;
-  bool overlapping;   // see cuda_queue
-  bool sums_directly; // where that is quicker than a grid
+  bool overlapping; // see cuda_queue
 } cuda_device;
 
 // A reset destroys every stream, event and library handle, and all memory but a pool's. Code that

@@ -81,7 +81,6 @@ int cuda_open(int ordinal, void **opened, backend_info *info, error_record *erro
   double transfers = 2e3 * attribute(cudaDevAttrMemoryClockRate, ordinal);
   *device = (cuda_device){
       .ordinal = ordinal,
-      .sums_directly = !is_switched_off("NUFFT_DIRECT_SUMS"),
       .pins = card.hostRegisterSupported && !is_switched_off("NUFFT_HOST_REGISTER"),
       .reaches_pinned = card.canUseHostPointerForRegisteredMem,
       .multiprocessors = card.multiProcessorCount,

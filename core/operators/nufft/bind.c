@@ -158,7 +158,8 @@ int transform_bind(const backend_call *call, const job *job, void **state) {
                        .stages = engine->backend->nufft,
                        .device = call->device,
                        .memory_limit = engine->memory_limit,
-                       .lasting = job->verb == NUFFT_BIND};
+                       .lasting = job->verb == NUFFT_BIND,
+                       .sums_directly = engine->sums_directly};
     status = problem.type == 3 ? bind_scaled(call, job, &planner, transform)
                                : bind_periodic(call, job, &problem, &planner, transform);
     if (!status && transform_has_grid(transform) && !problem.spread_only)

@@ -1,5 +1,6 @@
 #include "core/operators/nufft/direct_sum.h"
 
+#include "core/base/integers.h"
 #include "core/engine/context.h"
 
 direct_sum_shape direct_sum_shape_of(const nufft_problem *problem) {
@@ -8,6 +9,7 @@ direct_sum_shape direct_sum_shape_of(const nufft_problem *problem) {
   return (direct_sum_shape){.dim = problem->dim,
                             .single = problem->single,
                             .real = problem->real,
+                            .has_targets = problem->type == 3,
                             .modes = {modes[0], modes[1], modes[2]},
                             .points.count = problem->points,
                             .frequencies.count = problem->type == 3 ? problem->targets : entries};
@@ -46,13 +48,55 @@ void direct_sum_destroy(const backend_call *call, const direct_sum_points *sum) 
   call->release(call, sum->memory, sum->bytes);
 }
 
-int direct_sum_run(const backend_call *call, const direct_sum_points *sum,
-                   const nufft_problem *problem, const void *input, void *output) {
-  direct_sum_arguments arguments = {.vectors = problem->vectors,
-                                    .sign = problem->adjoint ? -problem->sign : problem->sign,
-                                    .fft_order = problem->modeord,
-                                    .to_points = (problem->type == 2) != problem->adjoint,
-                                    .input = input,
-                                    .output = output};
-  return call->engine->backend->nufft->run_direct_sum(call, &sum->shape, &arguments);
+static bool runs_to_points(const nufft_problem *problem) {
+  return (problem->type == 2) != problem->adjoint;
+}
+
+static direct_sum_side *outputs_of(direct_sum_shape *shape, const nufft_problem *problem) {
+  return runs_to_points(problem) ? &shape->points : &shape->frequencies;
+}
+
+// A step takes a slice of the stack or, if one vector is too much, a part of its outputs. The parts
+// shrink only while that makes them quicker, since a device needs many outputs to be kept busy.
+operator_schedule direct_sum_schedule(const backend_call *call, const direct_sum_points *sum,
+                                      const nufft_problem *problem) {
+  static const double step_seconds = 10e-3;
+  enum { FEWEST_OUTPUTS = 64 };
+  const nufft_stages *stages = call->engine->backend->nufft;
+  direct_sum_shape part = sum->shape;
+  int64_t slice = larger(1, problem->vectors), parts = 1,
+          outputs = outputs_of(&part, problem)->count;
+  double seconds = part.has_targets ? stages->direct_sum_cost(call->device, &part, slice) : 0;
+  while (seconds > step_seconds && slice > 1) {
+    slice = divide_up(slice, 2);
+    seconds = stages->direct_sum_cost(call->device, &part, slice);
+  }
+  for (; seconds > step_seconds && outputs / (2 * parts) >= FEWEST_OUTPUTS; parts *= 2) {
+    outputs_of(&part, problem)->count = outputs / (2 * parts);
+    double halved = stages->direct_sum_cost(call->device, &part, 1);
+    if (halved > 0.75 * seconds) break;
+    seconds = halved;
+  }
+  return (operator_schedule){.steps = divide_up(problem->vectors, slice) * parts, .slice = slice};
+}
+
+int direct_sum_step(const backend_call *call, const direct_sum_points *sum,
+                    const nufft_problem *problem, const operator_schedule *schedule, int64_t step,
+                    const job_array *input, const job_array *output) {
+  int64_t parts = schedule->steps / divide_up(problem->vectors, schedule->slice);
+  int64_t first = step / parts * schedule->slice, part = step % parts;
+  direct_sum_shape shape = sum->shape;
+  direct_sum_side *outputs = outputs_of(&shape, problem);
+  int64_t begin = outputs->count * part / parts, bytes = stage_complex_bytes(shape.single);
+  outputs->count = outputs->count * (part + 1) / parts - begin;
+  for (int axis = 0; begin && axis < shape.dim; axis++)
+    outputs->axes[axis] = (const char *)outputs->axes[axis] + begin * bytes / 2;
+  direct_sum_arguments arguments = {
+      .vectors = smaller(schedule->slice, problem->vectors - first),
+      .sign = problem->adjoint ? -problem->sign : problem->sign,
+      .fft_order = problem->modeord,
+      .to_points = runs_to_points(problem),
+      .input = (const char *)input->data + input->bytes / problem->vectors * first,
+      .output = (char *)output->data + output->bytes / problem->vectors * first + begin * bytes};
+  return call->engine->backend->nufft->run_direct_sum(call, &shape, &arguments);
 }

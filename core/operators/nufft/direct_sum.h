@@ -1,7 +1,9 @@
-// The NUFFT as the sum that defines it, for jobs so small or sparse that a grid would take longer.
+// The NUFFT as the sum that defines it, for jobs so small or sparse that a grid would take longer,
+// or not fit.
 #ifndef NUFFT_CORE_OPERATORS_NUFFT_DIRECT_SUM_H
 #define NUFFT_CORE_OPERATORS_NUFFT_DIRECT_SUM_H
 
+#include "core/engine/operator.h"
 #include "core/operators/nufft/job.h"
 #include "core/operators/nufft/stages.h"
 
@@ -20,8 +22,11 @@ int direct_sum_create(const backend_call *call, const direct_sum_shape *shape,
                       direct_sum_points *sum);
 void direct_sum_destroy(const backend_call *call, const direct_sum_points *sum);
 
-// Enqueues a whole apply job, whose parameters are `problem`.
-int direct_sum_run(const backend_call *call, const direct_sum_points *sum,
-                   const nufft_problem *problem, const void *input, void *output);
+// For an apply job, whose parameters are `problem`. A step only enqueues its work.
+operator_schedule direct_sum_schedule(const backend_call *call, const direct_sum_points *sum,
+                                      const nufft_problem *problem);
+int direct_sum_step(const backend_call *call, const direct_sum_points *sum,
+                    const nufft_problem *problem, const operator_schedule *schedule, int64_t step,
+                    const job_array *input, const job_array *output);
 
 #endif

@@ -81,6 +81,8 @@ int transform_schedule(const backend_call *call, const void *state, const job *j
     return error_past_limit(call->error, NUFFT_ERROR_SIZE, "vectors", transform->ragged->sets,
                             "is %lld, but the points are in %lld sets", (long long)vectors,
                             (long long)transform->ragged->sets);
+  if (transform->direct_sum.memory)
+    *schedule = direct_sum_schedule(call, &transform->direct_sum, &problem);
   if (!transform_has_grid(transform)) return NUFFT_OK;
   int status = transform_prepare(call, transform, &problem);
   if (status) return status;
@@ -154,7 +156,7 @@ int transform_step(const backend_call *call, const void *state, const job *job,
   const job_array *input = job_input(job), *output = job_output(job);
   nufft_problem problem = nufft_job_problem(job);
   if (transform->direct_sum.memory)
-    return direct_sum_run(call, &transform->direct_sum, &problem, input->data, output->data);
+    return direct_sum_step(call, &transform->direct_sum, &problem, schedule, step, input, output);
   if (!transform_has_grid(transform))
     return output->bytes ? backend->clear(call, output->data, output->bytes) : NUFFT_OK;
 

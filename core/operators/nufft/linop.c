@@ -22,7 +22,7 @@ static int schedule(const backend_call *call, const linop *op, bool adjoint, int
                     operator_schedule *schedule) {
   job job = product_job(op, adjoint, vectors);
   int status = transform_schedule(call, op->state, &job, schedule);
-  if (schedule->slice == 0) schedule->slice = vectors; // a direct sum takes them all at once
+  if (schedule->slice == 0) schedule->slice = vectors; // there is nothing to transform
   schedule->steps /= divide_up(vectors, schedule->slice);
   return status;
 }

@@ -4,7 +4,16 @@
 #include "core/operators/nufft/half_spectrum.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
+
+// A direct sum of type 3 is taken at once if it is quicker than any grid, or than the search for
+// one.
+static const double QUICKEST_GRID_SECONDS = 2e-6, SEARCH_SECONDS = 20e-6;
+
+// Where no grid fits. A longer sum most often comes of a mistake in the units, and should fail at
+// once.
+static const double LONGEST_SUM_SECONDS = 600;
 
 typedef struct search {
   const planner *planner;
@@ -181,7 +190,7 @@ static void search_widened(search *narrow) {
 }
 
 static double direct_sum_seconds(const planner *planner) {
-  if (!planner->stages->direct_sum_cost) return INFINITY;
+  if (!planner->sums_directly) return INFINITY;
   direct_sum_shape shape = direct_sum_shape_of(planner->problem);
   return planner->stages->direct_sum_cost(planner->device, &shape, planner->problem->vectors);
 }
@@ -195,6 +204,9 @@ int planner_choose(const planner *planner, planner_choice *choice, error_record 
                              .direct_sum_seconds = direct_sum_seconds(planner)};
   search search = {planner, choice, .least_bytes = INFINITY};
   if (problem->type == 3) {
+    choice->direct_sum =
+        choice->direct_sum_seconds < (planner->lasting ? QUICKEST_GRID_SECONDS : SEARCH_SECONDS);
+    if (choice->direct_sum) return NUFFT_OK;
     search_inner(&search);
     if (problem->single) search_widened(&search);
   } else {
@@ -204,14 +216,19 @@ int planner_choose(const planner *planner, planner_choice *choice, error_record 
   }
   choice->direct_sum = choice->direct_sum_seconds < choice->best.seconds;
   if (choice->candidates > 0) return NUFFT_OK;
+  if (problem->type == 3 && choice->direct_sum_seconds <= LONGEST_SUM_SECONDS) return NUFFT_OK;
   const char *cause = problem->type == 3 ? "the ranges of the points and targets" : "the modes";
+  char otherwise[64] = "";
+  if (problem->type == 3 && choice->direct_sum)
+    snprintf(otherwise, sizeof otherwise, ", and a direct sum would take %.3g minutes",
+             choice->direct_sum_seconds / 60);
   if (search.least_bytes > (double)planner->memory_limit)
     return error_past_limit(error, NUFFT_ERROR_MEMORY, "", planner->memory_limit,
-                            "at tol %g, %s need %s of memory for the grid; the limit is %s",
+                            "at tol %g, %s need %s of memory for the grid; the limit is %s%s",
                             problem->tol, cause, format_bytes(search.least_bytes).text,
-                            format_bytes((double)planner->memory_limit).text);
+                            format_bytes((double)planner->memory_limit).text, otherwise);
   return error_raise(
       error, NUFFT_ERROR_SIZE,
-      "at tol %g, %s need a grid of %s, whose cells are too many to number in 32 bits",
-      problem->tol, cause, format_bytes(search.least_bytes / 2).text);
+      "at tol %g, %s need a grid of %s, whose cells are too many to number in 32 bits%s",
+      problem->tol, cause, format_bytes(search.least_bytes / 2).text, otherwise);
 }

@@ -14,7 +14,8 @@ typedef struct planner {
   const nufft_stages *stages;
   const void *device;
   int64_t memory_limit;
-  bool lasting; // the points are kept, and so may serve the adjoint too
+  bool lasting;       // the points are kept, and so may serve the adjoint too
+  bool sums_directly; // where that is quicker than a grid
   // Type 3 only: half the width of the sources' box times half that of the targets'.
   double extent[3];
 } planner;
@@ -40,11 +41,11 @@ typedef struct planned {
 typedef struct planner_choice {
   planned best, runner_up; // the runner-up's time is infinite if there is none
   int candidates;
-  bool direct_sum; // a direct sum is quicker than `best`
+  bool direct_sum; // a direct sum is quicker than `best`, which for type 3 may then not exist
   double direct_sum_seconds;
 } planner_choice;
 
-// Fails if no grid that meets the tolerance fits the device.
+// Fails if no grid that meets the tolerance fits the device, and no direct sum can take its place.
 int planner_choose(const planner *planner, planner_choice *choice, error_record *error);
 
 // What a plan of type 1 or 2 is predicted to take in the other direction.

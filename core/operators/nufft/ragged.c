@@ -131,8 +131,8 @@ int ragged_choose(const planner *planner, const ragged *batch, planner_choice *c
   nufft_stages stages = *planner->stages;
   stages.points_cost = points_cost;
   stages.spectrum_cost = spectrum_cost;
-  stages.direct_sum_cost = NULL;
   struct planner own = *planner;
+  own.sums_directly = false;
   own.stages = &stages;
   own.device = &(costing){planner, batch};
   return planner_choose(&own, choice, error);

@@ -31,6 +31,12 @@ static void report_direct_sum(const transform *transform, nufft_core_report *rep
                                 .grid = {1, 1, 1},
                                 .error = transform_error(transform),
                                 .seconds = choice->direct_sum_seconds};
+  if (choice->candidates == 0) {
+    snprintf(report->reason, sizeof report->reason,
+             "no grid that fits is faster than a direct sum (%.3g ms)",
+             1e3 * choice->direct_sum_seconds);
+    return;
+  }
   snprintf(report->reason, sizeof report->reason,
            "a direct sum (%.3g ms) is predicted to be faster than the best of %d grids, %s",
            1e3 * choice->direct_sum_seconds, choice->candidates, describe(&choice->best).text);

@@ -81,6 +81,7 @@ typedef struct direct_sum_side {
 typedef struct direct_sum_shape {
   int dim;
   bool single, real;
+  bool has_targets; // type 3, whose outputs can be taken a part at a time
   int64_t modes[3];
   direct_sum_side points, frequencies;
 } direct_sum_shape;
@@ -164,7 +165,7 @@ typedef struct nufft_stages {
   const struct ragged_stages *ragged;
   int (*half_spectrum)(const backend_call *call, const struct half_spectrum_work *work);
 
-  // The whole transform with no grid. A back end that never gains by that leaves both NULL.
+  // The whole transform with no grid.
   double (*direct_sum_cost)(const void *device, const direct_sum_shape *shape, int64_t vectors);
   int (*run_direct_sum)(const backend_call *call, const direct_sum_shape *shape,
                         const direct_sum_arguments *arguments);

@@ -1,6 +1,6 @@
 // From coordinates to records. Each step runs over a batch of points, so that fold.h's arithmetic
 // vectorises; only the scatter into tiles takes one point at a time.
-#include "core/cpu/nufft/generic/variant.h"
+#include "core/cpu/nufft/generic/phase.h"
 
 #include <string.h>
 
@@ -116,20 +116,6 @@ SPECIALISED bool fold_batch(const point_run *run, int64_t begin, point_batch *re
   return true;
 }
 
-// Taylor series for an angle of at most pi / 4, then the angle doubled twice.
-SPECIALISED void unit_phase(double turns, double *cosine, double *sine) {
-  double angle = M_PI / 2 * (turns - rint(turns)), square = angle * angle, c = 1, s = 1;
-  UNROLL(8)
-  for (int k = VARIANT_SINGLE ? 10 : 16; k > 0; k -= 2) {
-    c = 1 - c * (square * (1.0 / (k * (k - 1))));
-    s = 1 - s * (square * (1.0 / (k * (k + 1))));
-  }
-  s *= angle;
-  double half_cosine = (c - s) * (c + s), half_sine = 2 * s * c;
-  *cosine = (half_cosine - half_sine) * (half_cosine + half_sine);
-  *sine = 2 * half_sine * half_cosine;
-}
-
 static void factor_batch(const points_layout *layout, point_batch *restrict batch) {
   int dim = layout->shape.dim, count = batch->count;
   double turns[BATCH], divisor[BATCH];
@@ -151,10 +137,10 @@ static void factor_batch(const points_layout *layout, point_batch *restrict batc
       for (int i = 0; i < count; i++) divisor[i] *= fold_divisor(&one, 1, &x[i]);
   }
   for (int i = 0; i < count; i++) {
-    double cosine, sine, scale = 1 / divisor[i];
-    unit_phase(turns[i], &cosine, &sine);
-    batch->tail[dim][i] = (real)(cosine * scale);
-    batch->tail[dim + 1][i] = (real)(sine * scale);
+    double scale = 1 / divisor[i];
+    unit_phase phase = phase_of_turns(turns[i]);
+    batch->tail[dim][i] = (real)(phase.cosine * scale);
+    batch->tail[dim + 1][i] = (real)(phase.sine * scale);
   }
 }
 

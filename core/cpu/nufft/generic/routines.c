@@ -8,6 +8,7 @@ const cpu_routines VARIANT(routines) = {
     .spread = VARIANT(spread),
     .commit = VARIANT(commit),
     .interpolate = VARIANT(interpolate),
+    .direct_sum = VARIANT(direct_sum),
     .fft_block = VARIANT(fft_block),
     .deconvolve = VARIANT(deconvolve),
 };

@@ -36,6 +36,7 @@ int32_t VARIANT(most_additions)(const cpu_points *points, const cpu_chunk *chunk
 void VARIANT(spread)(const chunk_work *work);
 void VARIANT(commit)(const chunk_work *work, int index, void *carry);
 void VARIANT(interpolate)(const chunk_work *work);
+void VARIANT(direct_sum)(const struct direct_sum_work *work);
 void VARIANT(butterflies)(const radix_plan *plan, void *buffer);
 void VARIANT(fft_block)(const fft_pass *pass, int64_t index, void *buffer);
 void VARIANT(deconvolve)(const kernel_series *transform, int64_t cells, int64_t begin, int64_t end,
