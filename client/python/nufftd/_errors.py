@@ -23,6 +23,18 @@ class ArgumentTypeError(ArgumentError, TypeError):
     """An argument is of a type that cannot be used, or cannot be converted exactly."""
 
 
+class WatchedError(ArgumentTypeError):
+    """JAX or PyTorch must see any call on this argument. The calls that have derivatives catch it."""
+
+    framework = "torch"
+
+    def divert(self, out: object) -> str:
+        """The framework that is to make the call."""
+        if out is None:
+            return self.framework
+        raise bad_type("out", f"cannot be given, since {self}") from None
+
+
 class StateError(Error):
     """The plan has no points, or the daemon that held them was restarted. Call `setpts`."""
 
@@ -81,6 +93,12 @@ def bad_value(argument: str, reason: str) -> ArgumentError:
 
 def bad_type(argument: str, reason: str) -> ArgumentTypeError:
     return word(ArgumentTypeError, argument, reason)
+
+
+def watched(framework: str, argument: str | None, reason: str) -> WatchedError:
+    made = word(WatchedError, argument, reason)
+    made.framework = framework
+    return made
 
 
 def warn(warning: Any) -> None:
