@@ -216,6 +216,26 @@ def test_a_pullback_keeps_its_plan_and_notices_new_points():
         pulls[1](problem.exact)
 
 
+@pytest.mark.parametrize("method", ["setpts", "set_weights"])
+def test_a_jitted_function_cannot_miss_what_a_plan_is_given(method):
+    problem = Problem(kind=2)
+    x, f = upload(abs(problem.points[0])), upload(problem.data)
+
+    def loss(x, plan, normal):
+        getattr(plan, method)(x)
+        return normal(f).real.sum()
+
+    # A function that is traced after the plan has been given them does see them.
+    plan = problem.plan()
+    exact = jax.grad(loss)(x, plan, plan.normal)
+    for _ in range(2):
+        compare(jax.grad(loss)(x, plan, jax.jit(functools.partial(plan.normal))), exact)
+    plan = problem.plan()
+    (normal := jax.jit(plan.normal))(f)
+    with pytest.raises(nufftd.StateError, match="give them to a new plan"):
+        jax.grad(loss)(x, plan, normal)
+
+
 def test_what_has_no_derivative_is_refused():
     x, plan = upload(reals(4)), nufftd.Plan(2, 4)
 

@@ -116,7 +116,9 @@ def _open(
     model = next(iter(given.values()), model)
     operands = {name: _bring(xp, name, array, model) for name, array in plan.points.items()}
     if plan.stamp is not None:
-        xp, operands["plan"] = xp.hold(plan.stamp)
+        own_weights = plan.planned and not xp.watches(plan.weights)
+        normal = parameters.get("action") == "normal"
+        xp, operands = xp.hold(plan.stamp, operands, normal and own_weights)
     nufft = _define(
         plan.parameters,
         server=plan.server,

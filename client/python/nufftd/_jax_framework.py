@@ -109,15 +109,18 @@ class _Jax:
         arrays = values, *operands.values()
         return _primitive.bind(*arrays, xp=self, linear=linear, names=tuple(operands))
 
-    def hold(self, stamp: Any) -> tuple["_Jax", Any]:
+    def hold(self, stamp: Any, operands: Operands, weights: bool) -> tuple["_Jax", Operands]:
         held: Stamp = tuple(stamp.tolist())
         if not (plan := Handle.find(held)):
             raise Handle.outdated()
         if not is_tracing():
-            return _Jax(held), plan.token()
+            return _Jax(held), operands | {"plan": plan.token()}
+        if operands:  # the plan's later points would not be these
+            return self, operands
         queue = plan.queue = plan.queue or Queue()
         queue.traced = True
-        return _Jax((held[0], 0, 0), follows=True), plan.token()
+        queue.weights_traced |= weights
+        return _Jax((held[0], 0, 0), follows=True), {"plan": plan.token()}
 
     def stamp(self, operands: Operands) -> Stamp:
         return Handle.now(self.held[0]) if self.follows else self.held
@@ -128,9 +131,7 @@ class _Jax:
         for array in (self.reveal(values), *known.values()):
             if array is None or len(array.devices()) > 1:
                 return self, operands
-        stamp = nufft.sort(known)
-        xp, token = self.hold(stamp)
-        return xp, operands | {"plan": token}
+        return self.hold(nufft.sort(known), operands, weights=False)
 
 
 @_promoting()

@@ -69,8 +69,9 @@ class Framework(Protocol):
     def apply(self, linear: "Linear", values: Any, operands: Operands) -> Any:
         """Runs the map as an operation that the framework can differentiate, batch and compile."""
 
-    def hold(self, stamp: Any) -> tuple["Framework", Any]:
-        """The framework and the operand "plan" for calls on the plan that has this stamp."""
+    def hold(self, stamp: Any, operands: Operands, weights: bool) -> tuple["Framework", Operands]:
+        """For a call on the plan that has this stamp: adds the operand "plan" to its remembered
+        points. `weights` is true if the call takes the plan's as they are."""
 
     def stamp(self, operands: Operands) -> Stamp:
         """That of the plan when the call was made."""

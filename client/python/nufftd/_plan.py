@@ -245,6 +245,8 @@ class Plan(Owner):
 
     def _keep_points(self, xp: Framework, coordinates: dict[str, Any], offsets: Any) -> None:
         """Points whose values are not known yet cannot be sorted, so each call is a one-shot."""
+        if self._handle.queue:
+            self._handle.queue.refuse_watching("points")
         given = coordinates | _given(offsets=offsets)
         arrays = check(xp, self._bind, self._parameters, given)
         starts = ""
@@ -273,6 +275,8 @@ class Plan(Owner):
     def _keep_weights(self, xp: Framework, weights: Any) -> None:
         if self._points and xp.name != self._framework:
             raise bad_type("weights", "must be of the same library as the plan's points")
+        if self._handle.queue:
+            self._handle.queue.refuse_watching("weights")
         given = _given(weights=weights)
         weights = admit_weights(xp, Record(*self._record()), OTHER, given)
         known = None if weights is None or self._stamp is None else xp.reveal(weights)

@@ -140,8 +140,8 @@ class _Torch:
         call = _operator if torch.jit.is_tracing() else _Apply.apply
         return call(_write(linear), values, *map(operands.get, _OPERANDS))
 
-    def hold(self, stamp: Any) -> tuple["_Torch", Any]:
-        return self, stamp if self.owns(stamp) else torch.from_numpy(stamp)
+    def hold(self, stamp: Any, operands: Operands, weights: bool) -> tuple["_Torch", Operands]:
+        return self, operands | {"plan": stamp if self.owns(stamp) else torch.from_numpy(stamp)}
 
     def stamp(self, operands: Operands) -> Stamp:
         return tuple(operands["plan"].tolist()) if "plan" in operands else _NO_STAMP
