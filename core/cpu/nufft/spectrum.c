@@ -53,9 +53,11 @@ static void add_axis(cpu_spectrum *spectrum, pass_kind kind, int64_t length, int
   *axis = (fft_axis){
       .kind = kind, .line.length = length, .modes = modes, .lines = lines, .sheets = sheets};
   axis->pitch = length | 1; // so that the strips fall in different cache sets
-  int64_t strips = kind == PASS_ROWS ? 1 : STRIP_BYTES / entry_bytes;
-  strips = smaller(smaller(strips, divide_up(lines, spectrum->lanes)),
-                   larger(1, BUFFER_BYTES / (length * entry_bytes)));
+  // Wide blocks make the best use of memory, but must leave two for each thread.
+  int64_t across = divide_up(lines, spectrum->lanes);
+  int64_t strips = kind == PASS_ROWS ? 1 : smaller(STRIP_BYTES / entry_bytes, across);
+  strips = smaller(strips, BUFFER_BYTES / (length * entry_bytes));
+  strips = larger(1, smaller(strips, sheets * across / (2 * (int64_t)spectrum->threads)));
   axis->block = strips * spectrum->lanes;
   spectrum->buffer_bytes =
       larger(spectrum->buffer_bytes, backend_align(strips * axis->pitch * entry_bytes));
