@@ -4,7 +4,6 @@
 #ifndef NUFFT_CORE_OPERATORS_NUFFT_RAGGED_POINT_H
 #define NUFFT_CORE_OPERATORS_NUFFT_RAGGED_POINT_H
 
-#include "core/base/pool.h"
 #include "core/operators/linop/elementwise.h"
 #include "core/operators/nufft/stages.h"
 
@@ -36,6 +35,8 @@ typedef struct ragged_work {
   ragged_grid grids; // the carries are scratch
 } ragged_work;
 
+typedef void ragged_task(const void *context, int64_t task, int worker);
+
 typedef struct ragged_stages {
   // Predicted seconds: for the small sets, and what sorting one set adds to its points_cost.
   double (*cost)(const void *device, const ragged_shape *shape);
@@ -48,7 +49,7 @@ typedef struct ragged_stages {
   // How many sorted sets may be worked on at once, if all take this long, and the loop that does
   // so. Both NULL for one.
   int (*workers)(const void *device, double seconds);
-  void (*run_tasks)(int workers, int64_t tasks, pool_task *task, const void *context);
+  void (*run_tasks)(int workers, int64_t tasks, ragged_task *task, const void *context);
 } ragged_stages;
 
 // What a point costs, in cells reached. The polynomials count too.
