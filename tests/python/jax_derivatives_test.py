@@ -236,6 +236,28 @@ def test_a_jitted_function_cannot_miss_what_a_plan_is_given(method):
         jax.grad(loss)(x, plan, normal)
 
 
+@pytest.mark.parametrize("outer", [lambda function: function, jax.jit])
+@pytest.mark.parametrize("inner", [jax.jit, jax.checkpoint])
+@pytest.mark.parametrize("method", ["setpts", "set_weights"])
+def test_a_jitted_function_cannot_keep_what_a_plan_has_replaced(method, inner, outer):
+    problem = Problem(kind=2)
+    x, f = upload(abs(problem.points[0])), upload(problem.data)
+
+    def loss(x, plan, wrap):
+        normal, total = wrap(lambda f: plan.normal(f)), 0
+        for factor in (1, 2):
+            getattr(plan, method)(factor * x)
+            total += normal(f).real.sum()
+        return total
+
+    def derive(wrap):
+        return outer(jax.grad(functools.partial(loss, plan=problem.plan(), wrap=wrap)))(x)
+
+    assert derive(lambda function: function).any()
+    with pytest.raises(nufftd.StateError, match=f"would not see this {method}"):
+        derive(inner)
+
+
 def test_what_has_no_derivative_is_refused():
     x, plan = upload(reals(4)), nufftd.Plan(2, 4)
 

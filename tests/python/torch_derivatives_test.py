@@ -308,6 +308,13 @@ def test_a_plans_points_are_never_rounded():
             function(x)
 
 
+def test_a_warning_names_the_callers_line():
+    x, c = leaves([upload(reals(4)), upload(random_values(4))])
+    with pytest.warns(nufftd.ToleranceWarning) as caught:
+        nufftd.nufft1d1(x, c, 4, eps=1e-20)
+    assert [warning.filename for warning in caught] == [__file__]
+
+
 def test_a_solve_is_the_engines_and_warns_of_its_derivative():
     problem, fractions = Problem(kind=2), []
     plan, (c,) = problem.plan(), leaves([upload(problem.exact)])

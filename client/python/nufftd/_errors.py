@@ -70,6 +70,8 @@ ERROR_OF_STATUS: dict[int, type[Error]] = {
     **dict.fromkeys((8, 9), ServerError),
 }
 
+_PASSED_OVER = __package__, "torch"
+
 _Kind = TypeVar("_Kind", bound=_Parts)
 
 
@@ -102,8 +104,8 @@ def watched(framework: str, argument: str | None, reason: str) -> WatchedError:
 
 
 def warn(warning: Any) -> None:
-    """Blames the innermost caller that is outside this package."""
+    """Blames the innermost caller that is outside this package, and outside PyTorch's wrappers."""
     depth, frame = 1, sys._getframe()
-    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+    while frame.f_back and str(frame.f_globals.get("__package__")).split(".")[0] in _PASSED_OVER:
         depth, frame = depth + 1, frame.f_back
     warnings.warn(warning, stacklevel=depth)

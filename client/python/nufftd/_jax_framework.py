@@ -16,6 +16,7 @@ from . import _linear
 from ._errors import bad_type
 from ._handle import Handle, Stamp
 from ._jax import require_type
+from ._jax_capture import Capture
 from ._jax_queue import Queue, is_tracing
 from ._libraries import NUMPY, Shape
 from ._linear import Linear, Operands
@@ -121,6 +122,9 @@ class _Jax:
         queue.traced = True
         queue.weights_traced |= weights
         return _Jax((held[0], 0, 0), follows=True), {"plan": plan.token()}
+
+    def capture(self) -> Capture:
+        return Capture()
 
     def stamp(self, operands: Operands) -> Stamp:
         return Handle.now(self.held[0]) if self.follows else self.held

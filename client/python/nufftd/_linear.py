@@ -10,13 +10,16 @@ An adjoint here is that of the inner product Re sum(conj(a) b).
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
 from ._handle import Handle, Stamp
 from ._libraries import Shape
 from ._native import Array
+
+if TYPE_CHECKING:
+    from ._jax_capture import Capture
 
 Operands = dict[str, Any]  # by the job's names; "plan" is the framework's hold on sorted points
 
@@ -72,6 +75,9 @@ class Framework(Protocol):
     def hold(self, stamp: Any, operands: Operands, weights: bool) -> tuple["Framework", Operands]:
         """For a call on the plan that has this stamp: adds the operand "plan" to its remembered
         points. `weights` is true if the call takes the plan's as they are."""
+
+    def capture(self) -> "Capture | None":
+        """For a plan that is being given watched arrays, if a compiled call could keep those."""
 
     def stamp(self, operands: Operands) -> Stamp:
         """That of the plan when the call was made."""

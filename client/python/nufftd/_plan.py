@@ -1,6 +1,6 @@
 """Many transforms on the same points."""
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -23,6 +23,9 @@ from ._libraries import ArrayLike, Shape, wrap
 from ._linear import Framework
 from ._native import Array
 from ._nufft import Modes, make_job, name_axes, read_modes, read_parameters
+
+if TYPE_CHECKING:
+    from ._jax_capture import Capture
 
 _PRECISIONS = {np.dtype(np.complex64): "single", np.dtype(np.complex128): "double"}
 
@@ -136,6 +139,8 @@ class Plan(Owner):
             if value is not None and np.size(value):
                 reason = f"is given, but a {self._dim}D plan of type {self._type} takes no {label}"
                 raise bad_value(label, reason)
+        if self._capture:
+            self._capture.refuse("setpts")
         try:
             return self._sort(coordinates, offsets)
         except WatchedError as signal:
@@ -164,6 +169,8 @@ class Plan(Owner):
     def set_weights(self, weights: ArrayLike | None) -> None:
         """Copies a weight for each point, as the W of `normal` and `solve`. None means ones, as
         after each `setpts`."""
+        if self._capture:
+            self._capture.refuse("set_weights")
         try:
             if self._stamp is not None or not self._points:
                 return self._weigh(weights)
@@ -216,12 +223,13 @@ class Plan(Owner):
         return pack(OTHER, {"vectors": self._n_trans, "adjoint": adjoint, **parameters})
 
     def _start(self, counts: Shape = (), sets: int = 0, stamp: Any = None) -> None:
-        """With new points. These are the fields of a Record."""
+        """With new points. Most of these are the fields of a Record."""
         self._counts, self._sets, self._stamp, self._offsets = counts, sets, stamp, ""
         self._points: dict[str, Any] = {}
         self._weights: Any = None
         self._planned = True
         self._framework = ""  # that watched the points or the weights
+        self._capture: Capture | None = None
 
     def _record(self) -> tuple[Any, ...]:
         layout = self._counts, self._sets, self._offsets, self._planned
@@ -261,7 +269,7 @@ class Plan(Owner):
         else:
             self._sort(known, offsets)
         self._points = {name: xp.copy(array) for name, array in admitted.items()}
-        self._framework, self._offsets = xp.name, starts
+        self._framework, self._offsets, self._capture = xp.name, starts, xp.capture()
 
     def _weigh(self, weights: Any) -> None:
         arrays = wrap(_given(weights=weights), {})
@@ -284,6 +292,14 @@ class Plan(Owner):
             self._weigh(known)
         self._weights = None if weights is None else xp.copy(weights)
         self._framework, self._planned = xp.name, known is not None
+        if not self._points:
+            self._capture = xp.capture()
+
+    def _record_call(self, weights: bool) -> Record:
+        """For a call that a framework makes. `weights` is true if it takes the plan's."""
+        if self._capture and (self._points or weights):
+            self._capture.note_call(weights)
+        return Record(*self._record())
 
     def _require_unwatched(self, weights: bool = True) -> None:
         """Before a plain call, which would lose the derivatives in what the plan has kept."""
@@ -312,7 +328,7 @@ def apply(plan: Plan, names: str, parameters: bytes, data: Any, out: Any) -> Any
             return perform(job, parameters, arrays, None, plan._handle)[names[1]]
     except WatchedError as signal:
         framework = signal.divert(out)
-    return divert(framework, apply_plan, Record(*plan._record()), job, names, data)
+    return divert(framework, apply_plan, plan._record_call(weights=names == "fg"), job, names, data)
 
 
 def solve(
@@ -338,7 +354,7 @@ def solve(
         return solve_now(given, settings)
     except WatchedError as signal:
         framework = signal.divert(out)
-    record = Record(*plan._record())
+    record = plan._record_call(weights="weights" not in given)
     return Solution(
         *divert(framework, solve_plan, record, OTHER, given, settings, solve_now, progress)
     )

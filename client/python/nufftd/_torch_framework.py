@@ -143,6 +143,9 @@ class _Torch:
     def hold(self, stamp: Any, operands: Operands, weights: bool) -> tuple["_Torch", Operands]:
         return self, operands | {"plan": stamp if self.owns(stamp) else torch.from_numpy(stamp)}
 
+    def capture(self) -> None:
+        pass
+
     def stamp(self, operands: Operands) -> Stamp:
         return tuple(operands["plan"].tolist()) if "plan" in operands else _NO_STAMP
 
