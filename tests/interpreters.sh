@@ -20,6 +20,8 @@ install_interpreters() {
   step "Installing the Python packages of tests/python/requirements.txt"
   /usr/bin/python3 -m venv "$build/venv"
   "$build/venv/bin/pip" install --quiet --no-compile -r "$root/tests/python/requirements.txt"
+  /usr/bin/python3 -m venv "$build/oldest-jax"
+  "$build/oldest-jax/bin/pip" install --quiet --no-compile jax==0.6.0 numpy==2.4.6 pytest==9.2.0 scipy==1.17.1
 
   # Debian's PyTorch has no torch.func, and PyPI's brings gigabytes of CUDA.
   "$build/torch/bin/python" -c "import torch" 2>/dev/null ||

@@ -15,6 +15,7 @@ set(basics transforms_test.py inputs_test.py plan_test.py process_test.py grids_
 add_python_test(python ${NUFFT_TEST_PYTHON} ${basics} with_daemon_test.py)
 add_python_test(python_newest ${venv} ${basics} jax_test.py)
 add_python_test(python_jax_derivatives ${venv} jax_derivatives_test.py)
+add_python_test(python_jax_oldest ${PROJECT_BINARY_DIR}/oldest-jax/bin/python jax_oldest_test.py)
 add_python_test(python_torch ${PROJECT_BINARY_DIR}/torch/bin/python torch_test.py gradients_test.py
                 torch_derivatives_test.py grids_test.py)
 add_python_test(python_dropin ${venv} switch_test.py dropin_test.py)

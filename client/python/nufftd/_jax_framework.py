@@ -146,7 +146,7 @@ def _run(values: Any, *arrays: Any, xp: _Jax, linear: Linear, names: tuple[str, 
 
 def _describe(values: Any, *arrays: Any, xp: _Jax, linear: Linear, names: tuple[str, ...]) -> Any:
     shape = linear.result_shape(values, dict(zip(names, arrays)))
-    sharding = values.sharding.update(spec=jax.sharding.PartitionSpec())
+    sharding = jax.sharding.NamedSharding(values.sharding.mesh, jax.sharding.PartitionSpec())
     return values.update(shape, np.dtype(linear.types()[1]), weak_type=False, sharding=sharding)
 
 
