@@ -152,6 +152,20 @@ def test_compile_takes_every_call_into_one_graph():
         compare(*found)
 
 
+def test_compile_notices_what_a_plan_gains():
+    """First points that require gradients, and then an option."""
+    x, f = leaves([upload(reals(9)), upload(random_values(6))])
+    fast = compiled(lambda plan: plan.execute(f))
+    for points, options in [(x.detach(), {}), (x, {}), (x, {"modeord": 1})]:
+        plan, found = nufftd.Plan(2, 6, **options), []
+        for function in (fast, lambda plan: plan.execute(f)):
+            plan.setpts(points)
+            found.append(
+                torch.autograd.grad(function(plan).real.sum(), (x, f), materialize_grads=True)
+            )
+        compare(*found)
+
+
 @pytest.mark.filterwarnings("ignore:Dynamo does not know")
 def test_compile_leaves_other_calls_out_of_the_graph():
     check_autograd("plan 2d2", prepare=functools.partial(compiled, fullgraph=False))

@@ -232,8 +232,13 @@ class Plan(Owner):
         self._capture: Capture | None = None
 
     def _record(self) -> tuple[Any, ...]:
+        """torch.compile notices new keys only in a dict whose items it has seen being listed."""
+        parameters, points = (
+            dict(tuple(self._parameters.items())),
+            dict(tuple(self._points.items())),
+        )
         layout = self._counts, self._sets, self._offsets, self._planned
-        return self._parameters, self._server, *layout, self._points, self._weights, self._stamp
+        return parameters, self._server, *layout, points, self._weights, self._stamp
 
     def _count(self, arrays: list[Array]) -> Shape:
         return arrays[0].shape + arrays[self._dim].shape if self._type == 3 else arrays[0].shape
