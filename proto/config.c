@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_TEXT_BYTES = 199 };
@@ -136,4 +137,15 @@ int config_warn_of_repeat(const char *name, error_record *error) {
 void config_warn_once(const char *sentence) {
   static atomic_flag warned = ATOMIC_FLAG_INIT;
   if (!atomic_flag_test_and_set(&warned)) fprintf(stderr, "nufft: %s\n", sentence);
+}
+
+bool config_parse_time(const char *text, double *seconds) {
+  static const char units[] = "smhd";
+  static const double unit_seconds[] = {1, 60, 3600, 86400};
+  char *end = NULL;
+  *seconds = strtod(text, &end);
+  end += strspn(end, " ");
+  const char *unit = *end ? strchr(units, *end) : units;
+  if (unit) *seconds *= unit_seconds[unit - units];
+  return unit && !(*end && end[1]) && *seconds > 0 && *seconds <= 1e9;
 }

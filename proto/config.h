@@ -5,6 +5,8 @@
 
 #include "core/base/error.h"
 
+#include <stdbool.h>
+
 // For a handler to return, with a sentence, if the line is valid but may not do what was meant.
 enum { CONFIG_WARNING = NUFFT_WARNING_TOLERANCE };
 
@@ -26,5 +28,8 @@ int config_warn_of_repeat(const char *name, error_record *error);
 // The warner for a library, which may read a file again and again: it writes the process's first
 // warning to standard error.
 void config_warn_once(const char *sentence);
+
+// A time such as 30s, 15m, 12h or 7d, or a number of seconds. False for any other text.
+bool config_parse_time(const char *text, double *seconds);
 
 #endif

@@ -17,6 +17,9 @@ enum { TICK_MILLISECONDS = 250 };
 // A ZeroMQ client loses what it has not read when its connection closes, so draining waits for it.
 enum { DELIVERY_SECONDS = 1 };
 
+// Usage is logged this often, so a crash loses no more of it.
+enum { USAGE_SECONDS = 60 };
+
 // What the loop polls. The last is there for each device, and the transports' items follow.
 enum { SIGNALS, METRICS, FINISHED_WORK };
 
@@ -41,7 +44,13 @@ static proto_figures read_figures(const void *requests, int64_t device) {
 
 // ---- The loop ----
 
+static void log_usage(service *service) {
+  users_log_usage(&service->clients.users);
+  service->usage_logged = clock_seconds();
+}
+
 static void reload(service *service) {
+  log_usage(service);
   error_record error;
   if (settings_reload(service->settings, &error)) {
     log_line(LOG_ERR, "not reloaded: %s", error.message);
@@ -78,6 +87,7 @@ static bool is_over(const service *service) {
 static void tick(service *service) {
   transports_tick(&service->transports);
   peers_expire_leases(&service->clients);
+  if (clock_seconds() - service->usage_logged >= USAGE_SECONDS) log_usage(service);
   users_forget_idle(&service->clients.users);
   user_log_flush(false);
   metrics_serve(&service->metrics);
@@ -132,6 +142,7 @@ static int serve(service *service, int signals, error_record *error) {
 int service_open(service *service, settings *settings, const key_pair *keys, const engines *engines,
                  error_record *error) {
   service->settings = settings;
+  service->usage_logged = clock_seconds();
   service->setup = (transport_setup){.keys = keys,
                                      .client_keys = &settings->policy.clients,
                                      .lease_seconds = settings->lease_seconds,
@@ -156,6 +167,7 @@ int service_run(service *service, int signals, error_record *error) {
   static const error_record stop = ERROR_RECORD(NUFFT_ERROR_CONNECTION, "the server has stopped");
   peers_remove_all(&service->clients, status ? error : &stop);
   user_log_flush(true);
+  log_usage(service);
   return status;
 }
 
@@ -172,6 +184,7 @@ void service_close(service *service) {
     for (int i = 0; i < node->count; i++) await_idle(node->queues[i].scheduler);
   while (free_released(service));
   node_close(node);
+  log_usage(service); // of the jobs that the stop cut short
   users_forget_idle(&service->clients.users);
   metrics_close(&service->metrics);
 }

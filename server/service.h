@@ -20,7 +20,8 @@ typedef struct service {
   watchdog watchdog;
   metrics metrics;
   request_context requests;
-  double drain_end; // while it is draining
+  double usage_logged; // when it last was
+  double drain_end;    // while it is draining
 } service;
 
 // `keys` is NULL if TCP is not encrypted. The caller then makes the transports listen, and in the

@@ -49,6 +49,8 @@ static const command_row command_rows[] = {
      .tool = command_doctor},
     {"cancel", "fail the jobs of a CLIENT that status lists, and free its points", "",
      "the client's number", .tool = command_cancel, .check = cancel_check},
+    {"usage", "add up each user's jobs, device seconds and bytes, from the daemon's log",
+     "since log json", .tool = command_usage, .check = usage_check},
     {"demo", "transform random points, and check the result", "count", .tool = command_demo},
     {"keygen", "write a new pair of keys for TCP to a FILE, and print the public one", "",
      "the file for the keys", .tool = command_keygen},
@@ -94,8 +96,10 @@ static const option_row option_rows[] = {
     {"modulus", 0, "PRIME", "modulus", .help = "of ntt", read_whole},
     {"root", 0, "W", "root", .help = "ntt's root of unity", read_whole},
     {"bit-reversed", 0, NULL, "bit_reversed=true", .help = "the order of ntt's spectrum"},
-    {"json", .help = "status prints one object"},
+    {"json", .help = "status and usage print one object"},
     {"watch", .help = "status repeats every second"},
+    {"since", 0, "TIME", .help = "usage goes back this far, such as 12h or 7d (all)", read_time},
+    {"log", 0, "FILE", .help = "usage reads this, or - for its input, not the journal"},
     {"count", 0, "1..2147483647", .help = "the points of demo (1e7)", read_whole},
     {"help", 'h', .help = "print this"},
     {"version", .help = "print the release"},
@@ -105,7 +109,7 @@ _Static_assert(sizeof option_rows <= LINE_MAX_OPTIONS * sizeof *option_rows, "to
 static void print_help(void) {
   puts("Usage: nufft COMMAND [OPTION]... INPUT.npy -o OUTPUT.npy\n"
        "       nufft run OPERATOR [NAME=VALUE]... [NAME=@FILE.npy]... -o [NAME=]OUTPUT.npy...\n"
-       "       nufft status | doctor | cancel CLIENT | demo | keygen FILE\n\nCommands:");
+       "       nufft status | doctor | cancel CLIENT | usage | demo | keygen FILE\n\nCommands:");
   for (const command_row *row = command_rows; row->name; row++)
     printf("  %-11s%s\n", row->name, row->help);
   puts("\nOptions:");

@@ -1,8 +1,11 @@
 #include "server/clients/users.h"
 
+#include "server/monitoring/user_names.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 // Room for a process on every core of a large node, each with a few calls in flight.
@@ -75,10 +78,33 @@ int user_check(const user *user, quota quota, int64_t amount, error_record *erro
                           format_amount(quota, allowed).text);
 }
 
+static bool has_unlogged_usage(const user *user) {
+  const usage_amounts *amounts = &user->unlogged;
+  return amounts->jobs > 0 || amounts->device_seconds > 0 || amounts->bytes_in > 0;
+}
+
+static void log_usage(user *user) {
+  usage_record record = {.time = time(NULL), .amounts = user->unlogged, .uid = USAGE_REMOTE};
+  if (user->identity.is_uid) {
+    record.uid = strtoll(user->identity.text, NULL, 10);
+    user_name_find((uid_t)record.uid, record.user);
+  } else {
+    snprintf(record.user, sizeof record.user, "%s", user->identity.text);
+  }
+  log_line(LOG_INFO, "%s", usage_format(&record).text);
+  user->unlogged = (usage_amounts){0};
+}
+
+void users_log_usage(user_table *table) {
+  user *user;
+  LIST_FOREACH (user, &table->all, link)
+    if (has_unlogged_usage(user)) log_usage(user);
+}
+
 static bool has_anything(const user *user) {
   for (int quota = 0; quota < QUOTA_COUNT; quota++)
     if (user->used[quota] > 0) return true;
-  return user->peers > 0;
+  return user->peers > 0 || has_unlogged_usage(user);
 }
 
 void users_forget_idle(user_table *table) {

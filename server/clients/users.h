@@ -3,6 +3,7 @@
 #ifndef NUFFT_SERVER_CLIENTS_USERS_H
 #define NUFFT_SERVER_CLIENTS_USERS_H
 
+#include "proto/usage.h"
 #include "server/clients/account.h"
 #include "server/config/settings.h"
 #include "server/monitoring/user_log.h"
@@ -28,6 +29,7 @@ typedef struct user {
   account account;
   int peers; // whether or not they count against the quota
   int64_t used[QUOTA_COUNT];
+  usage_amounts unlogged;
 } user;
 
 // Adds the user if they are new. NULL if there is no memory for that.
@@ -41,7 +43,10 @@ int64_t user_allowance(const user *user, quota quota);
 // Fails, with the figure needed and the figure allowed, unless the user may have that much more.
 int user_check(const user *user, quota quota, int64_t amount, error_record *error);
 
-// Forgets the users who have nothing left.
+// Logs what each user has used since the last call, if anything.
+void users_log_usage(user_table *table);
+
+// Forgets the users who have nothing left, and nothing to be logged.
 void users_forget_idle(user_table *table);
 
 #endif

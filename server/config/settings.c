@@ -96,17 +96,8 @@ static int parse_count(const char *name, const char *text, void *field, error_re
 }
 
 static int parse_time(const char *name, const char *text, void *field, error_record *error) {
-  static const char units[] = "smhd";
-  static const double unit_seconds[] = {1, 60, 3600, 86400};
-  char *end = NULL;
-  double seconds = strtod(text, &end);
-  end += strspn(end, " ");
-  const char *unit = *end ? strchr(units, *end) : units;
-  if (unit) seconds *= unit_seconds[unit - units];
-  if (!unit || (*end && end[1]) || !(seconds > 0 && seconds <= 1e9))
-    return refuse(name, text, "a time such as 30s, 15m, 12h or 7d", error);
-  *(double *)field = seconds;
-  return NUFFT_OK;
+  if (config_parse_time(text, field)) return NUFFT_OK;
+  return refuse(name, text, "a time such as 30s, 15m, 12h or 7d", error);
 }
 
 static int parse_metrics(const char *name, const char *text, void *field, error_record *error) {

@@ -86,6 +86,14 @@ static void send_failure(call *call) {
   call_send_error(call, &call->outcome, retry);
 }
 
+static void charge_user(const call *call) {
+  usage_amounts *used = &call->user->unlogged;
+  used->jobs += !is_error(call->outcome.code);
+  used->device_seconds += call->execution.compute_seconds;
+  used->bytes_in += transfer_moved_bytes(&call->execution.transfer, false);
+  used->bytes_out += transfer_moved_bytes(&call->execution.transfer, true);
+}
+
 static void complete(call *call) {
   call_queue *queue = call->queue;
   execution *execution = &call->execution;
@@ -95,6 +103,7 @@ static void complete(call *call) {
     if (!is_error(call->outcome.code))
       resource_table_add(&call->peer->session->handles, &call->handle->resource, &call->outcome);
   }
+  charge_user(call);
   TAILQ_REMOVE(&queue->calls, call, link);
   queue->stats.active--;
   queue->alone_count -= call->alone != PROTO_ALONE_NOT;

@@ -177,6 +177,17 @@ int transfer_complete_arrays(const transfer *transfer) {
   return count;
 }
 
+int64_t transfer_moved_bytes(const transfer *transfer, bool outputs) {
+  int64_t total = 0;
+  for (int i = 0; i < transfer->job->array_count; i++) {
+    const job_array *array = &transfer->job->arrays[i];
+    // An input that was merged with the next has had more moved than its own bytes.
+    if (array->output == outputs)
+      total += bytes_left(transfer, i) > 0 ? transfer->moved[i] : array->bytes;
+  }
+  return total;
+}
+
 int transfer_wait(transfer *transfer, error_record *error) {
   return nufft_engine_stream_wait(transfer->streams->engine, transfer->stream->handle, error);
 }

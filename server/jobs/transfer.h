@@ -48,6 +48,9 @@ bool transfer_can_send(const transfer *transfer);
 // How many of the job's arrays, from the first on, have had every byte moved.
 int transfer_complete_arrays(const transfer *transfer);
 
+// Of the inputs, or of the outputs.
+int64_t transfer_moved_bytes(const transfer *transfer, bool outputs);
+
 int transfer_wait(transfer *transfer, error_record *error);
 
 // Frees the arrays, and waits. It does nothing unless it is open, and no other stream may be using

@@ -45,7 +45,7 @@ set_target_properties(bare_nufftd PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_
 set(left_out $<$<NOT:$<BOOL:${NUFFT_METRICS}>>:METRICS>,$<$<NOT:$<BOOL:${NUFFT_SYSTEMD}>>:SYSTEMD>)
 set(python env NUFFT_TEST_LEFT_OUT=${left_out} ${NUFFT_TEST_PYTHON} -B)
 foreach(name protocol grid_protocol ragged_protocol solver_protocol local_socket access sharing
-             operation link configuration descriptors log bare devices)
+             operation link configuration descriptors log bare devices usage)
   nufft_register_test(daemon_${name}_test
     COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py ${PROJECT_BINARY_DIR})
 endforeach()

@@ -20,6 +20,7 @@ typedef struct option_row option_row;
 typedef const char *value_reader(const option_row *row, const char *text, nufft_parameter *value);
 
 value_reader read_magnitude, read_sign, read_scale;
+value_reader read_time;   // as a real number of seconds
 value_reader read_modes;  // reversed, into the library's order
 value_reader read_whole;  // from 1 up, to any bound that the row shows as "1..3"
 value_reader read_either; // 0 or 1, for the choices that the row shows as "A|B"

@@ -1,6 +1,7 @@
 #include "client/cli/line/line.h"
 
 #include "core/operators/nufft/job.h"
+#include "proto/config.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -20,6 +21,13 @@ static long double parse_number(const char *text) {
 const char *read_magnitude(const option_row *row, const char *text, nufft_parameter *value) {
   *value = nufft_real(row->sets, strtod(text, NULL));
   return parse_number(text) >= 0 ? NULL : "a number from 0 up";
+}
+
+const char *read_time(const option_row *row, const char *text, nufft_parameter *value) {
+  double seconds = 0;
+  bool sound = config_parse_time(text, &seconds);
+  *value = nufft_real(row->sets, seconds);
+  return sound ? NULL : "a time such as 30s, 15m, 12h or 7d";
 }
 
 const char *read_sign(const option_row *row, const char *text, nufft_parameter *value) {

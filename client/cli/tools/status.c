@@ -33,7 +33,7 @@ static bool fetch_next_client(const nufft_opts *opts, nufft_client *client) {
   return console_check(nufft_get_client(opts, client->number, client));
 }
 
-static void print_json_text(const char *key, const char *text, const char *end) {
+void print_json_text(const char *key, const char *text, const char *end) {
   printf("\"%s\": \"", key);
   for (; *text; text++) printf(*text == '"' || *text == '\\' ? "\\%c" : "%c", *text);
   printf("\"%s", end);
