@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Prints seeded random cases in the format of cases.txt, to test speed away from the standard list.
 
-The families take turns, so any ten cases in a row cover them all.
+The families take turns, so any twelve cases in a row cover them all.
 """
 
 import argparse
@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 
 MOST_BYTES = 2**30
 MOST_MILLISECONDS = 100
+PRODUCTION_ALLOWANCE = 8  # times those
 
 
 @dataclass(frozen=True)
@@ -126,25 +127,51 @@ def tiny(rng: random.Random, case: Case) -> Case:
     return replace(case, modes=modes, points=size(rng, 10, 5000), vectors=1)
 
 
+def production(rng: random.Random, case: Case) -> Case:
+    """Up to 3e7 modes in 1D, 16,384 squared or 512 cubed, and 1e8 points."""
+    dim = len(case.modes)
+    low, high = ((3e6, 3e7), (2048, 16384), (160, 512))[dim - 1]
+    side = size(rng, low, high)
+    single = case.single and dim > 1
+    return replace(
+        case,
+        type=rng.choice((1, 2)),
+        single=single,
+        modes=tuple(size(rng, side / 1.3, side) for _ in range(dim)),
+        points=size(rng, 3e6, 1e8),
+        digits=rng.randint(3, 6) if single else rng.randint(4, 9),
+    )
+
+
+def wrapper(rng: random.Random, case: Case) -> Case:
+    """The tolerance that Python's packages take by default, often on a stack of coils."""
+    dim = rng.randint(2, 3)
+    modes = grid(rng, dim, 1e4, 3e5 if dim == 2 else 2e7)
+    points = size(rng, math.prod(modes) / 8, 4 * math.prod(modes))
+    return replace(case, modes=modes, points=points, vectors=rng.choice((1, 8, 32)), digits=6)
+
+
 def plain(rng: random.Random, case: Case) -> Case:
     return case
 
 
 Family = Callable[[random.Random, Case], Case]
 FAMILIES: list[Family] = [odd, lopsided, slab, stack, sparse, clustered, tight, loose, tiny, plain]
+FAMILIES += [production, wrapper]
 
 
 def draw(rng: random.Random, family: Family) -> Case:
     while True:
         case = family(rng, ordinary(rng))
-        if case.array_bytes() <= MOST_BYTES and case.peer_milliseconds() <= MOST_MILLISECONDS:
+        share = max(case.array_bytes() / MOST_BYTES, case.peer_milliseconds() / MOST_MILLISECONDS)
+        if share <= (PRODUCTION_ALLOWANCE if family is production else 1):
             return case
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1, help="default: 1")
-    parser.add_argument("--count", type=int, default=30, help="default: 30")
+    parser.add_argument("--count", type=int, default=36, help="default: 36")
     arguments = parser.parse_args()
     rng = random.Random(arguments.seed)
     print(f"# Random cases, seed {arguments.seed}")
