@@ -157,7 +157,8 @@ static void search_outer(search *search, planned *candidate, const double modes[
       consider(search, candidate, modes, level);
 }
 
-// The sources span 2 extent oversampling / pi cells, and their kernels must not wrap round.
+// The sources span 2 extent oversampling / pi cells, and their kernels must not wrap round. A tiny
+// one-shot stops early, since the rest of the search would cost more than it could save.
 static void search_inner(search *search) {
   const planner *planner = search->planner;
   for (int level = 0; level < DESIGN_LEVELS; level++) {
@@ -169,6 +170,7 @@ static void search_inner(search *search) {
                                         candidate.inner.design->kernel.width + 2,
                                     least_cells(planner, axis)));
     search_outer(search, &candidate, modes);
+    if (!planner->lasting && search->choice->best.seconds < SEARCH_SECONDS / 2) return;
   }
 }
 

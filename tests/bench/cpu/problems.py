@@ -110,5 +110,5 @@ class Problem:
 def unit_phase(angle: np.ndarray) -> np.ndarray:
     """The angle is in extended precision, and is reduced before it is rounded."""
     period = 8 * np.arctan(np.longdouble(1))
-    turns = (angle / period).astype(float).round()
+    turns = np.rint(angle / period)
     return np.exp(1j * (angle - turns * period).astype(float))
