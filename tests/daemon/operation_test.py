@@ -37,7 +37,7 @@ class Systemd(Faulty):
                 self.notice(2)
 
     def test_ready_comes_after_the_warm_shapes(self):
-        shapes = ["type=1 dim=1 tol=1e-9 modes=8 points=50", "type=3 dim=2 tol=1e-3 points=1e3"]
+        shapes = ["type=1 dim=1 tol=1e-9 modes=8 points=50", "type=3 dim=2 tol=1e-3 points=1e4"]
         self.start("--warm", f"nufft {shapes[0]}", "--warm", f"nufft {shapes[1]} targets=70")
         self.assertRegex(self.notice(), "^READY=1\nSTATUS=Serving on cpu")
         self.assert_serves(self.connect())
