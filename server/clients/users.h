@@ -11,14 +11,9 @@
 
 #include <sys/queue.h>
 
-// Of the devices' memory. The default quotas depend on them.
-typedef struct budgets {
-  int64_t largest, total;
-} budgets;
-
 typedef struct user_table {
   const policy *policy;
-  budgets budgets;
+  int64_t memory_limit; // the engine's, on which the default quotas depend
   LIST_HEAD(, user) all;
 } user_table;
 

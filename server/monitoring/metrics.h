@@ -9,8 +9,7 @@
 #include <sys/socket.h>
 
 typedef struct metrics {
-  // `device` is as in a `status` request.
-  proto_figures (*read_figures)(const void *context, int64_t device);
+  proto_figures (*read_figures)(const void *context);
   const void *context;
   struct MHD_Daemon *server; // NULL if it serves nothing
 } metrics;
