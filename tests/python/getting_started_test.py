@@ -1,4 +1,4 @@
-"""The program on the manual's first page."""
+"""The programs on the README and the manual's first page."""
 
 import re
 import subprocess
@@ -10,10 +10,18 @@ from problems import require
 images = require("matplotlib.image")
 
 
-def test_it_draws_its_picture(tmp_path):
-    page = (Path(__file__).resolve().parents[2] / "docs/getting-started.md").read_text()
-    program = re.search(r"```python\n(.*?)```", page, re.DOTALL)[1]
+def run_program_of(page, folder):
+    text = (Path(__file__).resolve().parents[2] / page).read_text()
+    program = re.search(r"```python\n(.*?)```", text, re.DOTALL)[1]
     command = [sys.executable, "-W", "error::UserWarning", "-c", program]
-    printed = subprocess.check_output(command, cwd=tmp_path, text=True)
+    return subprocess.check_output(command, cwd=folder, text=True)
+
+
+def test_the_readme_finds_its_tone(tmp_path):
+    assert run_program_of("README.md", tmp_path) == "40\n"
+
+
+def test_the_first_page_draws_its_picture(tmp_path):
+    printed = run_program_of("docs/getting-started.md", tmp_path)
     assert int(re.search(r"off by (\d+)%", printed)[1]) < 15
     assert images.imread(tmp_path / "picture.png")[..., :3].std() > 0.05
