@@ -81,8 +81,10 @@ int transform_schedule(const backend_call *call, const void *state, const job *j
     return error_past_limit(call->error, NUFFT_ERROR_SIZE, "vectors", transform->ragged->sets,
                             "is %lld, but the points are in %lld sets", (long long)vectors,
                             (long long)transform->ragged->sets);
-  if (transform->direct_sum.memory)
+  if (transform->direct_sum.memory) {
     *schedule = direct_sum_schedule(call, &transform->direct_sum, &problem);
+    return NUFFT_OK;
+  }
   if (!transform_has_grid(transform)) return NUFFT_OK;
   int status = transform_prepare(call, transform, &problem);
   if (status) return status;
