@@ -19,6 +19,7 @@ PACKAGES = ("finufft", "cufinufft")
 # Earlier packages keep their library elsewhere. A drop-in reads the version beside its link.
 RELEASES = ("2.3", "2.4", "2.5", "2.6")
 CLIENT_LIBRARY = "libnufft.so.0"  # a drop-in looks for it beside its link
+BUNDLED = FOLDER.with_name("nufftd.libs")  # the manylinux wheel's; libnufft looks beside its link
 
 # Asks the library that was really loaded. Only ours reaches libnufft's functions.
 _PROBE = """
@@ -33,6 +34,7 @@ class Package:
         self.library = folder / f"lib{name}.so"
         self.original = folder / f"lib{name}.so.original"
         self.client = folder / CLIENT_LIBRARY
+        self.bundled = folder / BUNDLED.name
 
     def is_switched(self) -> bool:
         """False after pip has reinstalled the package, though our other files remain."""
@@ -54,6 +56,8 @@ class Package:
         self.check_release()
         self.switch_off()
         self.client.symlink_to(libraries / CLIENT_LIBRARY)
+        if BUNDLED.exists():
+            self.bundled.symlink_to(BUNDLED.resolve())
         if self.library.exists():
             self.library.rename(self.original)
         self.library.symlink_to(libraries / "nufft" / self.library.name)
@@ -65,6 +69,7 @@ class Package:
             self.original.rename(self.library)
         self.original.unlink(missing_ok=True)
         self.client.unlink(missing_ok=True)
+        self.bundled.unlink(missing_ok=True)
 
     def switch(self, action: str) -> bool:
         """False, with the cause printed, if it cannot be done."""
