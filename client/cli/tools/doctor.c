@@ -74,6 +74,7 @@ static void explain_no_daemon(const nufft_status *status) {
     finding_print("daemon", "this user's own is passed over: %s", error.message);
   explain_silence(ENDPOINT_OF_SYSTEM);
   finding_remedy("none is needed; to use one, start nufftd, or name its endpoint in NUFFT_SERVER");
+  finding_remedy("if a service should be there, systemctl status 'nufftd*' says why it is not");
 }
 
 static void describe_daemon(const nufft_status *status, int cards) {

@@ -71,7 +71,6 @@ static bool read_file(ledger *ledger, const char *path) {
 }
 
 // Anyone can log under the name nufftd, but journald itself says which unit a line came from.
-// journalctl tells a user who may not read the system's journal how to get that right.
 static bool read_journal(ledger *ledger) {
   char command[160];
   snprintf(command, sizeof command,
@@ -135,8 +134,9 @@ bool command_usage(const command_line *line, nufft_opts *opts) {
   if (ledger.count > 0)
     qsort(ledger.users, ledger.count, sizeof *ledger.users, compare_users);
   else if (sound)
-    console_say("%s records no usage in that time; a daemon logs it once a minute",
-                path ? path : "the journal");
+    console_say("%s records no usage in that time; a daemon logs it once a minute%s",
+                path ? path : "the journal",
+                path ? "" : ", and only root and the groups adm and systemd-journal see nufftd@'s");
   if (sound) (line_text(line, "json") ? print_json : print_table)(&ledger);
   free(ledger.users);
   return sound;
